@@ -1,0 +1,408 @@
+//! The trait that every back end implements.
+
+use std::sync::Arc;
+
+use super::{
+    Annotation, CachePreference, CompileOptions, Compiler, DeviceInfo, DevicePtr, EventHandle,
+    EventKind, GraphHandle, GraphNode, KernelAttributes, KernelHandle, LaunchRequest, MemcpyKind,
+    MemoryInfo, MemoryType, ModuleHandle, Outcome, PitchedCopy, Place, Priority, Status,
+    StreamHandle, VendorStatus,
+};
+
+/// One opened device of one vendor. Library code is generic over this trait.
+///
+/// Programs do not call these methods: they use `Device`, or the `device_*` functions that are
+/// generated from the trait.
+///
+/// # Errors
+/// Every method returns a [`Status`] when its vendor call fails, and never panics. A failure that
+/// kills the device is marked [`fatal`](Status::fatal); any other is returned once and forgotten.
+/// A call that fails to enqueue has enqueued nothing.
+///
+/// # Safety
+/// The safe layer is sound only if an implementation does what each method says, and:
+/// - each call reaches its own device from any thread, whatever the thread had bound;
+/// - the work of one stream runs in order, and never waits for another stream's unless told to;
+/// - a wait or a query reports success only when the work is finished and its writes are visible;
+/// - allocations are aligned to 256 bytes, and live ones never overlap.
+///
+/// The caller of an `unsafe` method promises that each handle is live and came from this value,
+/// besides what the method asks.
+pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
+    /// Loads and starts the driver. It may be called any number of times.
+    ///
+    /// # Errors
+    /// [`NoDriver`](crate::ErrorKind::NoDriver) if it is not installed,
+    /// [`NoDevice`](crate::ErrorKind::NoDevice) if it shows no device, and another kind if it is
+    /// there but broken.
+    fn init() -> Outcome<()>;
+
+    /// The number of devices that this process can see. It starts the driver if need be.
+    fn count() -> Outcome<usize>;
+
+    /// The properties of a device, without opening it. `ordinal` is less than the count.
+    fn describe(ordinal: usize) -> Outcome<DeviceInfo>;
+
+    /// Opens a device, and creates nothing on it until a call needs to. `ordinal` is less than the
+    /// count.
+    fn open(ordinal: usize) -> Outcome<Self>;
+
+    /// The properties of this device.
+    fn info(&self) -> Outcome<DeviceInfo>;
+
+    /// Makes the device current on this thread, for foreign libraries.
+    fn bind(&self) -> Outcome<()> {
+        Ok(())
+    }
+
+    /// Allocates device memory, and leaves it uninitialised.
+    fn malloc(&self, bytes: usize) -> Outcome<DevicePtr>;
+
+    /// Allocates pinned host memory, and leaves it uninitialised. Kernels reach it at the same
+    /// address, and it stays readable after a fault.
+    fn malloc_host(&self, bytes: usize) -> Outcome<DevicePtr>;
+
+    /// Allocates memory that migrates between host and device, and leaves it uninitialised.
+    fn malloc_managed(&self, bytes: usize) -> Outcome<DevicePtr> {
+        let _ = bytes;
+        Err(Status::unsupported("managed memory"))
+    }
+
+    /// Frees device, pinned or managed memory.
+    ///
+    /// # Safety
+    /// `ptr` is the start of a live allocation of this device, which nothing uses any more.
+    unsafe fn free(&self, ptr: DevicePtr) -> Outcome<()>;
+
+    /// Copies bytes, and is done on return.
+    ///
+    /// # Safety
+    /// Both ranges are valid, lie where `kind` says and do not overlap, and nothing else is
+    /// writing either or reading `dst`.
+    unsafe fn memcpy(
+        &self,
+        dst: DevicePtr,
+        src: DevicePtr,
+        bytes: usize,
+        kind: MemcpyKind,
+    ) -> Outcome<()>;
+
+    /// Sets bytes of device, pinned or managed memory, and is done on return.
+    ///
+    /// # Safety
+    /// The range is valid, and nothing else is using it.
+    unsafe fn memset(&self, dst: DevicePtr, value: u8, bytes: usize) -> Outcome<()>;
+
+    /// Waits for the work of every stream of the device.
+    fn sync(&self) -> Outcome<()>;
+
+    /// Returns the fault that has killed the device, if there is one, without waiting.
+    fn poll_fault(&self) -> Outcome<()>;
+
+    /// The kind of memory behind any address, inside an allocation or not.
+    fn memory_type(&self, ptr: DevicePtr) -> Outcome<MemoryType>;
+
+    /// The device's free and total memory, as its driver sees them.
+    fn memory_info(&self) -> Outcome<MemoryInfo>;
+
+    /// Destroys all that the process has on the device, and any fault with it.
+    ///
+    /// # Safety
+    /// Nothing that was created on the device, by any library, is used again.
+    unsafe fn reset(&self) -> Outcome<()> {
+        Err(Status::unsupported("a reset"))
+    }
+
+    /// Turns the status of a user's own vendor call into a result.
+    fn check(&self, status: VendorStatus) -> Outcome<()> {
+        match status {
+            VendorStatus::Driver(0) | VendorStatus::Runtime(0) => Ok(()),
+            VendorStatus::Driver(code) | VendorStatus::Runtime(code) => {
+                let failure = Status::new(crate::ErrorKind::Driver, "a vendor call failed");
+                Err(failure.with_vendor_code("unknown status", code))
+            }
+        }
+    }
+
+    /// Creates a stream that never synchronises with the vendor's null stream.
+    fn stream_create(&self, priority: Priority) -> Outcome<StreamHandle>;
+
+    /// Destroys a stream.
+    ///
+    /// # Safety
+    /// The stream is idle, or the device is dead.
+    unsafe fn stream_destroy(&self, stream: StreamHandle) -> Outcome<()>;
+
+    /// Waits for the stream's work so far.
+    ///
+    /// # Safety
+    /// See the trait.
+    unsafe fn stream_sync(&self, stream: StreamHandle) -> Outcome<()>;
+
+    /// Whether the stream's work so far is finished, without waiting.
+    ///
+    /// # Safety
+    /// See the trait.
+    unsafe fn stream_query(&self, stream: StreamHandle) -> Outcome<bool>;
+
+    /// Makes the stream's later work wait for the event as it is recorded now. Recording the event
+    /// again, or destroying it, does not change that wait.
+    ///
+    /// # Safety
+    /// `event` is live, and may come from any device of this type.
+    unsafe fn stream_wait_event(&self, stream: StreamHandle, event: EventHandle) -> Outcome<()>;
+
+    /// Queues a store of `value` to pinned memory.
+    ///
+    /// # Safety
+    /// `dst` is aligned pinned memory that outlives the store.
+    unsafe fn stream_write(&self, stream: StreamHandle, dst: DevicePtr, value: u64) -> Outcome<()> {
+        let _ = (stream, dst, value);
+        Err(Status::unsupported("stores from a stream"))
+    }
+
+    /// Queues a copy on a stream. With plain host memory, the call may wait for the stream.
+    ///
+    /// # Safety
+    /// Both ranges lie where `kind` says and do not overlap. Until the copy is done they stay
+    /// valid, and nothing else writes either or reads `dst`.
+    unsafe fn memcpy_async(
+        &self,
+        dst: DevicePtr,
+        src: DevicePtr,
+        bytes: usize,
+        kind: MemcpyKind,
+        stream: StreamHandle,
+    ) -> Outcome<()>;
+
+    /// Queues a copy between pitched arrays. The layer above copies row by row if there is none.
+    ///
+    /// # Safety
+    /// As for [`memcpy_async`](Self::memcpy_async), for every row.
+    unsafe fn memcpy_pitched_async(&self, copy: &PitchedCopy, stream: StreamHandle) -> Outcome<()> {
+        let _ = (copy, stream);
+        Err(Status::unsupported("pitched copies"))
+    }
+
+    /// Queues a copy into this device's memory from that of device `peer`. The layer above goes
+    /// through the host if there is none.
+    ///
+    /// # Safety
+    /// As for [`memcpy_async`](Self::memcpy_async).
+    unsafe fn memcpy_peer_async(
+        &self,
+        dst: DevicePtr,
+        src: DevicePtr,
+        peer: usize,
+        bytes: usize,
+        stream: StreamHandle,
+    ) -> Outcome<()> {
+        let _ = (dst, src, peer, bytes, stream);
+        Err(Status::unsupported("peer copies"))
+    }
+
+    /// Queues a fill of device, pinned or managed memory with one byte.
+    ///
+    /// # Safety
+    /// Until the fill is done the range stays valid, and nothing else uses it.
+    unsafe fn memset_async(
+        &self,
+        dst: DevicePtr,
+        value: u8,
+        bytes: usize,
+        stream: StreamHandle,
+    ) -> Outcome<()>;
+
+    /// Queues a fill with `count` 32-bit words.
+    ///
+    /// # Safety
+    /// As for [`memset_async`](Self::memset_async), and `dst` is aligned to 4 bytes.
+    unsafe fn memset32_async(
+        &self,
+        dst: DevicePtr,
+        value: u32,
+        count: usize,
+        stream: StreamHandle,
+    ) -> Outcome<()>;
+
+    /// Queues a move of managed memory to the host or to the device.
+    ///
+    /// # Safety
+    /// The range is managed memory that stays valid until the move is done.
+    unsafe fn mem_prefetch_async(
+        &self,
+        ptr: DevicePtr,
+        bytes: usize,
+        to: Place,
+        stream: StreamHandle,
+    ) -> Outcome<()> {
+        let _ = (ptr, bytes, to, stream);
+        Err(Status::unsupported("managed memory"))
+    }
+
+    /// Whether this device's kernels could reach the memory of device `peer`.
+    fn can_access_peer(&self, peer: usize) -> Outcome<bool> {
+        let _ = peer;
+        Ok(false)
+    }
+
+    /// Lets this device's kernels reach the memory of device `peer`. A second call succeeds too.
+    fn enable_peer_access(&self, peer: usize) -> Outcome<()> {
+        let _ = peer;
+        Err(Status::unsupported("peer access"))
+    }
+
+    /// Creates an event.
+    fn event_create(&self, kind: EventKind) -> Outcome<EventHandle>;
+
+    /// Destroys an event, without waiting for it.
+    ///
+    /// # Safety
+    /// See the trait.
+    unsafe fn event_destroy(&self, event: EventHandle) -> Outcome<()>;
+
+    /// Makes the event stand for the stream's work so far, in place of what it stood for. Other
+    /// threads may be waiting for the event or querying it.
+    ///
+    /// # Safety
+    /// See the trait.
+    unsafe fn event_record(&self, event: EventHandle, stream: StreamHandle) -> Outcome<()>;
+
+    /// Waits for a recorded event.
+    ///
+    /// # Safety
+    /// See the trait.
+    unsafe fn event_sync(&self, event: EventHandle) -> Outcome<()>;
+
+    /// Whether a recorded event's work is finished, without waiting.
+    ///
+    /// # Safety
+    /// See the trait.
+    unsafe fn event_query(&self, event: EventHandle) -> Outcome<bool>;
+
+    /// Seconds on the device from `start` to `end`; negative if `end` came first.
+    ///
+    /// # Safety
+    /// Both are finished [`Timing`](EventKind::Timing) events.
+    unsafe fn event_elapsed(&self, start: EventHandle, end: EventHandle) -> Outcome<f64>;
+
+    /// The compiler for this device's [`architecture`](DeviceInfo::architecture).
+    fn compiler(&self) -> Arc<dyn Compiler>;
+
+    /// Loads a binary, or intermediate code such as PTX, to which `options` then apply. It runs
+    /// none of the code, static constructors included, before the first launch.
+    ///
+    /// # Safety
+    /// `image` is what a compiler of this family wrote. It need not end in a NUL.
+    unsafe fn module_load(&self, image: &[u8], options: &CompileOptions) -> Outcome<ModuleHandle>;
+
+    /// Unloads a module, and its kernels and symbols with it.
+    ///
+    /// # Safety
+    /// No queued work and no graph uses the module.
+    unsafe fn module_unload(&self, module: ModuleHandle) -> Outcome<()>;
+
+    /// Finds a kernel by its name in the binary.
+    ///
+    /// # Safety
+    /// See the trait.
+    unsafe fn module_kernel(&self, module: ModuleHandle, name: &str) -> Outcome<KernelHandle>;
+
+    /// Finds a variable by its name in the binary, and gives its address and size. Each load has
+    /// its own variables. The address serves this trait's copies and fills, but not kernels.
+    ///
+    /// # Safety
+    /// See the trait.
+    unsafe fn module_symbol(&self, module: ModuleHandle, name: &str)
+    -> Outcome<(DevicePtr, usize)>;
+
+    /// The resources of a kernel.
+    ///
+    /// # Safety
+    /// See the trait.
+    unsafe fn kernel_attributes(&self, kernel: KernelHandle) -> Outcome<KernelAttributes>;
+
+    /// How many blocks of this size, with this much dynamic shared memory, fit one multiprocessor.
+    ///
+    /// # Safety
+    /// See the trait.
+    unsafe fn kernel_occupancy(
+        &self,
+        kernel: KernelHandle,
+        block_threads: u32,
+        shared_bytes: usize,
+    ) -> Outcome<u32>;
+
+    /// Opts the kernel in to `shared_bytes` of dynamic shared memory. The amount only ever rises.
+    ///
+    /// # Safety
+    /// See the trait.
+    unsafe fn kernel_allow_shared(&self, kernel: KernelHandle, shared_bytes: usize) -> Outcome<()> {
+        let _ = (kernel, shared_bytes);
+        Ok(())
+    }
+
+    /// Sets the kernel's cache preference.
+    ///
+    /// # Safety
+    /// See the trait.
+    unsafe fn kernel_prefer(&self, kernel: KernelHandle, cache: CachePreference) -> Outcome<()> {
+        let _ = (kernel, cache);
+        Ok(())
+    }
+
+    /// Queues a kernel. It copies the arguments' values before it returns.
+    ///
+    /// # Safety
+    /// The arguments are those that the kernel declares, and running it with them is sound.
+    unsafe fn launch(&self, request: &LaunchRequest<'_>, stream: StreamHandle) -> Outcome<()>;
+
+    /// Builds a graph that runs `nodes`, of which there is at least one, one after another. The
+    /// layer above queues them one by one if there are no graphs.
+    ///
+    /// # Safety
+    /// Each node would be valid as a call of its own.
+    unsafe fn graph_create(&self, nodes: &[GraphNode<'_>]) -> Outcome<GraphHandle> {
+        let _ = nodes;
+        Err(Status::unsupported("graphs"))
+    }
+
+    /// Gives node `index` new arguments. Launches of the graph that are already queued keep the
+    /// old ones.
+    ///
+    /// # Safety
+    /// That node launches the same kernel, and no other thread is using the graph.
+    unsafe fn graph_update(
+        &self,
+        graph: GraphHandle,
+        index: usize,
+        request: &LaunchRequest<'_>,
+    ) -> Outcome<()> {
+        let _ = (graph, index, request);
+        Err(Status::unsupported("graphs"))
+    }
+
+    /// Queues a graph.
+    ///
+    /// # Safety
+    /// Queueing each node would be sound, and no other thread is using the graph.
+    unsafe fn graph_launch(&self, graph: GraphHandle, stream: StreamHandle) -> Outcome<()> {
+        let _ = (graph, stream);
+        Err(Status::unsupported("graphs"))
+    }
+
+    /// Destroys a graph.
+    ///
+    /// # Safety
+    /// Its launches have finished.
+    unsafe fn graph_destroy(&self, graph: GraphHandle) -> Outcome<()> {
+        let _ = graph;
+        Err(Status::unsupported("graphs"))
+    }
+
+    /// Passes a note to the vendor's profiler, if its library is present.
+    fn annotate(&self, note: Annotation<'_>) -> Outcome<()> {
+        let _ = note;
+        Ok(())
+    }
+}

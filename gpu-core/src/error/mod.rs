@@ -1,0 +1,5 @@
+//! Errors.
+
+mod kind;
+
+pub use kind::ErrorKind;

@@ -1,0 +1,1 @@
+//! Run-time loading of vendor libraries for anygpu.

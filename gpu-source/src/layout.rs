@@ -1,0 +1,77 @@
+//! How a value lies in memory, in terms that Rust and C++ share.
+
+/// The size, alignment and structure of a type, as one of the two compilers sees it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Layout {
+    /// The type's name for messages, in its own language.
+    pub name: String,
+    /// Bytes, with padding.
+    pub size: usize,
+    /// Bytes.
+    pub align: usize,
+    /// What the bytes mean.
+    pub shape: Shape,
+}
+
+impl Layout {
+    /// Describes a type.
+    pub fn new(name: impl Into<String>, size: usize, align: usize, shape: Shape) -> Self {
+        Self { name: name.into(), size, align, shape }
+    }
+}
+
+/// What the bytes of a [`Layout`] mean. An enum has the shape of its integer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Shape {
+    /// `bool`.
+    Bool,
+    /// A two's-complement integer.
+    Signed,
+    /// An unsigned integer.
+    Unsigned,
+    /// An IEEE binary floating-point number.
+    Float,
+    /// The 16-bit "brain" floating-point number.
+    BrainFloat,
+    /// An address.
+    Pointer {
+        /// What it points to; `None` for `void`, an untyped pointer or an incomplete type.
+        item: Option<Box<Layout>>,
+        /// Whether the items may be written through it.
+        mutable: bool,
+    },
+    /// `gpu::Span<T>`: an address, then a 64-bit count of items.
+    Span {
+        /// What it points to.
+        item: Box<Layout>,
+        /// Whether the items may be written through it.
+        mutable: bool,
+    },
+    /// Items one after another; the count follows from the sizes.
+    Array(Box<Layout>),
+    /// Named fields, in order of offset.
+    Struct(Vec<Field>),
+    /// A struct of which only the size and alignment are known.
+    Opaque,
+}
+
+/// One field of a [`Shape::Struct`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Field {
+    /// The name as declared.
+    pub name: String,
+    /// Bytes from the start of the struct.
+    pub offset: usize,
+    /// The field's type.
+    pub layout: Layout,
+}
+
+impl Field {
+    /// Describes a field.
+    pub fn new(name: impl Into<String>, offset: usize, layout: Layout) -> Self {
+        Self { name: name.into(), offset, layout }
+    }
+}

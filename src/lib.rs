@@ -1,0 +1,1 @@
+//! A vendor-neutral GPU layer.
