@@ -1,7 +1,10 @@
 //! The back-end trait of anygpu, and all the policy written once above it.
 
 pub mod backend;
+mod data;
 mod error;
 
 pub use backend::GpuBackend;
+pub use bytemuck::{Pod, Zeroable};
+pub use data::{CppType, DeviceCopy, Ptr, Real, TemplateArg, TemplateValue, vector};
 pub use error::ErrorKind;

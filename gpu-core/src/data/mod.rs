@@ -1,0 +1,12 @@
+//! Plain data: the Rust types whose bytes a kernel may receive, and their names in C++.
+
+mod device_copy;
+mod names;
+mod ptr;
+mod template;
+pub mod vector;
+
+pub use device_copy::DeviceCopy;
+pub use names::{CppType, Real};
+pub use ptr::Ptr;
+pub use template::{TemplateArg, TemplateValue};
