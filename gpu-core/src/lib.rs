@@ -1,6 +1,8 @@
 //! The back-end trait of anygpu, and all the policy written once above it.
 
 pub mod backend;
+#[doc(hidden)]
+pub mod compile;
 mod data;
 mod error;
 

@@ -4,5 +4,7 @@
 //! `anygpu`, with no stable API of its own.
 
 mod layout;
+mod mismatch;
 
 pub use layout::{Field, Layout, Shape};
+pub use mismatch::mismatch;

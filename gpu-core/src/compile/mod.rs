@@ -1,0 +1,16 @@
+//! From kernel source to a loadable binary, with no device: preludes, instrumentation, type
+//! descriptions, the disk cache and bundles.
+
+mod binary;
+mod bundle;
+mod bytes;
+mod cache;
+mod codec;
+mod image;
+mod report;
+
+pub use bundle::Bundle;
+pub use cache::{Cache, CacheEntry};
+pub use gpu_source::mismatch;
+pub use image::{Image, KernelImage, Param, SymbolImage};
+pub use report::{Check, FailedCheck, Hidden, Report};
