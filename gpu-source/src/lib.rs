@@ -3,8 +3,15 @@
 //! The macros use this crate at build time and `gpu-core` at run time. It is an internal part of
 //! `anygpu`, with no stable API of its own.
 
+mod conditions;
+mod include;
 mod layout;
+pub mod lex;
 mod mismatch;
+pub mod scan;
+mod source;
 
 pub use layout::{Field, Layout, Shape};
 pub use mismatch::mismatch;
+pub use scan::{Scan, scan};
+pub use source::{Source, SourceError};
