@@ -10,6 +10,7 @@ pub mod lex;
 mod mismatch;
 pub mod scan;
 mod source;
+pub mod unit;
 
 pub use layout::{Field, Layout, Shape};
 pub use mismatch::mismatch;

@@ -11,6 +11,12 @@ pub trait Compiler: Debug + Send + Sync + 'static {
     /// Whether `target` is spelled like one of this family's, be it known or not.
     fn claims(&self, target: &str) -> bool;
 
+    /// Whether a binary that was compiled for `built_for` runs on a device whose architecture is
+    /// `device`. It chooses among the binaries of a bundle, and must not load the compiler.
+    fn runs_on(&self, built_for: &str, device: &str) -> bool {
+        built_for == device
+    }
+
     /// Text that changes whenever the output for the same request might, such as the compiler's
     /// path, size and age. Finding it must not load the compiler.
     ///

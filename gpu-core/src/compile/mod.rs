@@ -7,10 +7,13 @@ mod bytes;
 mod cache;
 mod codec;
 mod image;
+mod ladder;
+mod program;
 mod report;
 
 pub use bundle::Bundle;
 pub use cache::{Cache, CacheEntry};
 pub use gpu_source::mismatch;
 pub use image::{Image, KernelImage, Param, SymbolImage};
+pub use program::Program;
 pub use report::{Check, FailedCheck, Hidden, Report};

@@ -52,9 +52,10 @@ impl Contents {
 
     fn add_symbol(&mut self, lowered: &str, size: usize, is_constant: bool) {
         // Compilers keep string literals and their own bookkeeping under such names.
-        if !lowered.starts_with(['$', '.']) && !lowered.starts_with("__") {
+        let name = mangled::name(lowered);
+        if !name.starts_with(['$', '.']) && !name.starts_with("__") {
             self.symbols.push(SymbolImage {
-                name: mangled::name(lowered),
+                name,
                 lowered: lowered.to_owned(),
                 is_constant,
                 layout: Some(only_size(size)),

@@ -1,0 +1,303 @@
+//! A source with its options, and the three places that its images come from: a bundle, the cache
+//! and the compiler.
+
+use std::fmt;
+
+use gpu_source::Source;
+use gpu_source::lex::{Lexer, TokenKind};
+use gpu_source::scan::{Scan, scan};
+use gpu_source::unit::{KernelName, define_directives};
+
+use super::bundle::Label;
+use super::codec::{Digest, Writer};
+use super::ladder::{Job, Wanted};
+use super::{Bundle, Cache, Image};
+use crate::ErrorKind;
+use crate::backend::{CompileOptions, Compiler, Outcome, Status};
+
+/// Flags that make a compiler read files which the cache's key does not cover.
+const INCLUDE_FLAGS: [&str; 7] =
+    ["-I", "-i", "--include", "--pre-include", "--sysroot", "@", "--options-file"];
+
+/// Kernel source that is ready to be built for any target.
+pub struct Program {
+    pub(super) source: Source,
+    pub(super) scan: Scan,
+    pub(super) options: CompileOptions,
+    /// The options' defines, as directives.
+    pub(super) defines: String,
+    pub(super) bounds_checks: bool,
+    /// Whether a kernel might fail a check.
+    pub(super) reports: bool,
+    pub(super) blame: bool,
+    /// The bundle, or what is wrong with it.
+    bundle: Option<Result<Bundle, String>>,
+    cache: Option<Cache>,
+}
+
+impl fmt::Debug for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut program = f.debug_struct("Program");
+        program
+            .field("source", &self.source)
+            .field("options", &self.options)
+            .finish_non_exhaustive()
+    }
+}
+
+impl Program {
+    /// Scans a source. A `bundle` that is damaged or stale is no error while there is a compiler.
+    ///
+    /// # Errors
+    /// [`InvalidArgument`](ErrorKind::InvalidArgument) for a source that is too large, or a define or
+    /// an environment variable that is malformed.
+    pub fn new(source: Source, options: CompileOptions, bundle: Option<&[u8]>) -> Outcome<Self> {
+        source.check_size().map_err(invalid)?;
+        let defines = define_directives(&options.defines).map_err(invalid)?;
+        let mentions =
+            |words: &[&str]| [source.text(), &defines].iter().any(|text| has_word(text, words));
+        let checks_wanted = match options.bounds_checks {
+            Some(wanted) => wanted,
+            None => switch("ANYGPU_CHECK")?.unwrap_or(cfg!(debug_assertions)),
+        };
+        let bounds_checks = checks_wanted && mentions(&["Span"]);
+        Ok(Self {
+            scan: scan(source.text()),
+            reports: bounds_checks || mentions(&["assert", "GPU_ASSERT"]),
+            bounds_checks,
+            blame: switch("ANYGPU_BLAME")?.unwrap_or(true),
+            bundle: bundle.map(Bundle::from_bytes),
+            cache: Cache::from_environment()?,
+            source,
+            options,
+            defines,
+        })
+    }
+
+    /// Uses this cache, or none, in place of the environment's.
+    #[must_use]
+    pub fn with_cache(self, cache: Option<Cache>) -> Self {
+        Self { cache, ..self }
+    }
+
+    /// The options that it was made with.
+    pub fn options(&self) -> &CompileOptions {
+        &self.options
+    }
+
+    /// What the source declares, as far as that can be told without compiling it.
+    pub fn scan(&self) -> &Scan {
+        &self.scan
+    }
+
+    /// Builds one unit for `target`. With no `kernel` it holds every plain kernel, and with one such as
+    /// `flow::step<float, 2>` it holds that alone, under the name given. Each holds every symbol.
+    ///
+    /// # Errors
+    /// [`Compile`](ErrorKind::Compile) with the diagnostics, or if there is no compiler;
+    /// [`InvalidArgument`](ErrorKind::InvalidArgument) for an unknown kernel or target.
+    pub fn build(
+        &self,
+        compiler: &dyn Compiler,
+        target: &str,
+        from_device: bool,
+        kernel: Option<&str>,
+    ) -> Outcome<Image> {
+        let wanted = kernel.map(|name| self.resolve(name)).transpose()?;
+        let job = Job { program: self, compiler, target, from_device, wanted };
+        let mut image = self.obtain(&job)?;
+        if let (Some(name), [only]) = (kernel, &mut image.kernels[..]) {
+            name.clone_into(&mut only.name);
+        }
+        Ok(image)
+    }
+
+    /// Puts into `bundle` an `image` that [`build`](Self::build) made for `target` and `kernel`.
+    ///
+    /// # Errors
+    /// As `build` for an unknown kernel.
+    pub fn add_to(
+        &self,
+        bundle: &mut Bundle,
+        target: &str,
+        kernel: Option<&str>,
+        image: Image,
+    ) -> Outcome<()> {
+        let wanted = kernel.map(|name| self.resolve(name)).transpose()?;
+        bundle.insert(self.label(target, wanted.as_ref()), image);
+        Ok(())
+    }
+
+    fn obtain(&self, job: &Job<'_>) -> Outcome<Image> {
+        let Some(bundle) = &self.bundle else {
+            return self.compile(job, &job.compiler.identity()?);
+        };
+        let wanted = self.label(job.target, job.wanted.as_ref());
+        let runs = |built_for: &str| job.compiler.runs_on(built_for, job.target);
+        let found = bundle.as_ref().map_err(String::clone).and_then(|it| it.find(&wanted, runs));
+        if let Ok((label, image)) = found
+            && (label.bounds_checks, label.blame) == (wanted.bounds_checks, wanted.blame)
+        {
+            return Ok(image.clone());
+        }
+        let no_compiler = match job.compiler.identity() {
+            Ok(identity) => return self.compile(job, &identity),
+            Err(status) => status,
+        };
+        let problem = match found {
+            // Settings that only the build or the environment chose are not worth failing for.
+            Ok((label, image))
+                if self.options.bounds_checks.is_none()
+                    || label.bounds_checks == wanted.bounds_checks =>
+            {
+                return Ok(image.clone());
+            }
+            Ok(_) => "was made with another setting of bounds checks".to_owned(),
+            Err(problem) => problem,
+        };
+        let name = self.source.name();
+        let message = format!("the bundle for {name} {problem}, and {}", no_compiler.message());
+        Err(Status::new(no_compiler.kind(), message))
+    }
+
+    fn compile(&self, job: &Job<'_>, identity: &str) -> Outcome<Image> {
+        let reads_files =
+            |(_, flag): &(_, String)| INCLUDE_FLAGS.iter().any(|start| flag.starts_with(start));
+        let Some(cache) =
+            self.cache.as_ref().filter(|_| !self.options.flags.iter().any(reads_files))
+        else {
+            return job.compile();
+        };
+        let mut key = Writer::default();
+        key.bytes(env!("CARGO_PKG_VERSION"));
+        key.bytes(identity);
+        key.bytes(job.target);
+        key.flag(job.from_device);
+        key.raw(&self.options_digest());
+        key.bytes(job.fullest_text());
+        cache.get_or_compile(&key.digest(), job.target, || job.compile())
+    }
+
+    /// Finds out what a name that a user gave can mean, without compiling.
+    fn resolve(&self, text: &str) -> Outcome<Wanted<'_>> {
+        let mut name = KernelName::parse(text).map_err(invalid)?;
+        let kernels = &self.scan.kernels;
+        let Some(kernel) = kernels.iter().find(|kernel| kernel.name == name.path) else {
+            if self.may_hide(&name) {
+                return Ok(Wanted { name, scanned: None });
+            }
+            return Err(self.unknown_kernel(text));
+        };
+        if kernel.is_overloaded && name.arguments.is_empty() {
+            let place = &kernel.location;
+            return Err(invalid(format!("{place}: several kernels have the name `{text}`")));
+        }
+        match (kernel.template.is_empty(), name.arguments.is_empty()) {
+            (false, true) if kernel.template.iter().all(|it| it.default.is_some()) => {
+                name.arguments = "<>".to_owned();
+            }
+            (false, true) => {
+                return Err(invalid(format!(
+                    "kernel `{text}` is a template, and needs `<arguments>`"
+                )));
+            }
+            (true, false) if !kernel.is_overloaded && !kernel.is_conditional => {
+                return Err(invalid(format!("kernel `{}` is not a template", name.path)));
+            }
+            _ => {}
+        }
+        Ok(Wanted { name, scanned: Some(kernel) })
+    }
+
+    /// Whether a macro or a form that the scan does not follow might declare a kernel of this name.
+    fn may_hide(&self, name: &KernelName) -> bool {
+        let texts = [self.source.text(), &self.defines];
+        let words = || texts.into_iter().flat_map(all_words);
+        let markers = words().filter(|word| *word == "__global__").count();
+        let is_in_macro = texts
+            .into_iter()
+            .flat_map(Lexer::new)
+            .any(|token| token.directive_words().any(|word| word.text == "__global__"));
+        (is_in_macro || markers > self.scan.parameter_lists.len())
+            && words().any(|word| word == name.last_word() || word == "##")
+    }
+
+    pub(super) fn unknown_kernel(&self, name: &str) -> Status {
+        let others = self.scan.kernels.iter().filter(|kernel| kernel.name != name);
+        let names: Vec<_> = others
+            .map(|it| format!("`{}{}`", it.name, if it.template.is_empty() { "" } else { "<..>" }))
+            .collect();
+        let known = match names.is_empty() {
+            true => String::new(),
+            false => format!("; there are {}", names.join(", ")),
+        };
+        invalid(format!("{} has no kernel `{name}`{known}", self.source.name()))
+    }
+
+    fn label(&self, target: &str, wanted: Option<&Wanted<'_>>) -> Label {
+        // A bundle is made from one folder and used from another, so files' names must not count.
+        let lines = self.source.text().split_inclusive('\n');
+        let mut source = Writer::default();
+        lines
+            .filter(|line| !line.starts_with("#line "))
+            .for_each(|line| source.raw(line.as_bytes()));
+        Label {
+            source: source.digest(),
+            options: self.options_digest(),
+            target: target.to_owned(),
+            kernel: wanted.map(|wanted| wanted.name.to_string()),
+            bounds_checks: self.bounds_checks,
+            blame: self.blame,
+        }
+    }
+
+    /// Bundles store this, so an option that is added later may count only when it is set.
+    fn options_digest(&self) -> Digest {
+        let CompileOptions {
+            defines,
+            fast_math,
+            no_fused_multiply_add,
+            max_registers,
+            bounds_checks: _,
+            flags,
+        } = &self.options;
+        let pair = |out: &mut Writer, (name, value): &(String, String)| {
+            out.bytes(name);
+            out.bytes(value);
+        };
+        let mut defines = defines.clone();
+        defines.sort_by(|first, second| first.0.cmp(&second.0));
+        let mut out = Writer::default();
+        out.list(&defines, pair);
+        out.flag(*fast_math);
+        out.flag(*no_fused_multiply_add);
+        out.option(max_registers.map(|count| count as usize), Writer::size);
+        out.list(flags, pair);
+        out.digest()
+    }
+}
+
+fn switch(name: &str) -> Outcome<Option<bool>> {
+    match std::env::var(name).unwrap_or_default().as_str() {
+        "" => Ok(None),
+        "0" => Ok(Some(false)),
+        "1" => Ok(Some(true)),
+        other => Err(invalid(format!("{name} is {other:?}, but must be 1 or 0"))),
+    }
+}
+
+fn invalid(message: impl ToString) -> Status {
+    Status::new(ErrorKind::InvalidArgument, message.to_string())
+}
+
+/// The tokens of a text, with those inside its directives.
+fn all_words(text: &str) -> impl Iterator<Item = &str> {
+    Lexer::new(text).flat_map(|token| {
+        let plain = (token.kind != TokenKind::Directive).then_some(token);
+        plain.into_iter().chain(token.directive_words()).map(|word| word.text)
+    })
+}
+
+fn has_word(text: &str, words: &[&str]) -> bool {
+    words.iter().any(|word| text.contains(word)) && all_words(text).any(|it| words.contains(&it))
+}
