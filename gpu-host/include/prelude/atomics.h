@@ -1,0 +1,92 @@
+// Atomics, fences and loads with cache hints. An atomic that changes nothing may be a spin loop's
+// poll, so it tells the scheduler.
+
+namespace anygpu_host {
+
+template <class T, class Change> static ANYGPU_INLINE T update(T* address, Change change) {
+    T old, next;
+    __atomic_load(address, &old, __ATOMIC_RELAXED);
+    do {
+        next = change(old);
+    } while (!__atomic_compare_exchange(address, &old, &next, true, __ATOMIC_ACQ_REL,
+                                        __ATOMIC_RELAXED));
+    if (to_offer(old) == to_offer(next)) maybe_spinning();
+    return old;
+}
+
+template <class T> static ANYGPU_INLINE T add(T* address, T value) {
+    if constexpr (__is_class(T)) {
+        return update(address, [=](T old) { return old + value; });
+    } else if constexpr (T(0.5) != 0) {
+        return update(address, [=](T old) { return old + value; });
+    } else {
+        if (value == 0) maybe_spinning();
+        return __atomic_fetch_add(address, value, __ATOMIC_ACQ_REL);
+    }
+}
+
+template <class T> static ANYGPU_INLINE T compare_and_swap(T* address, T expected, T value) {
+    const bool changed = __atomic_compare_exchange(address, &expected, &value, false,
+                                                   __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+    if (!changed || expected == value) maybe_spinning();
+    return expected;
+}
+
+}  // namespace anygpu_host
+
+// They are templates so that a source's own overload, such as `atomicMax` for floats, wins.
+#define ANYGPU_ATOMIC(name, result) \
+    template <class T> static ANYGPU_INLINE T name(T* address, anygpu_host::Same<T> value) { \
+        return result; \
+    }
+#define ANYGPU_UPDATE(next) anygpu_host::update(address, [=](T old) { return T(next); })
+
+#define ANYGPU_ATOMICS(scope) \
+    ANYGPU_ATOMIC(atomicAdd##scope, anygpu_host::add(address, value)) \
+    ANYGPU_ATOMIC(atomicSub##scope, anygpu_host::add(address, T(-value))) \
+    ANYGPU_ATOMIC(atomicExch##scope, ANYGPU_UPDATE(value)) \
+    ANYGPU_ATOMIC(atomicMin##scope, ANYGPU_UPDATE(value < old ? value : old)) \
+    ANYGPU_ATOMIC(atomicMax##scope, ANYGPU_UPDATE(old < value ? value : old)) \
+    ANYGPU_ATOMIC(atomicInc##scope, ANYGPU_UPDATE(old >= value ? 0 : old + 1)) \
+    ANYGPU_ATOMIC(atomicDec##scope, ANYGPU_UPDATE(old == 0 || old > value ? value : old - 1)) \
+    ANYGPU_ATOMIC(atomicAnd##scope, ANYGPU_UPDATE(old & value)) \
+    ANYGPU_ATOMIC(atomicOr##scope, ANYGPU_UPDATE(old | value)) \
+    ANYGPU_ATOMIC(atomicXor##scope, ANYGPU_UPDATE(old ^ value)) \
+    template <class T> \
+    static ANYGPU_INLINE T atomicCAS##scope(T* address, anygpu_host::Same<T> expected, \
+                                            anygpu_host::Same<T> value) { \
+        return anygpu_host::compare_and_swap(address, expected, value); \
+    } \
+    static ANYGPU_INLINE void __threadfence##scope() { \
+        __atomic_thread_fence(__ATOMIC_SEQ_CST); \
+        anygpu_host::maybe_spinning(); \
+    }
+
+ANYGPU_ATOMICS()
+ANYGPU_ATOMICS(_block)
+ANYGPU_ATOMICS(_system)
+
+#define ANYGPU_LOAD(name) \
+    template <class T> ANYGPU_INLINE T name(const T* address) { return *address; }
+// These bypass a GPU's first cache, so code polls with them.
+#define ANYGPU_FRESH_LOAD(name) \
+    template <class T> static ANYGPU_INLINE T name(const T* address) { \
+        anygpu_host::maybe_spinning(); \
+        asm volatile("" ::: "memory"); \
+        return *address; \
+    }
+#define ANYGPU_STORE(name) \
+    template <class T> ANYGPU_INLINE void name(T* address, anygpu_host::Same<T> value) { \
+        *address = value; \
+    }
+
+ANYGPU_LOAD(__ldg)
+ANYGPU_LOAD(__ldca)
+ANYGPU_LOAD(__ldcs)
+ANYGPU_LOAD(__ldlu)
+ANYGPU_FRESH_LOAD(__ldcg)
+ANYGPU_FRESH_LOAD(__ldcv)
+ANYGPU_STORE(__stwb)
+ANYGPU_STORE(__stcg)
+ANYGPU_STORE(__stcs)
+ANYGPU_STORE(__stwt)

@@ -1,0 +1,133 @@
+// CUDA's keywords, basic types and built-in variables. No system header is included anywhere in
+// the prelude: each would cost more than compiling a small kernel.
+
+#define ANYGPU_HOST 1
+#define __CUDACC__ 1
+// The first architecture whose threads are scheduled independently, as fibers are.
+#define __CUDA_ARCH__ 700
+
+#define __global__
+#define __device__
+#define __host__
+#define __constant__
+#define __managed__
+#define __grid_constant__
+#define __forceinline__ inline
+#define __inline_hint__
+#define __maxnreg__(registers)
+#define __align__(bytes) __attribute__((aligned(bytes)))
+#define __builtin_align__(bytes) __align__(bytes)
+// These three survive the preprocessor, and are rewritten after it.
+#define __shared__ __shared__
+#define __launch_bounds__ __launch_bounds__
+#define __noinline__ __noinline__
+
+#define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
+#ifndef __clang__
+#define __builtin_assume(condition) ((void)0)
+#endif
+#define __assume(condition) ((void)0)
+#define NULL __null
+#define offsetof(type, member) __builtin_offsetof(type, member)
+
+// Tells the next step which family of flags the compiler takes.
+#ifdef __clang__
+#define ANYGPU_EXPORT extern "C" __attribute__((visibility("default"), used))
+namespace anygpu_compiled_by_clang {}
+#else
+#define ANYGPU_EXPORT extern "C" __attribute__((visibility("default"), used, externally_visible))
+#endif
+
+// The runtime's own code, which must not call the hooks that watch a kernel's code.
+#if !ANYGPU_INSTRUMENTED
+#define ANYGPU_RUNTIME __attribute__((noinline))
+#elif defined(__clang__)
+#define ANYGPU_RUNTIME \
+    __attribute__((noinline, no_sanitize("thread", "undefined", "coverage"), \
+                   disable_sanitizer_instrumentation))
+#else
+#define ANYGPU_RUNTIME \
+    __attribute__((noinline, no_sanitize("thread", "undefined"), no_sanitize_coverage))
+#endif
+#define ANYGPU_INLINE __attribute__((always_inline)) inline
+
+typedef __SIZE_TYPE__ size_t;
+typedef __PTRDIFF_TYPE__ ptrdiff_t;
+typedef __INT8_TYPE__ int8_t;
+typedef __INT16_TYPE__ int16_t;
+typedef __INT32_TYPE__ int32_t;
+typedef __INT64_TYPE__ int64_t;
+typedef __UINT8_TYPE__ uint8_t;
+typedef __UINT16_TYPE__ uint16_t;
+typedef __UINT32_TYPE__ uint32_t;
+typedef __UINT64_TYPE__ uint64_t;
+typedef __INTPTR_TYPE__ intptr_t;
+typedef __UINTPTR_TYPE__ uintptr_t;
+typedef unsigned short ushort;
+typedef unsigned int uint;
+typedef unsigned long ulong;
+typedef long clock_t;
+
+extern "C" {
+int printf(const char*, ...);
+void* malloc(size_t) noexcept;
+void free(void*) noexcept;
+void* memcpy(void*, const void*, size_t) noexcept;
+void* memset(void*, int, size_t) noexcept;
+}
+
+// Pairs are aligned to their size, and quadruples to their size up to 16 bytes.
+#define ANYGPU_VECTORS(name, T) \
+    struct name##1 { T x; }; \
+    struct alignas(2 * sizeof(T)) name##2 { T x, y; }; \
+    struct name##3 { T x, y, z; }; \
+    struct alignas(sizeof(T) < 4 ? 4 * sizeof(T) : 16) name##4 { T x, y, z, w; }; \
+    constexpr name##1 make_##name##1(T x) { return {x}; } \
+    constexpr name##2 make_##name##2(T x, T y) { return {x, y}; } \
+    constexpr name##3 make_##name##3(T x, T y, T z) { return {x, y, z}; } \
+    constexpr name##4 make_##name##4(T x, T y, T z, T w) { return {x, y, z, w}; }
+
+ANYGPU_VECTORS(char, signed char)
+ANYGPU_VECTORS(uchar, unsigned char)
+ANYGPU_VECTORS(short, short)
+ANYGPU_VECTORS(ushort, unsigned short)
+ANYGPU_VECTORS(int, int)
+ANYGPU_VECTORS(uint, unsigned)
+ANYGPU_VECTORS(long, long)
+ANYGPU_VECTORS(ulong, unsigned long)
+ANYGPU_VECTORS(longlong, long long)
+ANYGPU_VECTORS(ulonglong, unsigned long long)
+ANYGPU_VECTORS(float, float)
+ANYGPU_VECTORS(double, double)
+
+struct dim3 {
+    unsigned x, y, z;
+    constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
+    constexpr dim3(uint3 other) : x(other.x), y(other.y), z(other.z) {}
+    constexpr operator uint3() const { return {x, y, z}; }
+};
+
+// Internal linkage lets the compiler keep these in registers across a block's loop. The namespace
+// marks them, in the symbol table, as thread-local variables that are not shared memory.
+inline namespace anygpu_builtin {
+static __thread uint3 threadIdx, blockIdx;
+static __thread dim3 blockDim(0, 0, 0), gridDim(0, 0, 0);
+}  // namespace anygpu_builtin
+
+constexpr int warpSize = ANYGPU_WARP_SIZE;
+
+namespace anygpu_host {
+
+template <bool Condition, class T> struct Enable {};
+template <class T> struct Enable<true, T> { using Type = T; };
+template <bool Condition, class T> using If = typename Enable<Condition, T>::Type;
+
+// `T`, in a place that takes no part in deduction.
+template <class T> using Same = If<sizeof(T) != 0, T>;
+
+template <class To, class From> ANYGPU_INLINE To bits_as(From from) {
+    static_assert(sizeof(To) == sizeof(From));
+    return __builtin_bit_cast(To, from);
+}
+
+}  // namespace anygpu_host

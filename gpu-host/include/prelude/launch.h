@@ -1,0 +1,186 @@
+// Runs a range of blocks on one worker thread. A block is a plain loop over its threads until one
+// of them has to wait for another; from then on each thread is a fiber (see scheduler.h).
+
+namespace anygpu_host {
+
+// Why a launch is abandoned. Mirrors `Finding` in src/run/abi.rs.
+enum class Finding : uint32_t {
+    trap,
+    no_stacks,
+    barriers_differ,
+    lanes_missing,
+    index_out_of_bounds,
+};
+
+// What the Rust side lends to a worker. Mirrors `Worker` in src/run/abi.rs.
+struct Worker {
+    uint3 grid, block;
+    uint64_t first_block, end_block;
+    void (*run_threads)();
+    const char* arguments;
+    char* dynamic_shared;
+    void* scratch;
+    char* lead_stack;
+    const bool* device_is_dead;
+    uint64_t seed;
+    // Saves the registers, stores the stack pointer in `save`, and resumes `stack`.
+    void (*switch_stack)(void** save, void* stack);
+    // Saves the same, and calls `entry` on the empty stack below `top`.
+    void (*start_stack)(void** save, void* top, void (*entry)());
+    // The top of a stack for each thread of the block, or null.
+    char* const* (*fiber_stacks)(Worker*);
+    void (*report)(Worker*, Finding, const void* code, uint64_t detail);
+    void (*rest)(uint32_t nanoseconds);
+    uint64_t (*nanoseconds)();
+    // Where the worker was when it last called `report`.
+    uint3 block_index, thread_index;
+    void* home;
+};
+
+static __thread Worker* worker;
+// Null while the block is a plain loop. A pointer keeps the scheduler out of modules that never
+// wait.
+static __thread void (*retire_fiber)();
+
+ANYGPU_RUNTIME static void begin_block();
+
+// Returns to the Rust side from any depth of any fiber.
+[[noreturn]] ANYGPU_RUNTIME static void leave() {
+    void* abandoned;
+    worker->switch_stack(&abandoned, worker->home);
+    __builtin_unreachable();
+}
+
+[[noreturn]] ANYGPU_RUNTIME static void fail(Finding finding, const void* code, uint64_t detail) {
+    worker->block_index = blockIdx;
+    worker->thread_index = threadIdx;
+    worker->report(worker, finding, code, detail);
+    leave();
+}
+
+[[noreturn]] ANYGPU_RUNTIME static void trap() {
+    fail(Finding::trap, __builtin_return_address(0), 0);
+}
+
+ANYGPU_RUNTIME static void leave_if_dead() {
+    if (__atomic_load_n(worker->device_is_dead, __ATOMIC_RELAXED)) leave();
+}
+
+ANYGPU_RUNTIME static void run_blocks() {
+    const uint3 grid = worker->grid;
+    const uint64_t row = worker->first_block / grid.x;
+    uint3 index = {unsigned(worker->first_block % grid.x), unsigned(row % grid.y),
+                   unsigned(row / grid.y)};
+    for (uint64_t left = worker->end_block - worker->first_block; left != 0; --left) {
+        leave_if_dead();
+        blockIdx = index;
+        threadIdx = {0, 0, 0};
+        retire_fiber = nullptr;
+#if ANYGPU_INSTRUMENTED
+        begin_block();
+#endif
+        worker->run_threads();
+        if (retire_fiber) retire_fiber();
+        if (++index.x != grid.x) continue;
+        index.x = 0;
+        if (++index.y != grid.y) continue;
+        index.y = 0;
+        ++index.z;
+    }
+    leave();
+}
+
+ANYGPU_EXPORT ANYGPU_RUNTIME void anygpu_enter(Worker* lent) {
+    worker = lent;
+    gridDim.x = lent->grid.x, gridDim.y = lent->grid.y, gridDim.z = lent->grid.z;
+    blockDim.x = lent->block.x, blockDim.y = lent->block.y, blockDim.z = lent->block.z;
+    lent->start_stack(&lent->home, lent->lead_stack, run_blocks);
+}
+
+ANYGPU_RUNTIME static const char* packed_arguments() { return worker->arguments; }
+ANYGPU_RUNTIME static char* dynamic_shared() { return worker->dynamic_shared; }
+
+// Initialises the reference that an `extern __shared__` array is rewritten to.
+struct DynamicShared {
+    template <class Array> operator Array&() const {
+        return *reinterpret_cast<Array*>(dynamic_shared());
+    }
+};
+
+// The first argument of `__launch_bounds__`.
+constexpr size_t launch_bound(size_t threads, size_t = 0, size_t = 0) {
+    return threads == 0 ? 1024 : threads;
+}
+
+// Where each argument lies in a packed launch. The Rust side reads this from the file.
+template <size_t Count> struct Layout {
+    uint32_t count;
+    struct { uint32_t offset, size; } arguments[Count + 1];
+};
+
+template <class... Parameters> constexpr auto layout_of(void (*)(Parameters...)) {
+    const uint32_t sizes[] = {sizeof(Parameters)..., 0};
+    const uint32_t alignments[] = {alignof(Parameters)..., 1};
+    Layout<sizeof...(Parameters)> layout = {sizeof...(Parameters), {}};
+    uint32_t end = 0;
+    for (uint32_t at = 0; at < layout.count; ++at) {
+        const uint32_t offset = (end + alignments[at] - 1) / alignments[at] * alignments[at];
+        layout.arguments[at] = {offset, sizes[at]};
+        end = offset + sizes[at];
+    }
+    return layout;
+}
+
+// Runs the block's threads from `threadIdx` on, or that thread alone once there are fibers.
+template <auto Kernel, class... Parameters>
+ANYGPU_INLINE void loop_over_threads(Parameters... arguments) {
+    const uint3 first = threadIdx;
+    const uint3 size = {blockDim.x, blockDim.y, blockDim.z};
+    for (unsigned z = first.z; z < size.z; ++z) {
+        threadIdx.z = z;
+        for (unsigned y = first.y; y < size.y; ++y) {
+            threadIdx.y = y;
+            for (unsigned x = first.x; x < size.x; ++x) {
+                threadIdx.x = x;
+                Kernel(arguments...);
+                if (retire_fiber) return;
+            }
+        }
+    }
+}
+
+template <auto Kernel, size_t... Positions, class... Parameters>
+ANYGPU_INLINE void unpack_and_run(void (*kernel)(Parameters...)) {
+    if constexpr (sizeof...(Positions) < sizeof...(Parameters)) {
+        unpack_and_run<Kernel, Positions..., sizeof...(Positions)>(kernel);
+    } else {
+        constexpr auto layout = layout_of(Kernel);
+        const char* packed = packed_arguments();
+        loop_over_threads<Kernel, Parameters...>(
+            *(Parameters*)(packed + layout.arguments[Positions].offset)...);
+    }
+}
+
+struct Variable {
+    const volatile void* address;
+    size_t size;
+};
+
+}  // namespace anygpu_host
+
+// What the compiler appends for each requested kernel and variable.
+#define ANYGPU_HOST_KERNEL(number, name, ...) \
+    ANYGPU_EXPORT const char anygpu_kernel_name_##number[] = name; \
+    ANYGPU_EXPORT constexpr auto anygpu_kernel_layout_##number = \
+        anygpu_host::layout_of(&__VA_ARGS__); \
+    ANYGPU_EXPORT __attribute__((flatten)) void anygpu_kernel_run_##number() { \
+        anygpu_host::unpack_and_run<&__VA_ARGS__>(&__VA_ARGS__); \
+    }
+
+#define ANYGPU_HOST_VARIABLE(number, name, ...) \
+    ANYGPU_EXPORT const char anygpu_variable_name_##number[] = name; \
+    ANYGPU_EXPORT const anygpu_host::Variable anygpu_variable_##number = { \
+        __builtin_addressof(__VA_ARGS__), sizeof(__VA_ARGS__)};
+
+[[noreturn]] ANYGPU_INLINE void __trap() { anygpu_host::trap(); }
+[[noreturn]] ANYGPU_INLINE void __brkpt() { anygpu_host::trap(); }

@@ -1,0 +1,295 @@
+// Schedules the threads of one block as fibers on one worker. A thread runs until it waits; lanes
+// that wait for their warp are released only once no lane of that warp can run.
+
+namespace anygpu_host {
+
+// One bit for each lane of a warp.
+using Lanes = unsigned long long;
+constexpr Lanes all_lanes = ~Lanes(0) >> (64 - warpSize);
+constexpr unsigned max_threads = 1024;
+
+struct Fiber {
+    void* stack;  // null until the thread starts
+    uint3 index;
+    Lanes wanted;    // the lanes that it waits for; none means those that reach the same site
+    Lanes met;       // the lanes that it was released with
+    uint64_t site;   // where it waits; lower sites go first
+    uint64_t offer;  // its value for the pending warp operation
+};
+
+// A live lane that is in none of the three sets waits at the block's barrier.
+struct Warp {
+    Lanes alive;
+    Lanes ready, waiting, paused;
+};
+
+struct Block {
+    Fiber fibers[max_threads];
+    uint64_t shown[max_threads];  // the offers of the last warp operation
+    Warp warps[max_threads / warpSize];
+    char* const* stacks;
+    unsigned warp_count, current, lead;
+    unsigned turns;          // warp operations so far, to share time between warps
+    unsigned arrived, agreed;  // at the pending barrier: threads, and their true predicates
+    unsigned last_arrived, last_agreed;
+};
+static_assert(sizeof(Block) <= ANYGPU_SCRATCH_BYTES);
+
+// Polls by this worker, polls in a row by one thread, and which thread that is.
+static __thread unsigned polls, streak, poller;
+
+// Hooks of strict mode (see strict.h).
+#if ANYGPU_STRICT
+ANYGPU_RUNTIME static unsigned choose(Lanes candidates);
+ANYGPU_RUNTIME static void note_barrier_passed();
+ANYGPU_RUNTIME static void note_warp_met(unsigned first_thread, Lanes group);
+ANYGPU_RUNTIME static void note_lanes_missing(unsigned thread, Lanes missing);
+#else
+ANYGPU_INLINE unsigned choose(Lanes candidates) { return __builtin_ctzll(candidates); }
+ANYGPU_INLINE void note_barrier_passed() {}
+ANYGPU_INLINE void note_warp_met(unsigned, Lanes) {}
+ANYGPU_INLINE void note_lanes_missing(unsigned, Lanes) {}
+#endif
+
+#define ANYGPU_BLOCK (*static_cast<anygpu_host::Block*>(anygpu_host::worker->scratch))
+#define ANYGPU_FOR_LANES(lane, set) \
+    for (anygpu_host::Lanes rest = (set), lane; \
+         rest != 0 && (lane = __builtin_ctzll(rest), true); rest &= rest - 1)
+
+static ANYGPU_INLINE unsigned thread_rank() {
+    return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
+}
+static ANYGPU_INLINE unsigned lane_id() { return thread_rank() % warpSize; }
+
+ANYGPU_RUNTIME static void release(Block& block, unsigned warp_index, Lanes group) {
+    const unsigned first = warp_index * warpSize;
+    ANYGPU_FOR_LANES(lane, group) {
+        block.shown[first + lane] = block.fibers[first + lane].offer;
+        block.fibers[first + lane].met = group;
+    }
+    block.warps[warp_index].waiting &= ~group;
+    block.warps[warp_index].ready |= group;
+    if (block.fibers[first + __builtin_ctzll(group)].wanted) note_warp_met(first, group);
+}
+
+// Releases the waiting lanes of a warp that may go on.
+ANYGPU_RUNTIME static void resolve(Block& block, unsigned warp_index) {
+    Warp& warp = block.warps[warp_index];
+    const Fiber* lanes = block.fibers + warp_index * warpSize;
+    Lanes earliest = 0, incomplete = 0;
+    for (Lanes left = warp.waiting; left != 0;) {
+        const Fiber& leader = lanes[__builtin_ctzll(left)];
+        Lanes group = 0;
+        ANYGPU_FOR_LANES(lane, left) {
+            const bool together = lanes[lane].wanted == leader.wanted &&
+                                  (leader.wanted != 0 || lanes[lane].site == leader.site);
+            group |= Lanes(together) << lane;
+        }
+        left &= ~group;
+        if (leader.wanted == 0) {
+            if (!earliest || leader.site < lanes[__builtin_ctzll(earliest)].site) earliest = group;
+        } else if ((leader.wanted & warp.alive & ~group) == 0) {
+            release(block, warp_index, group);
+        } else if (!incomplete) {
+            incomplete = group;
+        }
+    }
+    if (warp.ready) return;
+    if (earliest) return release(block, warp_index, earliest);
+    if (!incomplete || warp.paused) return;
+    // The missing lanes will never come, so the others go on alone, as on an AMD GPU.
+    const unsigned lane = __builtin_ctzll(incomplete);
+    note_lanes_missing(warp_index * warpSize + lane, lanes[lane].wanted & warp.alive & ~incomplete);
+    release(block, warp_index, incomplete);
+}
+
+// Finds a warp with a ready lane. There is none once every thread has returned.
+ANYGPU_RUNTIME static int find_warp(Block& block) {
+    unsigned at = block.current / warpSize;
+    // A warp keeps the worker, for its cache's sake, but not for ever: it may be spinning.
+    const bool keeps_turn = block.warps[at].waiting && ++block.turns % 64 != 0;
+    if (keeps_turn) {
+        resolve(block, at);
+        if (block.warps[at].ready) return at;
+    }
+    if (block.turns % 64 == 0) leave_if_dead();
+    Lanes alive = 0;
+    for (unsigned tried = 0; tried < block.warp_count; ++tried) {
+        if (++at == block.warp_count) at = 0;
+        Warp& warp = block.warps[at];
+        if (warp.waiting && !warp.ready) resolve(block, at);
+        warp.ready |= warp.paused;
+        warp.paused = 0;
+        if (warp.ready) return at;
+        alive |= Lanes(warp.alive != 0) << at;
+    }
+    if (!alive) return -1;
+    // All are at the barrier; threads that have returned count as arrived.
+    leave_if_dead();
+    note_barrier_passed();
+    block.last_arrived = block.arrived;
+    block.last_agreed = block.agreed;
+    block.arrived = block.agreed = 0;
+    ANYGPU_FOR_LANES(index, alive) block.warps[index].ready = block.warps[index].alive;
+    return choose(alive);
+}
+
+ANYGPU_RUNTIME static void run_fiber() {
+    worker->run_threads();
+    retire_fiber();
+}
+
+// Gives the worker to the next thread, and returns when the current one is chosen again.
+ANYGPU_RUNTIME static void switch_away(Block& block) {
+    const unsigned previous = block.current;
+    int warp = previous / warpSize;
+    if (!block.warps[warp].ready) warp = find_warp(block);
+    unsigned next = block.lead;
+    if (warp >= 0) {
+        const unsigned lane = choose(block.warps[warp].ready);
+        block.warps[warp].ready &= ~(Lanes(1) << lane);
+        next = warp * warpSize + lane;
+    }
+    if (next == previous) return;
+    block.current = next;
+    const Fiber& fiber = block.fibers[next];
+    threadIdx = fiber.index;
+    void** save = &block.fibers[previous].stack;
+    if (fiber.stack) return worker->switch_stack(save, fiber.stack);
+    worker->start_stack(save, block.stacks[next], run_fiber);
+}
+
+// Ends the current thread. Only the lead, whose stack holds the loop over blocks, comes back.
+ANYGPU_RUNTIME static void retire() {
+    Block& block = ANYGPU_BLOCK;
+    block.warps[block.current / warpSize].alive &= ~(Lanes(1) << block.current % warpSize);
+    switch_away(block);
+}
+
+// Turns the block's loop into fibers. Earlier threads have returned, and later ones not started.
+ANYGPU_RUNTIME static void begin_fibers() {
+    Block& block = ANYGPU_BLOCK;
+    block.stacks = worker->fiber_stacks(worker);
+    if (!block.stacks) fail(Finding::no_stacks, nullptr, 0);
+    const uint3 size = worker->block;
+    block.lead = block.current = (threadIdx.z * size.y + threadIdx.y) * size.x + threadIdx.x;
+    block.warp_count = (size.x * size.y * size.z + warpSize - 1) / warpSize;
+    block.turns = 1;
+    block.arrived = block.agreed = 0;
+    for (unsigned at = 0; at < block.warp_count; ++at) block.warps[at] = {};
+    unsigned rank = 0;
+    for (unsigned z = 0; z < size.z; ++z) {
+        for (unsigned y = 0; y < size.y; ++y) {
+            for (unsigned x = 0; x < size.x; ++x, ++rank) {
+                block.fibers[rank].stack = nullptr;
+                block.fibers[rank].index = {x, y, z};
+                block.warps[rank / warpSize].alive |= Lanes(rank >= block.lead) << rank % warpSize;
+                block.warps[rank / warpSize].ready |= Lanes(rank > block.lead) << rank % warpSize;
+            }
+        }
+    }
+    retire_fiber = retire;
+}
+
+// What a barrier learnt of its threads' predicates.
+struct Tally {
+    unsigned arrived, agreed;
+};
+
+ANYGPU_RUNTIME static Tally wait_for_block(bool predicate) {
+    if (!retire_fiber) begin_fibers();
+    Block& block = ANYGPU_BLOCK;
+    block.arrived += 1;
+    block.agreed += predicate;
+    switch_away(block);
+    return {block.last_arrived, block.last_agreed};
+}
+
+// The lanes that took part in a warp operation, and what each offered. It holds until the
+// thread next waits.
+struct Meeting {
+    Lanes lanes;
+    const uint64_t* offers;
+};
+
+ANYGPU_RUNTIME static Meeting wait_for_lanes(Lanes wanted, uint64_t site, uint64_t offer) {
+    if (!retire_fiber) begin_fibers();
+    Block& block = ANYGPU_BLOCK;
+    const unsigned rank = block.current;
+    Fiber& fiber = block.fibers[rank];
+    fiber.wanted = wanted;
+    fiber.site = site;
+    fiber.offer = offer;
+    block.warps[rank / warpSize].waiting |= Lanes(1) << rank % warpSize;
+    switch_away(block);
+    return {fiber.met, block.shown + rank / warpSize * warpSize};
+}
+
+// Lets every other thread of the block run.
+ANYGPU_RUNTIME static void pause() {
+    leave_if_dead();
+    if (!retire_fiber) begin_fibers();
+    Block& block = ANYGPU_BLOCK;
+    block.warps[block.current / warpSize].paused |= Lanes(1) << block.current % warpSize;
+    switch_away(block);
+}
+
+// Called by whatever a spin loop is made of. Now and then it lets the other threads of the block
+// run, and more rarely the machine's other threads.
+ANYGPU_RUNTIME static void maybe_spinning() {
+    if (++polls % 4096 == 0) worker->rest(0);
+    const unsigned thread = threadIdx.x ^ threadIdx.y << 10 ^ threadIdx.z << 20;
+    streak = thread == poller ? streak + 1 : 1;
+    poller = thread;
+    if (streak % 64 == 0) pause();
+}
+
+ANYGPU_RUNTIME static void sleep(unsigned nanoseconds) {
+    worker->rest(nanoseconds);
+    pause();
+}
+
+ANYGPU_RUNTIME static uint64_t now() {
+    maybe_spinning();
+    return worker->nanoseconds();
+}
+
+#if ANYGPU_STRICT
+ANYGPU_RUNTIME static void note_barrier(unsigned line, const void* code);
+#endif
+
+ANYGPU_RUNTIME static Tally checked_barrier(bool predicate, unsigned line) {
+#if ANYGPU_STRICT
+    note_barrier(line, __builtin_return_address(0));
+#endif
+    return wait_for_block(predicate);
+}
+
+static ANYGPU_INLINE Tally barrier(bool predicate, unsigned line) {
+    // Other threads change shared memory meanwhile, in ways that the compiler cannot see.
+    asm volatile("" ::: "memory");
+    const Tally tally = ANYGPU_STRICT ? checked_barrier(predicate, line) : wait_for_block(predicate);
+    asm volatile("" ::: "memory");
+    return tally;
+}
+
+}  // namespace anygpu_host
+
+// A last parameter that tells the calls of one function apart.
+#define ANYGPU_SITE unsigned line = __builtin_LINE()
+
+static ANYGPU_INLINE void __syncthreads(ANYGPU_SITE) { anygpu_host::barrier(false, line); }
+static ANYGPU_INLINE int __syncthreads_count(int predicate, ANYGPU_SITE) {
+    return anygpu_host::barrier(predicate, line).agreed;
+}
+static ANYGPU_INLINE int __syncthreads_or(int predicate, ANYGPU_SITE) {
+    return anygpu_host::barrier(predicate, line).agreed != 0;
+}
+static ANYGPU_INLINE int __syncthreads_and(int predicate, ANYGPU_SITE) {
+    return anygpu_host::barrier(!predicate, line).agreed == 0;
+}
+
+static inline void __nanosleep(unsigned nanoseconds) { anygpu_host::sleep(nanoseconds); }
+// The clock ticks once a nanosecond.
+static inline long long clock64() { return anygpu_host::now(); }
+extern "C" clock_t clock() noexcept;

@@ -1,0 +1,67 @@
+//! Compiles CUDA source to a shared library: preprocess, rewrite, compile and link.
+
+mod build;
+mod lexer;
+pub(crate) mod prelude;
+mod rewrite;
+mod toolchain;
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use gpu_core::ErrorKind;
+use gpu_core::backend::{CompileRequest, Compiled, Compiler, KernelUsage, Outcome, Status};
+
+use self::build::Build;
+use self::toolchain::Toolchain;
+use crate::module::Image;
+use crate::target::Target;
+
+/// The compiler for the CPU's targets: `host`, `host-w32` and `host-w64`, each also with `-strict`.
+///
+/// It runs the program that `CXX` names, or else `c++`.
+pub fn compiler() -> Arc<dyn Compiler> {
+    Arc::new(HostCompiler)
+}
+
+#[derive(Debug)]
+struct HostCompiler;
+
+impl Compiler for HostCompiler {
+    fn claims(&self, target: &str) -> bool {
+        target == "host" || target.starts_with("host-")
+    }
+
+    fn identity(&self) -> Outcome<String> {
+        // The output also depends on what this crate adds after the prelude has been hashed.
+        let mut recipe = DefaultHasher::new();
+        (include_str!("build.rs"), include_str!("rewrite.rs")).hash(&mut recipe);
+        prelude::headers().for_each(|header| header.hash(&mut recipe));
+        let (version, machine) = (env!("CARGO_PKG_VERSION"), std::env::consts::ARCH);
+        let toolchain = Toolchain::find()?.identity();
+        Ok(format!("{toolchain} for {machine}, gpu-host {version} {:016x}", recipe.finish()))
+    }
+
+    fn prelude(&self, target: &str) -> String {
+        prelude::text(Target::parse(target).unwrap_or(Target::DEFAULT))
+    }
+
+    fn compile(&self, request: &CompileRequest<'_>) -> Outcome<Compiled> {
+        let target = Target::parse(request.target)?;
+        let source = request.text.to_owned() + &prelude::epilogue(request, target)?;
+        let mut compiled = Compiled::default();
+        (compiled.binary, compiled.log) = Build::new(target, request.options)?.run(&source)?;
+        let Some(image) = Image::read(&compiled.binary) else {
+            let message = "the C++ compiler's output lacks its symbols: is a flag stripping them?";
+            return Err(Status::new(ErrorKind::Compile, message));
+        };
+        compiled.kernels = request.kernels.to_vec();
+        compiled.symbols = request.symbols.to_vec();
+        for kernel in &image.kernels {
+            let mut usage = KernelUsage::default();
+            usage.shared_bytes = Some(kernel.attributes.static_shared_bytes);
+            compiled.usage.push(usage);
+        }
+        Ok(compiled)
+    }
+}

@@ -1,0 +1,196 @@
+//! Turns the CUDA that no macro can into C++, and refuses what the CPU cannot run.
+//!
+//! It works on preprocessed text, so it sees through macros and ignores dead branches. No edit
+//! adds or removes a line.
+
+use std::ops::Range;
+
+use super::lexer::{self, Token};
+use super::prelude;
+
+/// Preprocessed source that a C++ compiler takes.
+#[derive(Debug)]
+pub(super) struct Rewritten {
+    pub(super) text: String,
+    /// Whether the user's code has these keywords.
+    pub(super) has_volatile: bool,
+    pub(super) has_shared: bool,
+}
+
+/// Gives a diagnostic, in the compiler's form, for the first construct that cannot run.
+pub(super) fn rewrite(source: &str) -> Result<Rewritten, String> {
+    let tokens = lexer::tokens(source, |file| !prelude::owns(file));
+    let mut editor = Editor { source, tokens: &tokens, edits: Vec::new() };
+    let (mut has_volatile, mut has_shared) = (false, false);
+    // The common prelude stores through volatile pointers, but never waits on one.
+    let mut prelude_end = 0;
+    for (at, token) in tokens.iter().enumerate() {
+        match token.text {
+            "__shared__" => {
+                has_shared = true;
+                editor.shared(at);
+            }
+            "__launch_bounds__" => editor.launch_bounds(at),
+            "__noinline__" if editor.text(at.wrapping_sub(1)) != "(" => editor.replace(at, ""),
+            "asm" | "__asm" | "__asm__" => editor.check_assembly(at)?,
+            "<" if source[token.start..].starts_with("<<<")
+                && editor.text(at.wrapping_sub(1)) != "operator" =>
+            {
+                return Err(refusal(token, "a launch from device code (`<<<...>>>`)"));
+            }
+            "namespace" if editor.text(at + 1) == "gpu" => {
+                let body = (at..at + 8).find(|&next| matches!(editor.text(next), "{" | ";"));
+                prelude_end = body.map_or(0, |body| editor.closing(body)).max(prelude_end);
+            }
+            "volatile" if at > prelude_end => {
+                has_volatile |= !editor.text(at.wrapping_sub(1)).contains("asm");
+            }
+            _ => {}
+        }
+    }
+    Ok(Rewritten { text: editor.finish(), has_volatile, has_shared })
+}
+
+fn refusal(token: &Token<'_>, what: &str) -> String {
+    format!(
+        "{}:{}: error: {what} cannot run on the CPU; give it an alternative under \
+         `#ifdef ANYGPU_HOST`",
+        token.file, token.line
+    )
+}
+
+struct Editor<'a> {
+    source: &'a str,
+    tokens: &'a [Token<'a>],
+    edits: Vec<(Range<usize>, String)>,
+}
+
+impl<'a> Editor<'a> {
+    fn text(&self, at: usize) -> &'a str {
+        self.tokens.get(at).map_or("", |token| token.text)
+    }
+
+    fn replace(&mut self, at: usize, text: &str) {
+        if let Some(token) = self.tokens.get(at) {
+            self.edits.push((token.start..token.end(), text.to_owned()));
+        }
+    }
+
+    /// The token that closes the bracket at `open`, or `open` itself if that is not a bracket.
+    fn closing(&self, open: usize) -> usize {
+        let mut depth = 0;
+        for at in open..self.tokens.len() {
+            match self.text(at) {
+                "(" | "[" | "{" => depth += 1,
+                ")" | "]" | "}" => depth -= 1,
+                _ => {}
+            }
+            if depth <= 0 {
+                return at;
+            }
+        }
+        self.tokens.len()
+    }
+
+    /// A worker runs one block at a time, so shared memory is thread-local memory. An `extern`
+    /// array becomes a reference to the worker's dynamic shared memory.
+    fn shared(&mut self, keyword: usize) {
+        self.replace(keyword, "thread_local");
+        let ends_statement = |at: &usize| matches!(self.text(*at), ";" | "{" | "}");
+        let start = (0..keyword).rfind(ends_statement).map_or(0, |at| at + 1);
+        let end = (keyword..self.tokens.len()).find(ends_statement).unwrap_or(keyword);
+        let Some(linkage) = (start..end).find(|&at| self.text(at) == "extern") else { return };
+        self.replace(linkage, "");
+        for name in keyword..end {
+            if (self.text(name + 1), self.text(name + 2)) != ("[", "]") {
+                continue;
+            }
+            self.replace(name, &format!("(&{})", self.text(name)));
+            let mut after = name;
+            while after < end && self.text(after) != "," {
+                after = self.closing(after) + 1;
+            }
+            let initialiser = format!(" = ::anygpu_host::DynamicShared{{}}{}", self.text(after));
+            self.replace(after, &initialiser);
+        }
+    }
+
+    /// Moves the bound into the body, as the size of a variable that the file's reader finds.
+    fn launch_bounds(&mut self, keyword: usize) {
+        let close = self.closing(keyword + 1);
+        let Some(arguments) = self.tokens.get(keyword + 1..=close) else { return };
+        let mut bound = String::new();
+        for (index, token) in arguments.iter().enumerate() {
+            if index != 0 && arguments[index - 1].end() != token.start {
+                bound.push(' ');
+            }
+            bound.push_str(token.text);
+        }
+        (keyword..=close).for_each(|at| self.replace(at, ""));
+        let mut body = close + 1;
+        while !matches!(self.text(body), "{" | ";" | "") {
+            body = self.closing(body) + 1;
+        }
+        if self.text(body) == "{" {
+            let marker = format!(
+                "{{ [[gnu::used]] thread_local char \
+                 anygpu_launch_bound[::anygpu_host::launch_bound{bound}]; \
+                 anygpu_launch_bound[0] = 1;"
+            );
+            self.replace(body, &marker);
+        }
+    }
+
+    /// Only an empty statement, which is a barrier to the compiler, means the same everywhere.
+    fn check_assembly(&self, keyword: usize) -> Result<(), String> {
+        let open = (keyword..keyword + 4).find(|&at| self.text(at) == "(").unwrap_or(keyword);
+        if self.text(open + 1) == "\"\"" && !self.text(open + 2).starts_with('"') {
+            return Ok(());
+        }
+        Err(refusal(&self.tokens[keyword], "inline PTX or other assembly (`asm`)"))
+    }
+
+    fn finish(mut self) -> String {
+        self.edits.sort_by_key(|(range, _)| range.start);
+        let mut text = String::with_capacity(self.source.len());
+        let mut copied = 0;
+        for (range, replacement) in &self.edits {
+            if range.start >= copied {
+                text.push_str(&self.source[copied..range.start]);
+                text.push_str(replacement);
+                copied = range.end;
+            }
+        }
+        text + &self.source[copied..]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn literals_and_system_headers_are_left_alone() {
+        let source = "# 1 \"/usr/include/a.h\" 1 3\nint f() asm(\"g\"); volatile int x;\n\
+                      # 2 \"k.cu\" 2\nauto a = \"asm __shared__\"; auto b = R\"x(\")\nasm)x\";\n\
+                      char c = '\"'; int n = 1'000; asm volatile(\"\" ::: \"memory\");\n";
+        let rewritten = rewrite(source).unwrap();
+        assert_eq!(rewritten.text, source);
+        assert!(!rewritten.has_volatile && !rewritten.has_shared);
+    }
+
+    #[test]
+    fn a_refusal_names_the_users_line() {
+        let refusal = rewrite("# 7 \"k.cu\"\n\nasm(\"\" \"exit;\");").unwrap_err();
+        assert!(refusal.starts_with("k.cu:8: error: inline PTX"), "{refusal}");
+    }
+
+    #[test]
+    fn unfinished_constructs_are_left_to_the_compiler() {
+        let whole = "namespace gpu { } void __launch_bounds__ ( 8 ) k ( ) { extern __shared__ \
+                     int a [ ] [ 2 ] , b [ ] ; \"\\é\" }";
+        for (end, _) in whole.char_indices() {
+            assert_eq!(rewrite(&whole[..end]).unwrap().text.matches('\n').count(), 0);
+        }
+    }
+}

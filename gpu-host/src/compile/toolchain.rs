@@ -1,0 +1,134 @@
+//! Finds the system's C++ compiler, and runs it in a private folder.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use gpu_core::ErrorKind;
+use gpu_core::backend::{Outcome, Status};
+
+const USUAL_NAMES: [&str; 3] = ["c++", "g++", "clang++"];
+
+/// A command that compiles C++. As in `make`, `CXX` may carry arguments: `ccache g++`.
+#[derive(Debug)]
+pub(super) struct Toolchain {
+    program: PathBuf,
+    arguments: Vec<String>,
+}
+
+impl Toolchain {
+    pub(super) fn find() -> Outcome<Self> {
+        Self::find_in(std::env::var_os("CXX"), &search_path())
+    }
+
+    fn find_in(chosen: Option<OsString>, path: &OsStr) -> Outcome<Self> {
+        let chosen = chosen.unwrap_or_default();
+        let command = chosen.to_string_lossy();
+        let mut words = command.split_whitespace();
+        let plain = |program| Self { program, arguments: Vec::new() };
+        let (found, tried) = match words.next() {
+            None => (
+                USUAL_NAMES.iter().find_map(|name| locate(name.as_ref(), path)).map(plain),
+                format!("none of {} is on the path", USUAL_NAMES.join(", ")),
+            ),
+            Some(first) => (
+                locate(&chosen, path).map(plain).or_else(|| {
+                    let program = locate(first.as_ref(), path)?;
+                    Some(Self { program, arguments: words.map(str::to_owned).collect() })
+                }),
+                format!("CXX is `{command}`, which is not a program"),
+            ),
+        };
+        found.ok_or_else(|| {
+            let message = format!(
+                "no C++ compiler, which the CPU back end needs for kernels: {tried} (searched \
+                 {}). Install g++ or clang++, or set CXX to one",
+                path.display()
+            );
+            Status::new(ErrorKind::Compile, message)
+        })
+    }
+
+    /// The command, and the size and age of each program in it.
+    pub(super) fn identity(&self) -> String {
+        let wrapped =
+            self.arguments.iter().filter_map(|word| locate(word.as_ref(), &search_path()));
+        let programs = std::iter::once(self.program.clone()).chain(wrapped);
+        let stamps = programs.filter_map(|program| {
+            let real = program.canonicalize().ok()?;
+            let file = real.metadata().ok()?;
+            Some(format!(
+                "{} {} {}.{}",
+                real.display(),
+                file.len(),
+                file.mtime(),
+                file.mtime_nsec()
+            ))
+        });
+        stamps.chain(self.arguments.iter().cloned()).collect::<Vec<_>>().join(" ")
+    }
+
+    /// Runs one step, with its temporary files in `folder`, and gives its warnings.
+    pub(super) fn run(&self, folder: &Path, arguments: &[&OsStr]) -> Outcome<String> {
+        let program = self.program.display();
+        let mut command = Command::new(&self.program);
+        command.args(&self.arguments).args(arguments).stdin(Stdio::null());
+        let output =
+            command.env("TMPDIR", folder).env("LC_ALL", "C").output().map_err(|error| {
+                Status::new(
+                    ErrorKind::Compile,
+                    format!("cannot run the C++ compiler {program}: {error}"),
+                )
+            })?;
+        let log = String::from_utf8_lossy(&output.stderr);
+        let log = log.replace(&format!("{}/", folder.display()), "");
+        if output.status.success() {
+            Ok(log)
+        } else if log.trim().is_empty() {
+            let message = format!("the C++ compiler {program} failed ({})", output.status);
+            Err(Status::new(ErrorKind::Compile, message))
+        } else {
+            Err(Status::new(ErrorKind::Compile, log.trim_end().to_owned()))
+        }
+    }
+}
+
+fn search_path() -> OsString {
+    std::env::var_os("PATH").unwrap_or_else(|| "/usr/local/bin:/usr/bin:/bin".into())
+}
+
+fn locate(name: &OsStr, path: &OsStr) -> Option<PathBuf> {
+    let is_program = |file: &PathBuf| {
+        file.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+    };
+    if name.as_encoded_bytes().contains(&b'/') {
+        return Some(PathBuf::from(name)).filter(is_program);
+    }
+    std::env::split_paths(path).map(|folder| folder.join(name)).find(is_program)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_missing_compiler_says_how_to_get_one() {
+        let empty = tempfile::tempdir().unwrap();
+        for (chosen, cause) in
+            [(None, "none of c++"), (Some("absent++".into()), "CXX is `absent++`")]
+        {
+            let status = Toolchain::find_in(chosen, empty.path().as_os_str()).unwrap_err();
+            assert_eq!(status.kind(), ErrorKind::Compile);
+            assert!(status.message().contains(cause), "{status}");
+            assert!(status.message().ends_with("or set CXX to one"), "{status}");
+        }
+    }
+
+    #[test]
+    fn cxx_may_carry_arguments() {
+        let toolchain = Toolchain::find_in(Some("env c++ -O1".into()), &search_path()).unwrap();
+        assert!(toolchain.program.ends_with("env"));
+        assert_eq!(toolchain.arguments, ["c++", "-O1"]);
+    }
+}

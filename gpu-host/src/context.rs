@@ -1,0 +1,104 @@
+//! All that one device holds between its opening and a reset, and the fault that killed it.
+//!
+//! Each stream's thread keeps the context alive, so a kernel that never ends keeps its memory.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use gpu_core::backend::{ModuleHandle, Outcome, Status, StreamHandle};
+
+use crate::builder::Settings;
+use crate::memory::Heap;
+use crate::module::Module;
+use crate::stream::Stream;
+use crate::sync::lock;
+
+pub(crate) struct Context {
+    pub(crate) settings: Settings,
+    pub(crate) heap: Heap,
+    /// Whether `fault` is set, in a form that running kernels can poll.
+    pub(crate) dead: AtomicBool,
+    fault: OnceLock<Status>,
+    streams: Mutex<Vec<Arc<Stream>>>,
+    modules: Mutex<Vec<Arc<Module>>>,
+}
+
+impl Context {
+    pub(crate) fn new(settings: Settings) -> Arc<Self> {
+        Arc::new(Self {
+            settings,
+            heap: Heap::new(&settings),
+            dead: AtomicBool::new(false),
+            fault: OnceLock::new(),
+            streams: Mutex::default(),
+            modules: Mutex::default(),
+        })
+    }
+
+    /// Returns the first fault, if there has been one.
+    pub(crate) fn check_alive(&self) -> Outcome<()> {
+        match self.fault.get() {
+            None => Ok(()),
+            Some(fault) => Err(fault.clone()),
+        }
+    }
+
+    /// Kills the device: queued work is dropped, and waiters wake.
+    pub(crate) fn kill(&self, cause: Status) {
+        let fault = self.fault.get_or_init(|| cause.fatal());
+        self.dead.store(true, Ordering::SeqCst);
+        for stream in lock(&self.streams).iter() {
+            stream.abandon(fault);
+        }
+    }
+
+    /// Whether a fault has released the waiters of a kernel that still runs. What that kernel
+    /// might touch then stays until the context goes.
+    pub(crate) fn has_stragglers(&self) -> bool {
+        self.fault.get().is_some() && lock(&self.streams).iter().any(|stream| stream.is_running())
+    }
+
+    pub(crate) fn create_stream(self: &Arc<Self>) -> Outcome<StreamHandle> {
+        let mut streams = lock(&self.streams);
+        self.check_alive()?;
+        let stream = Stream::start(Arc::clone(self))?;
+        let handle = stream.handle();
+        streams.push(stream);
+        Ok(handle)
+    }
+
+    pub(crate) fn destroy_stream(&self, stream: &Stream) {
+        stream.close();
+        if !self.has_stragglers() {
+            let handle = stream.handle();
+            lock(&self.streams).retain(|other| other.handle() != handle);
+        }
+    }
+
+    /// Waits for the work that every stream has now.
+    pub(crate) fn synchronize(&self) -> Outcome<()> {
+        let marks: Vec<_> = lock(&self.streams).iter().map(Stream::mark).collect();
+        // After a fault each stream is still waited for, since it may be copying host memory.
+        let outcomes: Vec<_> = marks.iter().map(|mark| mark.wait()).collect();
+        outcomes.into_iter().fold(self.check_alive(), Result::and)
+    }
+
+    /// Lets each stream's thread end once its work has.
+    pub(crate) fn close(&self) {
+        for stream in lock(&self.streams).iter() {
+            stream.close();
+        }
+    }
+
+    pub(crate) fn add_module(&self, module: Arc<Module>) -> ModuleHandle {
+        let handle = ModuleHandle::from_raw(Arc::as_ptr(&module).cast_mut());
+        lock(&self.modules).push(module);
+        handle
+    }
+
+    pub(crate) fn remove_module(&self, handle: ModuleHandle) {
+        if !self.has_stragglers() {
+            lock(&self.modules).retain(|module| Arc::as_ptr(module) != handle.as_raw());
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! The process's record of which addresses belong to the CPU's devices.
+
+use std::collections::BTreeMap;
+use std::sync::{PoisonError, RwLock, Weak};
+
+use gpu_core::backend::MemoryType;
+
+use crate::module::Module;
+
+static REGIONS: RwLock<BTreeMap<usize, Region>> = RwLock::new(BTreeMap::new());
+
+#[derive(Clone)]
+pub(crate) struct Region {
+    pub(crate) start: usize,
+    pub(crate) size: usize,
+    /// Bytes at each end that belong to nothing else, so that an overrun has one culprit.
+    pub(crate) margin: usize,
+    pub(crate) content: Content,
+}
+
+#[derive(Clone)]
+pub(crate) enum Content {
+    Live(MemoryType),
+    /// Freed in strict mode, and not yet given back to the allocator.
+    Freed,
+    /// The stand-in for a module's variable of this number.
+    Variable(Weak<Module>, usize),
+}
+
+impl Region {
+    pub(crate) fn holds(&self, address: usize, bytes: usize) -> bool {
+        let offset = address.wrapping_sub(self.start);
+        offset <= self.size && bytes <= self.size - offset
+    }
+
+    pub(crate) fn memory_type(&self) -> MemoryType {
+        match self.content {
+            Content::Live(kind) => kind,
+            Content::Freed => MemoryType::Unregistered,
+            Content::Variable(..) => MemoryType::Device,
+        }
+    }
+}
+
+/// Adds a region, or replaces the one with the same start.
+pub(crate) fn insert(region: Region) {
+    let mut regions = REGIONS.write().unwrap_or_else(PoisonError::into_inner);
+    regions.insert(region.start - region.margin, region);
+}
+
+/// Forgets the region whose lower margin begins at `base`.
+pub(crate) fn remove(base: usize) {
+    REGIONS.write().unwrap_or_else(PoisonError::into_inner).remove(&base);
+}
+
+/// The region that has `address` in it or in its margins.
+pub(crate) fn find(address: usize) -> Option<Region> {
+    let regions = REGIONS.read().unwrap_or_else(PoisonError::into_inner);
+    let (base, region) = regions.range(..=address).next_back()?;
+    (address - base < region.size.max(1) + 2 * region.margin).then(|| region.clone())
+}
+
+pub(crate) fn memory_type(address: usize) -> MemoryType {
+    let region = find(address).filter(|region| region.holds(address, region.size.min(1)));
+    region.map_or(MemoryType::Unregistered, |region| region.memory_type())
+}

@@ -1,0 +1,157 @@
+//! Reads a compiled library's kernels and variables from its file, without running any of it.
+//!
+//! The records that it reads are written by the macros at the end of `launch.h`.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use gpu_core::backend::KernelAttributes;
+use object::read::elf::{ElfFile64, ElfSymbol64};
+use object::{
+    Object, ObjectSection, ObjectSymbol, RelocationTarget, SectionKind, SymbolIndex, SymbolKind,
+};
+
+use crate::run::MAX_THREADS;
+
+/// What a library holds.
+pub(crate) struct Image {
+    /// The name of the target that it was compiled for.
+    pub(crate) target: String,
+    pub(crate) kernels: Vec<KernelImage>,
+    pub(crate) variables: Vec<VariableImage>,
+    /// Where `anygpu_enter` lies. Like every address here, it counts from the library's base.
+    pub(crate) entry: usize,
+    pub(crate) prints: bool,
+}
+
+pub(crate) struct KernelImage {
+    pub(crate) name: String,
+    pub(crate) address: usize,
+    /// The bytes of each argument within a packed launch.
+    pub(crate) arguments: Vec<Range<usize>>,
+    pub(crate) attributes: KernelAttributes,
+}
+
+pub(crate) struct VariableImage {
+    pub(crate) name: String,
+    pub(crate) address: usize,
+    pub(crate) size: usize,
+    /// Its first value, or nothing if that is all zeros.
+    pub(crate) initial: Vec<u8>,
+    pub(crate) writable: bool,
+}
+
+struct Reader<'a> {
+    file: ElfFile64<'a>,
+    by_name: BTreeMap<&'a str, SymbolIndex>,
+}
+
+impl Image {
+    /// Gives `None` if `bytes` is not a library from this back end's compiler.
+    pub(crate) fn read(bytes: &[u8]) -> Option<Self> {
+        let file = ElfFile64::parse(bytes).ok()?;
+        let names = file.symbols().filter_map(|symbol| Some((symbol.name().ok()?, symbol.index())));
+        let reader = Reader { by_name: names.collect(), file };
+        let names = |kind: &'static str| {
+            let reader = &reader;
+            (0..).map_while(move |at| Some((at, reader.text(&format!("anygpu_{kind}_name_{at}"))?)))
+        };
+        let kernels = names("kernel").map(|(at, name)| reader.kernel(at, name));
+        let variables = names("variable").map(|(at, name)| reader.variable(at, name));
+        let is_output = |name: &str| name.contains("printf") || name.starts_with("put");
+        Some(Self {
+            target: reader.text("anygpu_target")?,
+            kernels: kernels.collect::<Option<_>>()?,
+            variables: variables.collect::<Option<_>>()?,
+            entry: reader.symbol("anygpu_enter")?.address() as usize,
+            prints: reader.file.dynamic_symbols().any(|import| import.name().is_ok_and(is_output)),
+        })
+    }
+}
+
+impl<'a> Reader<'a> {
+    fn symbol(&self, name: &str) -> Option<ElfSymbol64<'a, '_>> {
+        self.file.symbol_by_index(*self.by_name.get(name)?).ok()
+    }
+
+    fn bytes(&self, name: &str) -> Option<&'a [u8]> {
+        let symbol = self.symbol(name)?;
+        let section = self.file.section_by_index(symbol.section_index()?).ok()?;
+        // A record of zeros may take no room in the file.
+        Some(section.data_range(symbol.address(), symbol.size()).ok()?.unwrap_or_default())
+    }
+
+    fn text(&self, name: &str) -> Option<String> {
+        String::from_utf8(self.bytes(name)?.strip_suffix(&[0])?.to_vec()).ok()
+    }
+
+    fn kernel(&self, number: usize, name: String) -> Option<KernelImage> {
+        let layout = self.bytes(&format!("anygpu_kernel_layout_{number}"))?;
+        let words = layout.as_chunks().0.iter().map(|word| u32::from_ne_bytes(*word) as usize);
+        let words: Vec<_> = words.collect();
+        let (count, pairs) = words.split_first().unwrap_or((&0, &[]));
+        let pairs = pairs.as_chunks().0.iter().take(*count);
+        let arguments = pairs.map(|&[offset, size]| offset..offset + size).collect();
+        let code = self.symbol(&format!("anygpu_kernel_run_{number}"))?;
+        let attributes = self.attributes(&code)?;
+        Some(KernelImage { name, address: code.address() as usize, arguments, attributes })
+    }
+
+    /// A kernel is flattened into one function, so that function's relocations name the
+    /// thread-local variables that it uses: its shared memory, and the marker of its launch bound.
+    fn attributes(&self, code: &ElfSymbol64<'a, '_>) -> Option<KernelAttributes> {
+        let section = self.file.section_by_index(code.section_index()?).ok()?;
+        let range = code.address()..code.address() + code.size();
+        let mut seen = BTreeSet::new();
+        let mut attributes = KernelAttributes::default();
+        attributes.max_threads_per_block = MAX_THREADS;
+        for (_, relocation) in section.relocations().filter(|(at, _)| range.contains(at)) {
+            let RelocationTarget::Symbol(index) = relocation.target() else { continue };
+            let Ok(symbol) = self.file.symbol_by_index(index) else { continue };
+            if symbol.kind() != SymbolKind::Tls || !seen.insert(index.0) {
+                continue;
+            }
+            if symbol.name().is_ok_and(|name| name.contains("anygpu_launch_bound")) {
+                attributes.max_threads_per_block = symbol.size().min(MAX_THREADS.into()) as u32;
+            } else if self.is_shared(&symbol) {
+                attributes.static_shared_bytes += symbol.size() as usize;
+            }
+        }
+        Some(attributes)
+    }
+
+    /// Whether a thread-local variable is static shared memory. The others are the runtime's own,
+    /// the references that stand for dynamic shared memory, and those references' guards.
+    fn is_shared(&self, symbol: &ElfSymbol64<'a, '_>) -> bool {
+        let name = symbol.name().unwrap_or_default();
+        let guard = name.replacen("_Z", "_ZGV", 1);
+        let is_reference =
+            symbol.size() == 8 && guard != name && self.by_name.contains_key(&*guard);
+        let is_guard = name.starts_with("_ZGV") || name == "__tls_guard";
+        let is_runtime = name.contains("11anygpu_host") || name.contains("14anygpu_builtin");
+        !(is_reference || is_guard || is_runtime || name.contains("anygpu_launch_bound"))
+    }
+
+    fn variable(&self, number: usize, name: String) -> Option<VariableImage> {
+        let record = format!("anygpu_variable_{number}");
+        let size = u64::from_ne_bytes(*self.bytes(&record)?.last_chunk()?);
+        let pointer = self.symbol(&record)?.address();
+        let (_, relocation) = self.file.dynamic_relocations()?.find(|(at, _)| *at == pointer)?;
+        let address = u64::try_from(relocation.addend()).ok()?;
+        let section = self.file.sections().find(|section| {
+            let is_data = matches!(
+                section.kind(),
+                SectionKind::Data | SectionKind::ReadOnlyData | SectionKind::UninitializedData
+            );
+            let end = section.address() + section.size();
+            is_data && section.address() <= address && address + size <= end
+        })?;
+        Some(VariableImage {
+            name,
+            address: address as usize,
+            size: size as usize,
+            initial: section.data_range(address, size).ok()?.unwrap_or_default().to_vec(),
+            writable: section.kind() != SectionKind::ReadOnlyData,
+        })
+    }
+}

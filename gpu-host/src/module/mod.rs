@@ -1,0 +1,192 @@
+//! A loaded module. Opening a library runs its constructors, so that waits for the first launch;
+//! until then each variable lives in a stand-in, whose address also names it ever after.
+
+mod image;
+
+use std::io::Write;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
+
+use gpu_core::ErrorKind;
+use gpu_core::backend::{DevicePtr, Outcome, Status};
+
+use self::image::VariableImage;
+pub(crate) use self::image::{Image, KernelImage};
+use crate::memory::registry::{self, Content, Region};
+use crate::sync::lock;
+use crate::target::Target;
+
+pub(crate) struct Module {
+    pub(crate) file: Box<[u8]>,
+    pub(crate) entry: usize,
+    pub(crate) prints: bool,
+    kernels: Vec<Kernel>,
+    variables: Vec<VariableImage>,
+    /// One for each variable. The lock also keeps copies away while the library opens.
+    stand_ins: Mutex<Vec<StandIn>>,
+    library: OnceLock<Library>,
+}
+
+pub(crate) struct Kernel {
+    pub(crate) image: KernelImage,
+    pub(crate) module: Weak<Module>,
+}
+
+struct StandIn {
+    bytes: Vec<u8>,
+    /// What was written before the library opened.
+    written: Option<Range<usize>>,
+}
+
+struct Library {
+    _open: libloading::Library,
+    base: usize,
+}
+
+fn invalid(message: String) -> Status {
+    Status::new(ErrorKind::InvalidArgument, message)
+}
+
+impl Module {
+    pub(crate) fn load(file: &[u8], target: Target) -> Outcome<Arc<Self>> {
+        let Some(image) = Image::read(file) else {
+            return Err(invalid(format!("the binary was not compiled by anygpu for {target}")));
+        };
+        if image.target != target.to_string() {
+            return Err(invalid(format!("the binary is for {}, not for {target}", image.target)));
+        }
+        Ok(Arc::new_cyclic(|module: &Weak<Self>| {
+            let stand_ins = image.variables.iter().enumerate().map(|(index, variable)| {
+                let mut bytes = vec![0; variable.size.max(1)];
+                bytes[..variable.initial.len()].copy_from_slice(&variable.initial);
+                let start = bytes.as_ptr().addr();
+                let content = Content::Variable(module.clone(), index);
+                registry::insert(Region { start, size: variable.size, margin: 0, content });
+                StandIn { bytes, written: None }
+            });
+            let kernels = image.kernels.into_iter();
+            Self {
+                file: file.into(),
+                entry: image.entry,
+                prints: image.prints,
+                kernels: kernels.map(|image| Kernel { image, module: module.clone() }).collect(),
+                stand_ins: Mutex::new(stand_ins.collect()),
+                variables: image.variables,
+                library: OnceLock::new(),
+            }
+        }))
+    }
+
+    pub(crate) fn kernel(&self, name: &str) -> Outcome<&Kernel> {
+        let found = self.kernels.iter().find(|kernel| kernel.image.name == name);
+        found.ok_or_else(|| invalid(format!("the module has no kernel `{name}`")))
+    }
+
+    /// The address of a variable's stand-in, and its size.
+    pub(crate) fn variable(&self, name: &str) -> Outcome<(DevicePtr, usize)> {
+        let Some(index) = self.variables.iter().position(|variable| variable.name == name) else {
+            return Err(invalid(format!("the module has no variable `{name}`")));
+        };
+        Ok((lock(&self.stand_ins)[index].bytes.as_ptr().into(), self.variables[index].size))
+    }
+
+    /// Refuses a transfer that leaves the variable, or that writes to read-only pages.
+    pub(crate) fn check_access(
+        &self,
+        index: usize,
+        start: DevicePtr,
+        bytes: usize,
+        writes: bool,
+    ) -> Outcome<()> {
+        let VariableImage { name, size, writable, .. } = &self.variables[index];
+        let offset = start.address() - lock(&self.stand_ins)[index].bytes.as_ptr().addr();
+        if bytes > size - offset {
+            return Err(invalid(format!("{bytes} bytes at offset {offset} overrun `{name}`")));
+        }
+        if writes && !writable {
+            return Err(invalid(format!("`{name}` is const, and cannot be written")));
+        }
+        Ok(())
+    }
+
+    /// Calls `access` with where the byte at `start` of a stand-in really is. It may write the
+    /// `written` bytes from there.
+    pub(crate) fn with_variable(
+        &self,
+        index: usize,
+        start: DevicePtr,
+        written: usize,
+        access: impl FnOnce(DevicePtr),
+    ) {
+        let stand_in = &mut lock(&self.stand_ins)[index];
+        let offset = start.address() - stand_in.bytes.as_ptr().addr();
+        if let Some(library) = self.library.get() {
+            let address = library.base + self.variables[index].address + offset;
+            return access(DevicePtr::from_address(address));
+        }
+        if written != 0 {
+            let old = stand_in.written.take().unwrap_or(offset..offset);
+            stand_in.written = Some(old.start.min(offset)..old.end.max(offset + written));
+        }
+        access(stand_in.bytes[offset..].as_mut_ptr().into());
+    }
+
+    /// Opens the library if this is its first launch, and gives its base address.
+    ///
+    /// # Safety
+    /// Running the library's code is sound.
+    pub(crate) unsafe fn open(&self) -> Outcome<usize> {
+        if let Some(library) = self.library.get() {
+            return Ok(library.base);
+        }
+        let stand_ins = lock(&self.stand_ins);
+        if let Some(library) = self.library.get() {
+            return Ok(library.base);
+        }
+        // SAFETY: the caller vouches for the constructors.
+        let library = unsafe { self.open_copy() }.map_err(|cause| {
+            let folder = std::env::temp_dir();
+            let message = format!(
+                "cannot open the compiled kernels from {} (TMPDIR names another folder): {cause}",
+                folder.display()
+            );
+            Status::new(ErrorKind::Io, message)
+        })?;
+        for (variable, stand_in) in self.variables.iter().zip(stand_ins.iter()) {
+            let Some(written) = stand_in.written.clone() else { continue };
+            let dst = DevicePtr::from_address(library.base + variable.address + written.start);
+            let src = &stand_in.bytes[written];
+            // SAFETY: the range is inside a writable variable, which no kernel uses yet.
+            unsafe { dst.as_raw::<u8>().copy_from_nonoverlapping(src.as_ptr(), src.len()) };
+        }
+        Ok(self.library.get_or_init(|| library).base)
+    }
+
+    /// The loader shares one copy among all who open one name, so each load gets a new name.
+    unsafe fn open_copy(&self) -> Result<Library, String> {
+        static LOADS: AtomicU64 = AtomicU64::new(0);
+        let prefix = format!("anygpu-{}-", LOADS.fetch_add(1, Ordering::Relaxed));
+        let copy = tempfile::Builder::new().prefix(&prefix).suffix(".so").tempfile();
+        let mut copy = copy.map_err(|error| error.to_string())?;
+        copy.write_all(&self.file).map_err(|error| error.to_string())?;
+        let explain = |error: libloading::Error| match std::error::Error::source(&error) {
+            Some(cause) => cause.to_string(),
+            None => error.to_string(),
+        };
+        // SAFETY: the caller vouches for the constructors, and the symbol is only an address.
+        unsafe {
+            let open = libloading::Library::new(copy.path()).map_err(explain)?;
+            let entry = *open.get::<*const u8>("anygpu_enter").map_err(explain)?;
+            Ok(Library { _open: open, base: entry.expose_provenance() - self.entry })
+        }
+    }
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        for stand_in in lock(&self.stand_ins).iter() {
+            registry::remove(stand_in.bytes.as_ptr().addr());
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! The memory that a thread needs to run blocks: stacks, dynamic shared memory and scratch space.
+//! It is mapped once for each thread, and takes real memory only where it is touched.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::{MAX_SHARED_BYTES, SCRATCH_BYTES};
+use crate::system;
+
+/// A GPU thread's 512 KiB of local memory, and room for `printf`.
+const STACK_BYTES: usize = 576 << 10;
+/// Each guard page takes two of the process's 65,530 mappings. Stacks beyond this go unguarded.
+const MAX_GUARDS: usize = 16 << 10;
+
+static GUARDS: AtomicUsize = AtomicUsize::new(0);
+
+/// Zeroed pages.
+pub(crate) struct Mapping {
+    pub(crate) range: Range<usize>,
+    guards: usize,
+}
+
+impl Mapping {
+    pub(crate) fn new(bytes: usize) -> Option<Self> {
+        let access = libc::PROT_READ | libc::PROT_WRITE;
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+        // SAFETY: a new anonymous mapping changes no other.
+        let start = unsafe { libc::mmap(std::ptr::null_mut(), bytes, access, flags, -1, 0) };
+        if start == libc::MAP_FAILED {
+            return None;
+        }
+        // SAFETY: the advice changes no contents. Huge pages would make each stack resident.
+        unsafe { libc::madvise(start, bytes, libc::MADV_NOHUGEPAGE) };
+        let start = start.expose_provenance();
+        Some(Self { range: start..start + bytes, guards: 0 })
+    }
+
+    /// Makes a page of the mapping inaccessible, unless the process has too many such pages.
+    fn guard(&mut self, page: usize) {
+        if GUARDS.load(Ordering::Relaxed) < MAX_GUARDS {
+            GUARDS.fetch_add(1, Ordering::Relaxed);
+            self.guards += 1;
+            let page = std::ptr::with_exposed_provenance_mut(page);
+            // SAFETY: the page is this mapping's, and unused.
+            unsafe { libc::mprotect(page, system::page_size(), libc::PROT_NONE) };
+        }
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        GUARDS.fetch_sub(self.guards, Ordering::Relaxed);
+        let start = std::ptr::with_exposed_provenance_mut(self.range.start);
+        // SAFETY: `new` mapped the range.
+        unsafe { libc::munmap(start, self.range.len()) };
+    }
+}
+
+/// A row of stacks, each above a guard page.
+pub(crate) struct Stacks {
+    pub(crate) mapping: Mapping,
+    pub(super) tops: Vec<usize>,
+}
+
+impl Stacks {
+    fn new(count: usize) -> Option<Self> {
+        let stride = Self::stride();
+        let mut mapping = Mapping::new(count * stride)?;
+        let tops = (0..count).map(|index| {
+            let bottom = mapping.range.start + index * stride;
+            mapping.guard(bottom);
+            // Tops at the same offset in their pages would all compete for one set of the cache.
+            bottom + stride - index * 320 % 4096
+        });
+        Some(Self { tops: tops.collect(), mapping })
+    }
+
+    fn stride() -> usize {
+        STACK_BYTES + system::page_size()
+    }
+}
+
+pub(crate) struct Arena {
+    /// The stack of the loop over blocks.
+    pub(crate) lead: Stacks,
+    pub(crate) fibers: Option<Stacks>,
+    /// Its address must never change: each library remembers it.
+    pub(crate) shared: Mapping,
+    pub(super) scratch: Mapping,
+}
+
+impl Arena {
+    pub(super) fn new() -> Option<Self> {
+        Some(Self {
+            lead: Stacks::new(1)?,
+            fibers: None,
+            shared: Mapping::new(MAX_SHARED_BYTES)?,
+            scratch: Mapping::new(SCRATCH_BYTES)?,
+        })
+    }
+
+    /// The tops of at least `count` stacks. No fiber may be suspended.
+    pub(super) fn fiber_stacks(&mut self, count: usize) -> Option<&[usize]> {
+        if self.fibers.as_ref().is_none_or(|stacks| stacks.tops.len() < count) {
+            self.fibers = Stacks::new(count.next_power_of_two());
+        }
+        self.fibers.as_ref().map(|stacks| &stacks.tops[..])
+    }
+}

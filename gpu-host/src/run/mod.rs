@@ -1,0 +1,87 @@
+//! Runs a launch: packs its arguments, and spreads its blocks over the cores.
+
+mod abi;
+mod arena;
+pub(crate) mod pool;
+mod shift;
+mod switch;
+
+use std::sync::Arc;
+
+use gpu_core::ErrorKind;
+use gpu_core::backend::{LaunchRequest, Outcome, Status, StreamHandle};
+
+use crate::context::Context;
+use crate::module::{Kernel, Module};
+use crate::system;
+
+pub(crate) const MAX_THREADS: u32 = 1024;
+pub(crate) const MAX_SHARED_BYTES: usize = 227 << 10;
+/// Room for the scheduler's state. The C++ side asserts that it is enough.
+pub(crate) const SCRATCH_BYTES: usize = 128 << 10;
+
+/// More pieces than cores even out blocks of unequal cost.
+const PIECES_PER_CORE: u64 = 16;
+
+/// Storage aligned for any argument.
+#[derive(Clone, Copy)]
+#[repr(C, align(128))]
+struct Line([u8; 128]);
+
+/// A queued kernel. Whoever makes one promises that running it is sound.
+pub(crate) struct Launch {
+    module: Arc<Module>,
+    /// The library's address, and the kernel's within it.
+    base: usize,
+    kernel: usize,
+    grid: [u32; 3],
+    block: [u32; 3],
+    arguments: Vec<Line>,
+    stream: StreamHandle,
+    tag: u64,
+}
+
+impl Launch {
+    /// # Safety
+    /// As for [`GpuBackend::launch`](gpu_core::GpuBackend::launch).
+    pub(crate) unsafe fn new(request: &LaunchRequest<'_>, stream: StreamHandle) -> Outcome<Self> {
+        // SAFETY: a live kernel's handle points into its module.
+        let kernel = unsafe { &*request.kernel.as_raw::<Kernel>() };
+        let places = &kernel.image.arguments;
+        let refuse = |message: String| Status::new(ErrorKind::InvalidArgument, message);
+        let module = kernel.module.upgrade().ok_or_else(|| refuse("the module is gone".into()))?;
+        let (wanted, given) = (places.len(), request.arguments.len());
+        if wanted != given {
+            return Err(refuse(format!("the kernel takes {wanted} arguments, not {given}")));
+        }
+        let bytes = places.last().map_or(0, |last| last.end);
+        let mut arguments = vec![Line([0; _]); bytes.div_ceil(size_of::<Line>())];
+        let packed = arguments.as_mut_ptr().cast::<u8>();
+        for (place, value) in places.iter().zip(request.arguments) {
+            // SAFETY: the value has its parameter's type, and the places rise up to `bytes`.
+            unsafe { packed.add(place.start).copy_from_nonoverlapping(*value, place.len()) };
+        }
+        Ok(Self {
+            // SAFETY: the caller vouches for the module's code.
+            base: unsafe { module.open() }?,
+            module,
+            kernel: kernel.image.address,
+            grid: request.grid,
+            block: request.block,
+            arguments,
+            stream,
+            tag: request.tag,
+        })
+    }
+
+    /// Blocks start in rising order and run to their end, so a block may wait for an earlier one.
+    pub(crate) fn run(&self, context: &Context) {
+        let blocks = self.grid.iter().map(|&axis| u64::from(axis)).product::<u64>();
+        let piece = blocks.div_ceil(system::cores() as u64 * PIECES_PER_CORE);
+        pool::share(blocks, piece, |pieces| shift::work(self, context, pieces));
+        if self.module.prints {
+            // SAFETY: a null stream means every open one.
+            unsafe { libc::fflush(std::ptr::null_mut()) };
+        }
+    }
+}

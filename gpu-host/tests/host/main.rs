@@ -1,0 +1,4 @@
+//! The CPU back end, through the back-end trait alone.
+
+mod language;
+mod rig;
