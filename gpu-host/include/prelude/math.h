@@ -12,9 +12,10 @@
 #define M_SQRT1_2 0.70710678118654752440
 
 namespace anygpu_host {
-template <class T, class Result = float> using IfFloat = If<__is_same(T, float), Result>;
+template <class A, class B> constexpr bool is = __is_same(A, B);
+template <class T, class Result = float> using IfFloat = If<is<T, float>, Result>;
 template <class T, class Result>
-using IfReal = If<__is_same(T, float) || __is_same(T, double), Result>;
+using IfReal = If<is<T, float> || is<T, double>, Result>;
 }  // namespace anygpu_host
 
 // A function of the C library, for `double` and `float`, and the overload for `float`.
@@ -72,7 +73,8 @@ template <class = void> void sincos(float x, float* sine, float* cosine) {
     sincosf(x, sine, cosine);
 }
 template <class T> anygpu_host::IfReal<T, T> abs(T x) { return fabs(x); }
-template <class T> anygpu_host::If<__is_same(T, long) || __is_same(T, long long), T> abs(T x) {
+template <class T>
+anygpu_host::If<anygpu_host::is<T, long> || anygpu_host::is<T, long long>, T> abs(T x) {
     return llabs(x);
 }
 template <class T> anygpu_host::IfReal<T, bool> isnan(T x) { return __builtin_isnan(x); }

@@ -1,5 +1,7 @@
 //! A device with one stream and one module, and shorthands for launching its kernels.
 
+use std::sync::OnceLock;
+
 use gpu_core::GpuBackend;
 use gpu_core::backend::{
     CompileOptions, CompileRequest, Compiled, DevicePtr, KernelHandle, LaunchRequest, ModuleHandle,
@@ -114,4 +116,19 @@ impl Rig {
         assert_eq!(failed_line, 0, "{name} on {:?} failed the check on that line", self.host);
         assert_ne!(checks, 0, "{name} checked nothing");
     }
+}
+
+/// A new device that has loaded `runtime.cu`.
+pub fn runtime() -> Rig {
+    Rig::new(&plain(), runtime_binary())
+}
+
+pub fn runtime_binary() -> &'static Compiled {
+    static COMPILED: OnceLock<Compiled> = OnceLock::new();
+    COMPILED.get_or_init(|| {
+        let source = include_str!("kernels/runtime.cu");
+        let kernels = [kernels_in(source), vec!["flow::bounded<double, 64>"]].concat();
+        let compiled = compile(&plain(), source, &kernels, &["table", "state::counter", "fixed"]);
+        compiled.unwrap_or_else(|log| panic!("{log}"))
+    })
 }
