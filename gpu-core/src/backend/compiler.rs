@@ -17,6 +17,12 @@ pub trait Compiler: Debug + Send + Sync + 'static {
         built_for == device
     }
 
+    /// Names what this back end's binaries assume of the code that loads them, if that may change
+    /// between releases. A bundled binary that was made under another name is not used.
+    fn interface(&self) -> &'static str {
+        ""
+    }
+
     /// Text that changes whenever the output for the same request might, such as the compiler's
     /// path, size and age. Finding it must not load the compiler.
     ///

@@ -19,6 +19,8 @@ pub(super) struct Label {
     pub source: Digest,
     pub options: Digest,
     pub target: String,
+    /// The compiler's [`interface`](crate::backend::Compiler::interface).
+    pub interface: String,
     /// The one kernel of its unit, in canonical spelling; `None` for the base unit.
     pub kernel: Option<String>,
     /// Whether spans check their bounds; `false` for a source that has none.
@@ -34,6 +36,7 @@ impl Bundle {
             out.raw(&label.source);
             out.raw(&label.options);
             out.bytes(&label.target);
+            out.bytes(&label.interface);
             out.option(label.kernel.as_ref(), Writer::bytes);
             out.flag(label.bounds_checks);
             out.flag(label.blame);
@@ -49,6 +52,7 @@ impl Bundle {
                 source: from.array()?,
                 options: from.array()?,
                 target: from.text()?,
+                interface: from.text()?,
                 kernel: from.option(Reader::text)?,
                 bounds_checks: from.flag()?,
                 blame: from.flag()?,
@@ -56,6 +60,11 @@ impl Bundle {
             Some((label, from.image()?))
         };
         Reader::file(MAGIC, bytes, |from| Some(Self { entries: from.list(entry)? }))
+    }
+
+    /// Adds the entries of `other`, each in place of any that was made from and for the same.
+    pub fn merge(&mut self, other: &Self) {
+        other.entries.iter().cloned().for_each(|(label, image)| self.insert(label, image));
     }
 
     pub(super) fn insert(&mut self, label: Label, image: Image) {
@@ -87,6 +96,9 @@ impl Bundle {
             targets.sort_unstable();
             targets.dedup();
             return Err(format!("is for {}, not for {}", targets.join(", "), wanted.target));
+        }
+        if !keep(&|label| label.interface == wanted.interface) {
+            return Err(format!("was made for {} by another release of anygpu", wanted.target));
         }
         keep(&|label| label.kernel == wanted.kernel);
         let rank = |label: &Label| {

@@ -3,22 +3,13 @@
 //! Instrumentation and type descriptions rest on a scan, which macros can mislead. So a failure with
 //! them proves nothing, and only the source as the user wrote it is ever blamed.
 
-use gpu_source::scan::Kernel;
-use gpu_source::unit::{
-    Detail, Export, KernelName, KernelType, REPORT_SYMBOL, TYPES_SYMBOL, Types, Unit,
-};
+use gpu_source::unit::{Detail, Export, KernelType, REPORT_SYMBOL, TYPES_SYMBOL, Types, Unit};
 
 use super::binary::variable_bytes;
+use super::names::Wanted;
 use super::{Image, KernelImage, Param, Program, SymbolImage};
 use crate::ErrorKind;
 use crate::backend::{CompileRequest, Compiled, Compiler, Outcome, Status};
-
-/// The one kernel of a unit.
-pub(super) struct Wanted<'a> {
-    pub name: KernelName,
-    /// `None` if only the compiler can tell whether it is there.
-    pub scanned: Option<&'a Kernel>,
-}
 
 /// One unit for one target.
 pub(super) struct Job<'a> {

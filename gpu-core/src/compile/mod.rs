@@ -8,8 +8,11 @@ mod cache;
 mod codec;
 mod image;
 mod ladder;
+mod names;
 mod program;
 mod report;
+#[cfg(test)]
+mod tests;
 
 pub use bundle::Bundle;
 pub use cache::{Cache, CacheEntry};

@@ -4,13 +4,13 @@
 use std::fmt;
 
 use gpu_source::Source;
-use gpu_source::lex::{Lexer, TokenKind};
 use gpu_source::scan::{Scan, scan};
-use gpu_source::unit::{KernelName, define_directives};
+use gpu_source::unit::define_directives;
 
 use super::bundle::Label;
 use super::codec::{Digest, Writer};
-use super::ladder::{Job, Wanted};
+use super::ladder::Job;
+use super::names::has_word;
 use super::{Bundle, Cache, Image};
 use crate::ErrorKind;
 use crate::backend::{CompileOptions, Compiler, Outcome, Status};
@@ -103,36 +103,46 @@ impl Program {
         from_device: bool,
         kernel: Option<&str>,
     ) -> Outcome<Image> {
-        let wanted = kernel.map(|name| self.resolve(name)).transpose()?;
-        let job = Job { program: self, compiler, target, from_device, wanted };
-        let mut image = self.obtain(&job)?;
+        let mut image = self.obtain(&self.job(compiler, target, from_device, kernel)?)?;
         if let (Some(name), [only]) = (kernel, &mut image.kernels[..]) {
             name.clone_into(&mut only.name);
         }
         Ok(image)
     }
 
-    /// Puts into `bundle` an `image` that [`build`](Self::build) made for `target` and `kernel`.
+    /// As [`build`](Self::build) for a target that a user typed, and puts the image in `bundle` too.
     ///
     /// # Errors
-    /// As `build` for an unknown kernel.
-    pub fn add_to(
+    /// As `build`.
+    pub fn build_into(
         &self,
         bundle: &mut Bundle,
+        compiler: &dyn Compiler,
         target: &str,
         kernel: Option<&str>,
-        image: Image,
-    ) -> Outcome<()> {
+    ) -> Outcome<Image> {
+        let job = self.job(compiler, target, false, kernel)?;
+        let image = self.obtain(&job)?;
+        bundle.insert(self.label(&job), image.clone());
+        Ok(image)
+    }
+
+    fn job<'a>(
+        &'a self,
+        compiler: &'a dyn Compiler,
+        target: &'a str,
+        from_device: bool,
+        kernel: Option<&str>,
+    ) -> Outcome<Job<'a>> {
         let wanted = kernel.map(|name| self.resolve(name)).transpose()?;
-        bundle.insert(self.label(target, wanted.as_ref()), image);
-        Ok(())
+        Ok(Job { program: self, compiler, target, from_device, wanted })
     }
 
     fn obtain(&self, job: &Job<'_>) -> Outcome<Image> {
         let Some(bundle) = &self.bundle else {
             return self.compile(job, &job.compiler.identity()?);
         };
-        let wanted = self.label(job.target, job.wanted.as_ref());
+        let wanted = self.label(job);
         let runs = |built_for: &str| job.compiler.runs_on(built_for, job.target);
         let found = bundle.as_ref().map_err(String::clone).and_then(|it| it.find(&wanted, runs));
         if let Ok((label, image)) = found
@@ -178,63 +188,7 @@ impl Program {
         cache.get_or_compile(&key.digest(), job.target, || job.compile())
     }
 
-    /// Finds out what a name that a user gave can mean, without compiling.
-    fn resolve(&self, text: &str) -> Outcome<Wanted<'_>> {
-        let mut name = KernelName::parse(text).map_err(invalid)?;
-        let kernels = &self.scan.kernels;
-        let Some(kernel) = kernels.iter().find(|kernel| kernel.name == name.path) else {
-            if self.may_hide(&name) {
-                return Ok(Wanted { name, scanned: None });
-            }
-            return Err(self.unknown_kernel(text));
-        };
-        if kernel.is_overloaded && name.arguments.is_empty() {
-            let place = &kernel.location;
-            return Err(invalid(format!("{place}: several kernels have the name `{text}`")));
-        }
-        match (kernel.template.is_empty(), name.arguments.is_empty()) {
-            (false, true) if kernel.template.iter().all(|it| it.default.is_some()) => {
-                name.arguments = "<>".to_owned();
-            }
-            (false, true) => {
-                return Err(invalid(format!(
-                    "kernel `{text}` is a template, and needs `<arguments>`"
-                )));
-            }
-            (true, false) if !kernel.is_overloaded && !kernel.is_conditional => {
-                return Err(invalid(format!("kernel `{}` is not a template", name.path)));
-            }
-            _ => {}
-        }
-        Ok(Wanted { name, scanned: Some(kernel) })
-    }
-
-    /// Whether a macro or a form that the scan does not follow might declare a kernel of this name.
-    fn may_hide(&self, name: &KernelName) -> bool {
-        let texts = [self.source.text(), &self.defines];
-        let words = || texts.into_iter().flat_map(all_words);
-        let markers = words().filter(|word| *word == "__global__").count();
-        let is_in_macro = texts
-            .into_iter()
-            .flat_map(Lexer::new)
-            .any(|token| token.directive_words().any(|word| word.text == "__global__"));
-        (is_in_macro || markers > self.scan.parameter_lists.len())
-            && words().any(|word| word == name.last_word() || word == "##")
-    }
-
-    pub(super) fn unknown_kernel(&self, name: &str) -> Status {
-        let others = self.scan.kernels.iter().filter(|kernel| kernel.name != name);
-        let names: Vec<_> = others
-            .map(|it| format!("`{}{}`", it.name, if it.template.is_empty() { "" } else { "<..>" }))
-            .collect();
-        let known = match names.is_empty() {
-            true => String::new(),
-            false => format!("; there are {}", names.join(", ")),
-        };
-        invalid(format!("{} has no kernel `{name}`{known}", self.source.name()))
-    }
-
-    fn label(&self, target: &str, wanted: Option<&Wanted<'_>>) -> Label {
+    fn label(&self, job: &Job<'_>) -> Label {
         // A bundle is made from one folder and used from another, so files' names must not count.
         let lines = self.source.text().split_inclusive('\n');
         let mut source = Writer::default();
@@ -244,8 +198,9 @@ impl Program {
         Label {
             source: source.digest(),
             options: self.options_digest(),
-            target: target.to_owned(),
-            kernel: wanted.map(|wanted| wanted.name.to_string()),
+            target: job.target.to_owned(),
+            interface: job.compiler.interface().to_owned(),
+            kernel: job.wanted.as_ref().map(|wanted| wanted.name.to_string()),
             bounds_checks: self.bounds_checks,
             blame: self.blame,
         }
@@ -286,18 +241,6 @@ fn switch(name: &str) -> Outcome<Option<bool>> {
     }
 }
 
-fn invalid(message: impl ToString) -> Status {
+pub(super) fn invalid(message: impl ToString) -> Status {
     Status::new(ErrorKind::InvalidArgument, message.to_string())
-}
-
-/// The tokens of a text, with those inside its directives.
-fn all_words(text: &str) -> impl Iterator<Item = &str> {
-    Lexer::new(text).flat_map(|token| {
-        let plain = (token.kind != TokenKind::Directive).then_some(token);
-        plain.into_iter().chain(token.directive_words()).map(|word| word.text)
-    })
-}
-
-fn has_word(text: &str, words: &[&str]) -> bool {
-    words.iter().any(|word| text.contains(word)) && all_words(text).any(|it| words.contains(&it))
 }

@@ -32,6 +32,19 @@ impl Compiler for HostCompiler {
         target == "host" || target.starts_with("host-")
     }
 
+    fn runs_on(&self, built_for: &str, device: &str) -> bool {
+        matches!((Target::parse(built_for), Target::parse(device)), (Ok(one), Ok(other)) if one == other)
+    }
+
+    fn interface(&self) -> &'static str {
+        // A library shares structs with this crate's workers, and is machine code.
+        if cfg!(target_arch = "x86_64") {
+            concat!("x86_64 ", env!("CARGO_PKG_VERSION"))
+        } else {
+            concat!("aarch64 ", env!("CARGO_PKG_VERSION"))
+        }
+    }
+
     fn identity(&self) -> Outcome<String> {
         // The output also depends on what this crate adds after the prelude has been hashed.
         let mut recipe = DefaultHasher::new();
