@@ -9,7 +9,7 @@ use crate::lex::integer_value;
 /// The most words in a type. It bounds the parser's recursion, and the depth of what it builds.
 const MAX_WORDS: usize = 96;
 
-/// The longest type, as text. It stops aliases from doubling each other.
+/// The longest name, and the greatest weight of a type. It stops aliases from doubling each other.
 pub(super) const MAX_BYTES: usize = 512;
 
 /// The most parameters of a template that are told apart.
@@ -142,7 +142,7 @@ impl TypeParser<'_> {
         if is_const {
             ty.make_const();
         }
-        (ty.to_string().len() <= MAX_BYTES).then_some((ty, index))
+        (ty.weight() <= MAX_BYTES).then_some((ty, index))
     }
 
     /// Reads `a::b<arguments>`, and gives its length in words.

@@ -112,6 +112,24 @@ impl Type {
         }
     }
 
+    /// Roughly the bytes that it takes to spell.
+    pub(super) fn weight(&self) -> usize {
+        const PART: usize = 16;
+        let of_argument = |argument: &TemplateArgument| match argument {
+            TemplateArgument::Type(ty) => ty.weight(),
+            TemplateArgument::Integer(_) => PART,
+            TemplateArgument::Expression(text) => PART + text.len(),
+        };
+        PART + match &self.kind {
+            TypeKind::Void | TypeKind::Scalar(_) => 0,
+            TypeKind::Declared(name, arguments) | TypeKind::External(name, arguments) => {
+                name.len() + arguments.iter().map(of_argument).sum::<usize>()
+            }
+            TypeKind::Parameter(text) | TypeKind::Unknown(text) => text.len(),
+            TypeKind::Pointer(item) | TypeKind::Array(item, _) => item.weight(),
+        }
+    }
+
     /// The type of a parameter that is declared with this type.
     pub(super) fn decayed(self) -> Self {
         match self.kind {

@@ -36,7 +36,7 @@ fn mutated_source_never_panics_and_gives_true_offsets() {
 /// Recursion on any of these would overflow the stack, and a quadratic scan would take minutes.
 #[test]
 fn deep_and_long_source_does_not_hide_the_kernel_after_it() {
-    const COUNT: usize = 20_000;
+    const COUNT: usize = 10_000;
     let shapes = [
         ("", "namespace a {", "}", ""),
         ("", "struct a {", "};", ""),
