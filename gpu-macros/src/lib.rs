@@ -1,1 +1,30 @@
 //! Procedural macros for anygpu.
+
+mod derive;
+mod kernels;
+
+use proc_macro::TokenStream;
+use syn::{DeriveInput, Error, parse_macro_input};
+
+/// Lets a `#[repr(C)]` struct, or an enum with an integer `repr` and no fields, be a kernel's
+/// argument or the contents of a symbol.
+///
+/// A type that is not generic also gets `CppType`, and an enum `TemplateValue`.
+///
+/// | `#[device_copy(..)]` | Effect |
+/// |---|---|
+/// | `pod` | Also implements `Pod` and `Zeroable`, which a buffer's items need. Padding is a compile error. |
+/// | `name = "flow::Cell"` | The type's name in C++, where that is not its name in Rust. |
+/// | `crate = path` | Where `anygpu` is, where that is not `::anygpu`. |
+#[proc_macro_derive(DeviceCopy, attributes(device_copy))]
+pub fn derive_device_copy(input: TokenStream) -> TokenStream {
+    let input = parse_macro_input!(input as DeriveInput);
+    derive::expand(&input).unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// The body of `kernels!`, which passes the path of `gpu-core` before the user's arguments.
+#[proc_macro]
+pub fn expand_kernels(input: TokenStream) -> TokenStream {
+    let input = parse_macro_input!(input as kernels::Input);
+    kernels::expand(&input).unwrap_or_else(Error::into_compile_error).into()
+}

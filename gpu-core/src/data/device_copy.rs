@@ -22,7 +22,7 @@ pub unsafe trait DeviceCopy: Copy + Send + Sync + 'static {
 }
 
 /// The layout of a type whose size and alignment are those of `T`.
-pub(super) fn layout_of<T>(name: impl Into<String>, shape: Shape) -> Layout {
+pub fn layout_of<T>(name: impl Into<String>, shape: Shape) -> Layout {
     Layout::new(name, size_of::<T>(), align_of::<T>(), shape)
 }
 

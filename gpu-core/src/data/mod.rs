@@ -6,7 +6,7 @@ mod ptr;
 mod template;
 pub mod vector;
 
-pub use device_copy::DeviceCopy;
+pub use device_copy::{DeviceCopy, layout_of};
 pub use names::{CppType, Real};
 pub use ptr::Ptr;
 pub use template::{TemplateArg, TemplateValue};

@@ -40,6 +40,16 @@ impl TemplateArg {
     pub const fn enumerator<E: CppType>(discriminant: i128) -> Self {
         Self(Kind::Enum(E::CPP_NAME, Integer(discriminant)))
     }
+
+    /// The same number as a value of the C++ enum `name`, which `kernels!` read from the source.
+    #[doc(hidden)]
+    #[inline]
+    pub const fn in_enum(self, name: &'static str) -> Self {
+        match self.0 {
+            Kind::Integer(value) | Kind::Enum(_, value) => Self(Kind::Enum(name, value)),
+            Kind::Type(_) | Kind::Bool(_) => self,
+        }
+    }
 }
 
 impl fmt::Display for TemplateArg {

@@ -1,0 +1,60 @@
+//! `#[device_copy(pod)]`: `Pod` and `Zeroable`, for a struct that is proved to have no padding.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{DeriveInput, Error, Fields, Result, parse_quote_spanned};
+
+use super::attributes::{Options, Repr};
+
+pub(super) fn implement(
+    input: &DeriveInput,
+    fields: &Fields,
+    repr: &Repr,
+    options: &Options,
+) -> Result<TokenStream> {
+    let support = options.support();
+    let mut generics = input.generics.clone();
+    let predicates = &mut generics.make_where_clause().predicates;
+    for ty in fields.iter().map(|field| &field.ty) {
+        predicates.push(parse_quote_spanned!(ty.span()=> #ty: #support::Pod));
+    }
+    if !input.generics.params.is_empty() {
+        predicates.push(syn::parse_quote!(Self: ::core::marker::Copy + 'static));
+    }
+    let (parameters, arguments, bounds) = generics.split_for_impl();
+    let ident = &input.ident;
+    let proof = no_padding(input, fields, repr)?;
+    Ok(quote! {
+        #proof
+        #[automatically_derived]
+        unsafe impl #parameters #support::Zeroable for #ident #arguments #bounds {}
+        #[automatically_derived]
+        unsafe impl #parameters #support::Pod for #ident #arguments #bounds {}
+    })
+}
+
+/// Code that compiles only if the struct has no padding.
+fn no_padding(input: &DeriveInput, fields: &Fields, repr: &Repr) -> Result<TokenStream> {
+    let ident = &input.ident;
+    let types: Vec<_> = fields.iter().map(|field| &field.ty).collect();
+    if input.generics.params.is_empty() {
+        let message = format!(
+            "`{ident}` has padding, so it cannot be `Pod`: reorder its fields or fill the gaps"
+        );
+        return Ok(quote_spanned! {ident.span()=>
+            const _: () = ::core::assert!(
+                ::core::mem::size_of::<#ident>() == 0 #(+ ::core::mem::size_of::<#types>())*,
+                #message,
+            );
+        });
+    }
+    // No assertion can cover every instance, but fields of one type lie as an array's items do.
+    let spellings: Vec<String> = types.iter().map(|ty| ty.to_token_stream().to_string()).collect();
+    if repr.has_alignment || spellings.windows(2).any(|pair| pair[0] != pair[1]) {
+        let message = "a generic struct can be `pod` only if all its fields have one type and it has \
+                       no `align`, since some instance might otherwise have padding";
+        return Err(Error::new(ident.span(), message));
+    }
+    Ok(TokenStream::new())
+}

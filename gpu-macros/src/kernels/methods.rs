@@ -1,0 +1,121 @@
+//! The methods of `Kernels`, for all the kernels and symbols of a source.
+
+use std::collections::HashMap;
+
+use gpu_source::Scan;
+use gpu_source::scan::{Location, Symbol};
+use proc_macro2::{Ident, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
+
+use super::input::Input;
+use super::launcher::Launcher;
+use super::names::{Namespace, unqualified};
+use super::type_map::{TypeMap, Untyped};
+
+/// The methods that every `Kernels` has.
+const RESERVED: [&str; 2] = ["module", "clone"];
+
+pub(super) struct Methods {
+    /// The generic parameter that the methods call the back end.
+    pub backend: Ident,
+    pub tokens: TokenStream,
+    /// What gets no method, and why.
+    pub warnings: Vec<String>,
+}
+
+impl Methods {
+    pub fn new(input: &Input, scan: &Scan) -> Self {
+        let mut type_names = Namespace::with(user_type_names(input, scan));
+        let backend = type_names.claim("B");
+        let types = || TypeMap { input, scan, backend: &backend, generics: HashMap::new() };
+        let mut methods =
+            Self { backend: backend.clone(), tokens: TokenStream::new(), warnings: Vec::new() };
+
+        // The compiler may have folded a `const` variable away, and nothing may write to one.
+        let symbols: Vec<&Symbol> = scan.symbols.iter().filter(|symbol| !symbol.is_const).collect();
+        let kernel_names = scan.kernels.iter().map(|kernel| kernel.name.as_str());
+        let cpp_names = kernel_names.chain(symbols.iter().map(|symbol| symbol.name.as_str()));
+        let mut namespace = Namespace::with(RESERVED);
+        let names = method_names(&cpp_names.collect::<Vec<_>>(), &mut namespace);
+        let (launchers, accessors) = names.split_at(scan.kernels.len());
+
+        for (slot, (kernel, name)) in scan.kernels.iter().zip(launchers).enumerate() {
+            let getter = namespace.claim(&format!("{}_kernel", name.unraw()));
+            match Launcher::new(kernel, types(), type_names.clone()) {
+                Ok(it) => {
+                    methods.tokens.extend(it.methods(kernel, slot, [name, &getter], &types()))
+                }
+                Err(why) => {
+                    let getter = if kernel.template.is_empty() { "kernel" } else { "instance" };
+                    let getter = (!kernel.is_overloaded).then_some(getter);
+                    methods.warn(&kernel.name, &kernel.location, why, getter);
+                }
+            }
+        }
+        for (symbol, name) in symbols.into_iter().zip(accessors) {
+            match types().symbol(&symbol.ty) {
+                Ok(ty) => methods.add_accessor(input, symbol, name, &ty),
+                Err(why) => methods.warn(&symbol.name, &symbol.location, why, Some("symbol")),
+            }
+        }
+        methods
+    }
+
+    fn add_accessor(&mut self, input: &Input, symbol: &Symbol, method: &Ident, ty: &TokenStream) {
+        let (core, backend, name) = (&input.core, &self.backend, &symbol.name);
+        let docs = format!(
+            "The variable `{name}`, of `{}`.\n\n\
+             # Errors\nIf the module has no such variable, or compiled it with another layout.",
+            symbol.location
+        );
+        self.tokens.extend(quote! {
+            #[doc = #docs]
+            #[track_caller]
+            pub fn #method(&self) -> #core::Result<#core::Symbol<#ty, #backend>> {
+                self.module().symbol(#name)
+            }
+        });
+    }
+
+    /// Says why `name` has no method, and which method of `Module` reaches it, if any does.
+    fn warn(&mut self, name: &str, location: &Location, why: Untyped, getter: Option<&str>) {
+        let Untyped::Because(reason) = why else { return };
+        let remedy = match getter {
+            Some(getter) => format!("`Module::{getter}` still reaches it"),
+            None => "Give each overload its own name".to_owned(),
+        };
+        self.warnings.push(format!("`{name}` at {location} gets no method: {reason}. {remedy}"));
+    }
+}
+
+/// Names each method as C++ does, with its namespaces only where it needs them to be told apart.
+fn method_names(cpp_names: &[&str], namespace: &mut Namespace) -> Vec<Ident> {
+    let mut uses: HashMap<&str, usize> = HashMap::new();
+    for name in cpp_names {
+        *uses.entry(unqualified(name)).or_default() += 1;
+    }
+    let claim = |name: &&str| match unqualified(name) {
+        short if uses[short] == 1 => namespace.claim(short),
+        _ => namespace.claim(&name.replace("::", "_")),
+    };
+    cpp_names.iter().map(claim).collect()
+}
+
+/// The names of the user's types that a signature may hold, which a generic parameter would hide.
+fn user_type_names(input: &Input, scan: &Scan) -> Vec<String> {
+    let structs = scan.structs.iter().map(|it| &it.name);
+    let declared = structs.chain(scan.enums.iter().map(|it| &it.name));
+    let mut names: Vec<String> = declared.map(|name| unqualified(name).to_owned()).collect();
+    let mut pending: Vec<TokenTree> =
+        input.types.iter().flat_map(|mapping| mapping.rust.to_token_stream()).collect();
+    while let Some(token) = pending.pop() {
+        match token {
+            TokenTree::Ident(ident) => names.push(ident.to_string()),
+            TokenTree::Group(group) => pending.extend(group.stream()),
+            TokenTree::Punct(_) | TokenTree::Literal(_) => {}
+        }
+    }
+    names.push(input.name.to_string());
+    names
+}

@@ -1,0 +1,80 @@
+//! Reads the C++ that `kernels!` was given, so that its lines are those of the user's files.
+
+use std::path::{Path, PathBuf};
+
+use gpu_source::Source;
+use gpu_source::lex::line_directive;
+use syn::{Error, LitStr, Result};
+
+use super::input::Origin;
+
+/// The folder of the `Cargo.toml` of the crate being built.
+pub(super) fn crate_root() -> PathBuf {
+    std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default().into()
+}
+
+pub(super) fn read(origin: &Origin) -> Result<Source> {
+    let source = match origin {
+        Origin::File(path) => Source::from_file_in(&crate_root(), Path::new(&path.value())),
+        Origin::Inline(text) => inline(text).with_includes_from(&crate_root()),
+    };
+    source.map_err(|error| Error::new(origin.literal().span(), error))
+}
+
+fn inline(literal: &LitStr) -> Source {
+    let span = literal.span().unwrap();
+    let (file, first_line) = (span.file(), u32::try_from(span.line()).unwrap_or(1));
+    let spelling = literal.token().to_string();
+    if spelling.starts_with('r') {
+        return Source::named(&file, first_line, literal.value());
+    }
+
+    // Escapes add and remove line ends, so each line that has drifted is put right.
+    let mut text = String::new();
+    let mut expected = first_line;
+    let mut starts = line_starts(&spelling).into_iter().map(|start| first_line + start);
+    for line in literal.value().split_inclusive('\n') {
+        if let Some(start) = starts.next().filter(|it| *it != expected && !text.ends_with("\\\n")) {
+            text += &line_directive(&file, start);
+            expected = start;
+        }
+        text += line;
+        expected += 1;
+    }
+    Source::named(&file, first_line, text)
+}
+
+/// For each line of a plain string literal's value, how many lines into its spelling it starts.
+fn line_starts(spelling: &str) -> Vec<u32> {
+    let mut starts = Vec::new();
+    let mut line = 0;
+    let mut is_line_new = true;
+    let mut characters = spelling.chars().skip(1).peekable();
+    while let Some(character) = characters.next() {
+        let escaped = if character == '\\' { characters.next() } else { None };
+        if escaped == Some('\n') {
+            line += 1;
+            while let Some(blank) = characters.next_if(char::is_ascii_whitespace) {
+                line += u32::from(blank == '\n');
+            }
+            continue;
+        }
+        if is_line_new {
+            starts.push(line);
+        }
+        is_line_new = character == '\n' || escaped == Some('n');
+        line += u32::from(character == '\n');
+    }
+    starts
+}
+
+#[cfg(test)]
+mod tests {
+    use super::line_starts;
+
+    #[test]
+    fn escapes_move_the_lines_of_a_plain_literal() {
+        assert_eq!(line_starts("\"a\nb\""), [0, 1]);
+        assert_eq!(line_starts("\"\\\n\n  a\\nb\\\\n\\\n c\nd\""), [2, 2, 4]);
+    }
+}

@@ -1,0 +1,184 @@
+//! The Rust type that stands for each C++ type.
+
+use std::collections::HashMap;
+
+use gpu_source::Scan;
+use gpu_source::scan::{Scalar, TemplateArgument, Type, TypeKind};
+use proc_macro2::{Ident, Literal, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+
+use super::input::{Input, Mapping};
+use super::names::{identifier, unqualified};
+
+/// The C++ vector types that have a twin, less their count.
+const VECTOR_FAMILIES: [&str; 10] =
+    ["char", "uchar", "short", "ushort", "int", "uint", "longlong", "ulonglong", "float", "double"];
+
+/// Why something gets no method.
+pub(super) enum Untyped {
+    /// A reason to tell the user.
+    Because(String),
+    /// It uses a type that the user mapped to `_`.
+    OnPurpose,
+}
+
+pub(super) type Typed<T = TokenStream> = Result<T, Untyped>;
+
+/// Translates the types of one kernel or symbol.
+pub(super) struct TypeMap<'a> {
+    pub input: &'a Input,
+    pub scan: &'a Scan,
+    /// The generic parameter that is the back end.
+    pub backend: &'a Ident,
+    /// The generic parameter for each type parameter of the template.
+    pub generics: HashMap<&'a str, Ident>,
+}
+
+impl TypeMap<'_> {
+    /// The type of a launcher's argument.
+    pub fn argument(&self, ty: &Type) -> Typed {
+        let (core, backend) = (&self.input.core, self.backend);
+        let (item, kind) = match (&ty.kind, span_item(ty)) {
+            // Anything may be passed here; the launch checks that it is a pointer.
+            (TypeKind::Pointer(item), _) if item.kind == TypeKind::Void => {
+                return Ok(quote!(impl #core::KernelArg<#backend>));
+            }
+            (TypeKind::Pointer(item), _) => (&**item, "Pointer"),
+            (_, Some(item)) => (item, "Span"),
+            _ => return self.value(ty),
+        };
+        let access = format_ident!("{}{kind}", if item.is_const { "Const" } else { "Mut" });
+        let item = self.item(item)?;
+        Ok(quote!(impl #core::#access<#item, #backend>))
+    }
+
+    /// The type of a symbol. An extent that is not a literal makes a slice of all outside it.
+    pub fn symbol(&self, ty: &Type) -> Typed {
+        let mut slice_item = None;
+        let mut inner = ty;
+        while let TypeKind::Array(item, extent) = &inner.kind {
+            inner = item;
+            slice_item = if extent.is_none() { Some(inner) } else { slice_item };
+        }
+        match slice_item {
+            Some(item) => self.value(item).map(|item| quote!([#item])),
+            None => self.value(ty),
+        }
+    }
+
+    /// The type of a value that is copied.
+    pub fn value(&self, ty: &Type) -> Typed {
+        let core = &self.input.core;
+        match &ty.kind {
+            TypeKind::Scalar(scalar) => Ok(scalar_type(*scalar)),
+            TypeKind::Pointer(item) if item.kind == TypeKind::Void => Ok(quote!(#core::DevicePtr)),
+            TypeKind::Pointer(item) => self.item(item).map(|item| quote!(#core::Ptr<#item>)),
+            TypeKind::Array(item, Some(extent)) => {
+                let (item, extent) = (self.value(item)?, Literal::u64_unsuffixed(*extent));
+                Ok(quote!([#item; #extent]))
+            }
+            TypeKind::Array(_, None) => because(format!("an extent of `{ty}` is not a literal")),
+            TypeKind::Declared(name, arguments) | TypeKind::External(name, arguments) => {
+                self.named(ty, name, arguments)
+            }
+            TypeKind::Parameter(name) if self.generics.contains_key(name.as_str()) => {
+                Ok(self.generics[name.as_str()].to_token_stream())
+            }
+            _ => because(format!("`{ty}` has no twin in Rust")),
+        }
+    }
+
+    /// The type of a buffer's items. A kernel may write any byte, so flags are held as `u8`.
+    fn item(&self, ty: &Type) -> Typed {
+        if ty.kind == TypeKind::Scalar(Scalar::Bool) { Ok(quote!(u8)) } else { self.value(ty) }
+    }
+
+    fn named(&self, ty: &Type, name: &str, arguments: &[TemplateArgument]) -> Typed {
+        // A `typedef` may name a struct before its definition.
+        let is_declared = matches!(ty.kind, TypeKind::Declared(..))
+            || self.scan.structs.iter().any(|it| it.name == name);
+        let path = match self.mapping(name).map(|mapping| &mapping.rust) {
+            Some(syn::Type::Infer(_)) => return Err(Untyped::OnPurpose),
+            Some(rust) if takes_arguments(rust) => rust.to_token_stream(),
+            Some(rust) => return Ok(rust.to_token_stream()),
+            None if is_declared => {
+                identifier(unqualified(name), self.input.origin.literal().span()).to_token_stream()
+            }
+            None => return self.library_type(name),
+        };
+        if arguments.is_empty() {
+            return Ok(path);
+        }
+        let arguments = arguments.iter().map(|argument| match argument {
+            TemplateArgument::Type(ty) => self.value(ty),
+            TemplateArgument::Integer(value) => {
+                Ok(Literal::u64_unsuffixed(*value).to_token_stream())
+            }
+            TemplateArgument::Expression(text) => {
+                because(format!("`{text}` in `{ty}` is neither a type nor a literal"))
+            }
+        });
+        let arguments = arguments.collect::<Typed<Vec<_>>>()?;
+        Ok(quote!(#path<#(#arguments),*>))
+    }
+
+    /// The user's entry for `name`, which may leave out the namespace.
+    fn mapping(&self, name: &str) -> Option<&Mapping> {
+        let entry = |name| self.input.types.iter().find(|mapping| mapping.cpp_name() == name);
+        entry(name).or_else(|| entry(unqualified(name)))
+    }
+
+    fn library_type(&self, name: &str) -> Typed {
+        let vector = name.trim_end_matches("_16a");
+        let family = vector.strip_suffix(['2', '3', '4']);
+        if !family.is_some_and(|family| VECTOR_FAMILIES.contains(&family)) {
+            return because(format!(
+                "the source does not settle what `{name}` is; add `types = {{ {name} = RustType }}`"
+            ));
+        }
+        let twin = Ident::new(&(vector[..1].to_uppercase() + &vector[1..]), Span::call_site());
+        let core = &self.input.core;
+        Ok(quote!(#core::vector::#twin))
+    }
+}
+
+pub(super) fn because<T>(reason: String) -> Typed<T> {
+    Err(Untyped::Because(reason))
+}
+
+/// The `T` of a `gpu::Span<T>`.
+fn span_item(ty: &Type) -> Option<&Type> {
+    match &ty.kind {
+        TypeKind::External(name, arguments) if name == "gpu::Span" || name == "Span" => {
+            if let [TemplateArgument::Type(item)] = &arguments[..] { Some(item) } else { None }
+        }
+        _ => None,
+    }
+}
+
+/// Whether a template's arguments can be put after this type: it is a path that has none.
+fn takes_arguments(rust: &syn::Type) -> bool {
+    let syn::Type::Path(path) = rust else { return false };
+    path.path.segments.last().is_some_and(|last| last.arguments.is_none())
+}
+
+fn scalar_type(scalar: Scalar) -> TokenStream {
+    match scalar {
+        Scalar::Bool => quote!(bool),
+        Scalar::Char => quote!(::core::ffi::c_char),
+        Scalar::I8 => quote!(i8),
+        Scalar::U8 => quote!(u8),
+        Scalar::I16 => quote!(i16),
+        Scalar::U16 => quote!(u16),
+        Scalar::I32 => quote!(i32),
+        Scalar::U32 => quote!(u32),
+        Scalar::I64 => quote!(i64),
+        Scalar::U64 => quote!(u64),
+        Scalar::I128 => quote!(i128),
+        Scalar::U128 => quote!(u128),
+        Scalar::Isize => quote!(isize),
+        Scalar::Usize => quote!(usize),
+        Scalar::F32 => quote!(f32),
+        Scalar::F64 => quote!(f64),
+    }
+}
