@@ -8,6 +8,9 @@ use std::ops::Range;
 
 use crate::lex::{Token, integer_value};
 
+/// The longest condition that is evaluated. It bounds the recursion on parentheses.
+const MAX_CONDITION_WORDS: usize = 64;
+
 /// A stretch of source that is compiled either whole or not at all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Branch(usize);
@@ -180,21 +183,27 @@ impl Conditions {
             ["else", ..] => Some(true),
             ["ifdef" | "elifdef", name, ..] => self.is_defined(name),
             ["ifndef" | "elifndef", name, ..] => not(self.is_defined(name)),
-            ["if" | "elif", condition @ ..] if is_flat(condition) => {
-                let all = |terms: &[&str]| {
-                    let terms = terms.split(|word| *word == "&&");
-                    terms.map(|term| self.evaluate_term(term)).fold(Some(true), and)
-                };
-                condition.split(|word| *word == "||").map(all).fold(Some(false), or)
-            }
+            ["if" | "elif", condition @ ..] => self.evaluate_condition(condition),
             _ => None,
         }
+    }
+
+    /// Follows `!`, `&&`, `||` and parentheses; a term with any other operator is undecided.
+    fn evaluate_condition(&self, condition: &[&str]) -> Truth {
+        if condition.len() > MAX_CONDITION_WORDS || condition.contains(&"?") {
+            return None;
+        }
+        let all = |terms: &[&str]| {
+            operands(terms, "&&").map(|term| self.evaluate_term(term)).fold(Some(true), and)
+        };
+        operands(condition, "||").map(all).fold(Some(false), or)
     }
 
     fn evaluate_term(&self, term: &[&str]) -> Truth {
         let negations = term.iter().take_while(|word| **word == "!").count();
         let truth = match term[negations..] {
             ["defined", name] | ["defined", "(", name, ")"] => self.is_defined(name)?,
+            ["(", ref inner @ .., ")"] if is_balanced(inner) => self.evaluate_condition(inner)?,
             ["true"] => true,
             ["false"] => false,
             [word] => match integer_value(word) {
@@ -221,13 +230,26 @@ pub(crate) fn guard_name<'a>(first: &Token<'a>, second: &Token<'a>) -> Option<&'
         .then_some(tested)
 }
 
-/// Whether `&&` and `||` are the outermost operators of a condition wherever they stand.
-fn is_flat(condition: &[&str]) -> bool {
-    let after_defined = |at: usize| at > 0 && condition[at - 1] == "defined";
-    condition.iter().enumerate().all(|(at, word)| match *word {
-        "(" => after_defined(at),
-        other => other != "?",
+/// The pieces between the uses of `operator` that are outside parentheses.
+fn operands<'w>(words: &'w [&'w str], operator: &str) -> impl Iterator<Item = &'w [&'w str]> {
+    let mut depth = 0;
+    words.split(move |word| {
+        depth += nesting(word);
+        depth == 0 && *word == operator
     })
+}
+
+/// Whether no `)` among `words` closes a `(` before them, as one does within `(a) + (b)`.
+fn is_balanced(words: &[&str]) -> bool {
+    let mut depth = 0;
+    words.iter().all(|word| {
+        depth += nesting(word);
+        depth >= 0
+    })
+}
+
+fn nesting(word: &str) -> i32 {
+    i32::from(word == "(") - i32::from(word == ")")
 }
 
 fn not(truth: Truth) -> Truth {

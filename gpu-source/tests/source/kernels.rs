@@ -105,3 +105,23 @@ fn a_kernel_with_a_mistake_in_its_body_is_still_found() {
     let text = "__global__ void a(int n) { f(; }\n__global__ void b(int n) { if (n) {";
     assert_eq!(signatures(text), ["a(int n)", "b(int n)"]);
 }
+
+#[test]
+fn conditions_are_decided_only_where_the_source_settles_them() {
+    let cases = [
+        ("(ON) && !(0 || defined OFF)", Some(true)),
+        ("OPEN && (!ON)", Some(false)),
+        ("(OPEN && 0) || ON", Some(true)),
+        ("(ON || 0) && OPEN", None),
+        ("(ON || 0) - (0 || ON)", None),
+        ("ON || OPEN ? 0 : 1", None),
+    ];
+    for (condition, expected) in cases {
+        let text = format!("#define ON 1\n#undef OFF\n#if {condition}\n__global__ void k() {{}}");
+        let decided = match scan(&text).kernels.first() {
+            Some(kernel) => (!kernel.is_conditional).then_some(true),
+            None => Some(false),
+        };
+        assert_eq!(decided, expected, "{condition}");
+    }
+}
