@@ -129,7 +129,7 @@ impl Job<'_> {
     /// Compiles, asking for the unit's symbols, then the report's, then that of the types.
     fn run(&self, unit: &Unit<'_>) -> Outcome<Compiled> {
         let text = unit.text(&self.compiler.prelude(self.target));
-        let kernels: Vec<_> = unit.kernels.iter().map(Export::expression).collect();
+        let kernels: Vec<_> = unit.kernels_as_written().iter().map(Export::expression).collect();
         let mut symbols: Vec<_> = unit.symbols.iter().map(Export::expression).collect();
         symbols.extend(unit.reports.then(|| REPORT_SYMBOL.to_owned()));
         symbols.extend((unit.detail != Detail::None).then(|| TYPES_SYMBOL.to_owned()));

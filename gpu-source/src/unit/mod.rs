@@ -5,6 +5,7 @@ mod defines;
 mod descriptor;
 mod instrument;
 mod name;
+mod rename;
 
 use std::collections::BTreeSet;
 
@@ -122,6 +123,9 @@ impl Unit<'_> {
         if self.instrumented {
             edits.extend(instrument::instrument(self.source, self.scan));
         }
+        if self.detail != Detail::None {
+            edits.extend(rename::rename(self.source, self.scan));
+        }
         if self.detail != Detail::None && !self.symbols.is_empty() {
             edits.extend(instrument::expose_symbols(self.source, self.scan));
         }
@@ -130,6 +134,15 @@ impl Unit<'_> {
             text += &header("types", &self.epilogue());
         }
         text
+    }
+
+    /// The kernels under the names that they have in the [`text`](Self::text).
+    pub fn kernels_as_written(&self) -> Vec<Export> {
+        let as_written = |kernel: &Export| match self.detail {
+            Detail::None => kernel.clone(),
+            _ => Export { name: rename::renamed(&kernel.name, self.scan), ..*kernel },
+        };
+        self.kernels.iter().map(as_written).collect()
     }
 
     /// Reads the bytes of [`TYPES_SYMBOL`]; `None` if they are not this unit's.
@@ -152,16 +165,16 @@ impl Unit<'_> {
     }
 
     fn epilogue(&self) -> String {
+        let kernels = self.kernels_as_written();
         let mut text = String::new();
-        for kernel in self.kernels.iter().filter(|kernel| kernel.is_conditional) {
+        for kernel in kernels.iter().filter(|kernel| kernel.is_conditional) {
             text += &kernel
                 .stand_in(|name| format!("__global__ void {name}(::gpu::AnygpuAbsent) {{}}"));
         }
         for symbol in self.symbols.iter().filter(|symbol| symbol.is_conditional) {
             text += &symbol.stand_in(|name| format!("__device__ ::gpu::AnygpuAbsent {name};"));
         }
-        let kernels =
-            self.kernels.iter().map(|it| format!("Kernel<decltype(&{})>", it.expression()));
+        let kernels = kernels.iter().map(|it| format!("Kernel<decltype(&{})>", it.expression()));
         let symbols =
             self.symbols.iter().map(|it| format!("Variable<decltype({})>", it.expression()));
         text += "struct AnygpuTypes {\n";
