@@ -1,1 +1,35 @@
-//! The HIP back end of anygpu.
+//! The HIP back end of anygpu, for AMD's GPUs under ROCm 6 and 7.
+//!
+//! It builds with no ROCm. The runtime is loaded on first use, and hipRTC only when a kernel has to
+//! be compiled.
+
+mod codes;
+mod device;
+#[cfg(test)]
+mod evidence;
+mod hiprtc;
+mod image;
+mod info;
+mod params;
+mod runtime;
+mod search;
+mod sys;
+
+use std::sync::Arc;
+
+use gpu_core::backend::Compiler;
+use gpu_dylib::device::VendorDevice;
+pub use gpu_dylib::load::LibraryReport;
+
+/// An AMD GPU. Its memory and streams serve other HIP code in the process too.
+pub type Hip = VendorDevice<device::Amd>;
+
+/// hipRTC, for targets such as `gfx942` or `gfx90a:xnack-`. It needs no GPU.
+pub fn compiler() -> Arc<dyn Compiler> {
+    Arc::new(hiprtc::Hiprtc)
+}
+
+/// Loads the HIP runtime, hipRTC and ROCTX, and reports on each.
+pub fn libraries() -> Vec<LibraryReport> {
+    vec![runtime::report(), hiprtc::report(), runtime::profiler_report()]
+}

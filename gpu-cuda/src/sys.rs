@@ -1,0 +1,183 @@
+//! The C interfaces of the driver, NVRTC and NVTX. Types and constants are cudarc's.
+//!
+//! A driver keeps every symbol that it ever exported. So where CUDA 13 gave a function a `_v2` with
+//! other arguments (prefetch, event timing), the first form serves both 12 and 13.
+
+use std::ffi::{c_char, c_int, c_uint, c_void};
+
+use cudarc::driver::sys as cu;
+pub use cudarc::driver::sys::{
+    CUDA_KERNEL_NODE_PARAMS_v1, CUDA_MEMCPY3D, CUDA_MEMSET_NODE_PARAMS, CUcontext, CUdevice,
+    CUdevice_attribute, CUfunc_cache, CUfunction_attribute, CUjit_option, CUmemorytype,
+    CUpointer_attribute, CUuuid,
+};
+use gpu_core::backend::{DevicePtr, GraphHandle, KernelHandle, ModuleHandle, StreamHandle};
+use gpu_dylib::device::{CallNames, GraphNodeHandle, GraphTemplate, ProfilerNames};
+use gpu_dylib::rtc::RtcNames;
+use gpu_dylib::table::Code;
+
+pub const CALLS: CallNames = CallNames {
+    init: "cuInit",
+    device_count: "cuDeviceGetCount",
+    device_get: "cuDeviceGet",
+    device_sync: "cuCtxSynchronize",
+    can_access_peer: "cuDeviceCanAccessPeer",
+    malloc: "cuMemAlloc_v2",
+    malloc_host: "cuMemHostAlloc",
+    malloc_managed: "cuMemAllocManaged",
+    free: "cuMemFree_v2",
+    free_host: "cuMemFreeHost",
+    memory_info: "cuMemGetInfo_v2",
+    memset_async: "cuMemsetD8Async",
+    prefetch_async: "cuMemPrefetchAsync",
+    priority_range: "cuCtxGetStreamPriorityRange",
+    stream_create: "cuStreamCreateWithPriority",
+    stream_destroy: "cuStreamDestroy_v2",
+    stream_sync: "cuStreamSynchronize",
+    stream_query: "cuStreamQuery",
+    stream_wait_event: "cuStreamWaitEvent",
+    stream_write: "cuStreamWriteValue64_v2",
+    event_create: "cuEventCreate",
+    event_destroy: "cuEventDestroy_v2",
+    event_record: "cuEventRecord",
+    event_sync: "cuEventSynchronize",
+    event_query: "cuEventQuery",
+    event_elapsed: "cuEventElapsedTime",
+    module_unload: "cuModuleUnload",
+    module_kernel: "cuModuleGetFunction",
+    module_symbol: "cuModuleGetGlobal_v2",
+    kernel_attribute: "cuFuncGetAttribute",
+    kernel_occupancy: "cuOccupancyMaxActiveBlocksPerMultiprocessor",
+    launch: "cuLaunchKernel",
+    template_create: "cuGraphCreate",
+    template_destroy: "cuGraphDestroy",
+    graph_create: "cuGraphInstantiateWithFlags",
+    graph_launch: "cuGraphLaunch",
+    graph_destroy: "cuGraphExecDestroy",
+};
+
+gpu_dylib::function_table! {
+    /// What every driver has, however old.
+    pub struct VersionCalls {
+        fn cuDriverGetVersion(version: *mut c_int) -> Code;
+    }
+}
+
+gpu_dylib::function_table! {
+    /// The driver's functions that have no twin in HIP.
+    pub struct DriverCalls {
+        fn cuGetErrorName(code: Code, name: *mut *const c_char) -> Code;
+        fn cuDeviceGetName(name: *mut c_char, bytes: c_int, device: CUdevice) -> Code;
+        fn cuDeviceGetUuid_v2(uuid: *mut CUuuid, device: CUdevice) -> Code;
+        fn cuDeviceTotalMem_v2(bytes: *mut usize, device: CUdevice) -> Code;
+        fn cuDeviceGetAttribute(value: *mut c_int, of: CUdevice_attribute, device: CUdevice) -> Code;
+
+        fn cuDevicePrimaryCtxRetain(context: *mut CUcontext, device: CUdevice) -> Code;
+        fn cuDevicePrimaryCtxRelease_v2(device: CUdevice) -> Code;
+        fn cuDevicePrimaryCtxReset_v2(device: CUdevice) -> Code;
+        fn cuCtxGetCurrent(context: *mut CUcontext) -> Code;
+        fn cuCtxSetCurrent(context: CUcontext) -> Code;
+        fn cuCtxEnablePeerAccess(peer: CUcontext, flags: c_uint) -> Code;
+
+        fn cuPointerGetAttributes(
+            count: c_uint,
+            attributes: *mut CUpointer_attribute,
+            values: *mut *mut c_void,
+            ptr: DevicePtr,
+        ) -> Code;
+        fn cuMemcpyAsync(dst: DevicePtr, src: DevicePtr, bytes: usize, stream: StreamHandle) -> Code;
+        fn cuMemcpy3DAsync_v2(copy: *const CUDA_MEMCPY3D, stream: StreamHandle) -> Code;
+        fn cuMemcpyPeerAsync(
+            dst: DevicePtr,
+            dst_context: CUcontext,
+            src: DevicePtr,
+            src_context: CUcontext,
+            bytes: usize,
+            stream: StreamHandle,
+        ) -> Code;
+        fn cuMemsetD32Async(dst: DevicePtr, value: c_uint, count: usize, stream: StreamHandle) -> Code;
+
+        fn cuModuleLoadDataEx(
+            module: *mut ModuleHandle,
+            image: *const c_void,
+            count: c_uint,
+            options: *mut CUjit_option,
+            values: *mut *mut c_void,
+        ) -> Code;
+        fn cuFuncSetAttribute(kernel: KernelHandle, of: CUfunction_attribute, value: c_int) -> Code;
+        fn cuFuncSetCacheConfig(kernel: KernelHandle, preference: CUfunc_cache) -> Code;
+
+        fn cuGraphAddKernelNode(
+            node: *mut GraphNodeHandle,
+            template: GraphTemplate,
+            after: *const GraphNodeHandle,
+            after_count: usize,
+            params: *const CUDA_KERNEL_NODE_PARAMS_v1,
+        ) -> Code;
+        fn cuGraphAddMemcpyNode(
+            node: *mut GraphNodeHandle,
+            template: GraphTemplate,
+            after: *const GraphNodeHandle,
+            after_count: usize,
+            params: *const CUDA_MEMCPY3D,
+            context: CUcontext,
+        ) -> Code;
+        fn cuGraphAddMemsetNode(
+            node: *mut GraphNodeHandle,
+            template: GraphTemplate,
+            after: *const GraphNodeHandle,
+            after_count: usize,
+            params: *const CUDA_MEMSET_NODE_PARAMS,
+            context: CUcontext,
+        ) -> Code;
+        fn cuGraphExecKernelNodeSetParams(
+            graph: GraphHandle,
+            node: GraphNodeHandle,
+            params: *const CUDA_KERNEL_NODE_PARAMS_v1,
+        ) -> Code;
+    }
+}
+
+pub const RTC: RtcNames = RtcNames {
+    error_name: "nvrtcGetErrorString",
+    create: "nvrtcCreateProgram",
+    destroy: "nvrtcDestroyProgram",
+    add_name: "nvrtcAddNameExpression",
+    compile: "nvrtcCompileProgram",
+    lowered_name: "nvrtcGetLoweredName",
+    log_size: "nvrtcGetProgramLogSize",
+    log: "nvrtcGetProgramLog",
+    binary_size: "nvrtcGetCUBINSize",
+    binary: "nvrtcGetCUBIN",
+};
+
+gpu_dylib::function_table! {
+    /// NVRTC's functions that have no twin in hipRTC.
+    pub struct NvrtcCalls {
+        fn nvrtcVersion(major: *mut c_int, minor: *mut c_int) -> Code;
+        fn nvrtcGetNumSupportedArchs(count: *mut c_int) -> Code;
+        fn nvrtcGetSupportedArchs(architectures: *mut c_int) -> Code;
+    }
+}
+
+pub const PROFILER: ProfilerNames =
+    ProfilerNames { mark: "nvtxMarkA", push: "nvtxRangePushA", pop: "nvtxRangePop" };
+
+gpu_dylib::c_constants! {
+    CUDA_ERROR_INVALID_VALUE: Code = cu::CUresult::CUDA_ERROR_INVALID_VALUE as _;
+    CUDA_ERROR_DEINITIALIZED: Code = cu::CUresult::CUDA_ERROR_DEINITIALIZED as _;
+    CUDA_ERROR_STUB_LIBRARY: Code = cu::CUresult::CUDA_ERROR_STUB_LIBRARY as _;
+    CUDA_ERROR_NOT_READY: Code = cu::CUresult::CUDA_ERROR_NOT_READY as _;
+    CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED: Code =
+        cu::CUresult::CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED as _;
+    CU_MEMHOSTALLOC_PORTABLE: c_uint = cu::CU_MEMHOSTALLOC_PORTABLE;
+    CU_MEMHOSTALLOC_DEVICEMAP: c_uint = cu::CU_MEMHOSTALLOC_DEVICEMAP;
+    CU_MEM_ATTACH_GLOBAL: c_uint = cu::CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL as _;
+    CU_MEMORYTYPE_HOST: c_uint = CUmemorytype::CU_MEMORYTYPE_HOST as _;
+    CU_MEMORYTYPE_DEVICE: c_uint = CUmemorytype::CU_MEMORYTYPE_DEVICE as _;
+    CU_STREAM_NON_BLOCKING: c_uint = cu::CUstream_flags::CU_STREAM_NON_BLOCKING as _;
+    CU_EVENT_DISABLE_TIMING: c_uint = cu::CUevent_flags::CU_EVENT_DISABLE_TIMING as _;
+    CU_EVENT_BLOCKING_SYNC: c_uint = cu::CUevent_flags::CU_EVENT_BLOCKING_SYNC as _;
+    // A macro with a cast, which cudarc's bindings leave out.
+    CU_DEVICE_CPU: CUdevice = -1;
+}

@@ -1,0 +1,17 @@
+//! The back end of a GPU vendor. CUDA's and HIP's interfaces are the same in most calls, so those
+//! are made here, and a [`Vendor`] supplies names, numbers and the calls that differ.
+
+mod backend;
+mod calls;
+mod graph;
+mod image;
+mod profiler;
+mod scope;
+mod vendor;
+
+pub use calls::{CallNames, Calls, GraphNodeHandle, GraphTemplate, Numbers, argument_list};
+pub use graph::NodePlace;
+pub use image::Image;
+pub use profiler::{Profiler, ProfilerCalls, ProfilerNames};
+pub use scope::VendorDevice;
+pub use vendor::{PitchedShape, Started, Vendor};

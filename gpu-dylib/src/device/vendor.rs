@@ -1,0 +1,215 @@
+//! The things in which the vendors differ.
+
+use std::ffi::c_int;
+use std::fmt::Debug;
+use std::mem::MaybeUninit;
+use std::sync::Arc;
+
+use gpu_core::ErrorKind;
+use gpu_core::backend::{
+    CachePreference, CompileOptions, Compiler, DeviceInfo, DevicePtr, GraphHandle, GraphNode,
+    KernelHandle, LaunchRequest, MemoryType, ModuleHandle, Outcome, PitchedCopy, Status,
+    StreamHandle,
+};
+
+use super::{Calls, GraphNodeHandle, Image, NodePlace, Numbers, Profiler};
+use crate::table::Code;
+
+/// One device, as far as its vendor's interface is unlike the other's.
+///
+/// The methods from [`memory_type`](Self::memory_type) on are called with the device entered.
+///
+/// # Errors
+/// Each fallible method returns the vendor's failure.
+///
+/// # Safety
+/// The table and the numbers are right for the vendor's library, and each method keeps the promises
+/// of its namesake in `GpuBackend`. The caller of an `unsafe` method keeps that one's conditions.
+#[allow(clippy::missing_safety_doc, reason = "stated once, above")]
+pub unsafe trait Vendor: Debug + Sized + Send + Sync + 'static {
+    /// The numbers that the shared calls take.
+    const NUMBERS: Numbers;
+
+    /// What a thread has current: a context, or a device.
+    type Binding;
+
+    /// Loads and starts the driver, once a process.
+    fn start() -> Outcome<&'static Started>;
+
+    /// The failure that a status other than 0 stands for. It leaves no trace of it in the library.
+    fn failure(code: Code) -> Status;
+
+    /// The failure that a status of the vendor's runtime interface stands for.
+    fn runtime_failure(code: Code) -> Status;
+
+    /// The vendor's compiler.
+    fn compiler() -> Arc<dyn Compiler>;
+
+    /// The vendor's profiler library, if it is installed.
+    fn profiler() -> Option<&'static Profiler>;
+
+    /// Refers to a device that exists, and creates nothing on it.
+    fn open(ordinal: usize) -> Outcome<Self>;
+
+    /// The device's properties. It creates nothing on the device.
+    fn describe(&self) -> Outcome<DeviceInfo>;
+
+    /// Makes the device current on this thread, and returns what it displaced, if anything.
+    fn enter(&self) -> Outcome<Option<Self::Binding>>;
+
+    /// Puts back what [`enter`](Self::enter) displaced.
+    fn leave(&self, displaced: Self::Binding);
+
+    /// Whether nothing has been created on the device yet, so that it cannot have faulted.
+    fn is_untouched(&self) -> bool {
+        false
+    }
+
+    /// Removes any trace of a query that found its work unfinished.
+    fn forget_not_ready(&self) {}
+
+    /// Destroys all that the process has on the device.
+    unsafe fn reset(&self) -> Outcome<()>;
+
+    /// The kind of memory behind an address that is not null.
+    fn memory_type(&self, ptr: DevicePtr) -> Outcome<MemoryType>;
+
+    /// Queues a copy in whichever direction the addresses say.
+    unsafe fn copy(&self, dst: DevicePtr, src: DevicePtr, bytes: usize, on: StreamHandle) -> Code;
+
+    /// Queues a pitched copy.
+    unsafe fn copy_pitched(&self, copy: &PitchedCopy, on: StreamHandle) -> Code;
+
+    /// Queues a copy from the memory of `peer`.
+    unsafe fn copy_from_peer(
+        &self,
+        dst: DevicePtr,
+        src: DevicePtr,
+        peer: &Self,
+        bytes: usize,
+        on: StreamHandle,
+    ) -> Outcome<()>;
+
+    /// Queues a fill with 32-bit words.
+    unsafe fn fill32(&self, dst: DevicePtr, value: u32, count: usize, on: StreamHandle) -> Code;
+
+    /// Lets kernels reach the memory of another device.
+    fn enable_peer_access(&self, peer: &Self) -> Outcome<()>;
+
+    /// Loads an image, having checked that it is whole and of a format that the driver takes.
+    unsafe fn module_load(&self, image: &Image, options: &CompileOptions) -> Outcome<ModuleHandle>;
+
+    /// Raises a kernel's limit of dynamic shared memory, where there is such a limit.
+    unsafe fn kernel_allow_shared(&self, _kernel: KernelHandle, _bytes: usize) -> Outcome<()> {
+        Ok(())
+    }
+
+    /// Sets a kernel's cache preference, where that has an effect.
+    unsafe fn kernel_prefer(&self, _kernel: KernelHandle, _cache: CachePreference) -> Outcome<()> {
+        Ok(())
+    }
+
+    /// Adds a node to a graph.
+    unsafe fn add_node(&self, place: NodePlace, node: &GraphNode<'_>) -> Outcome<GraphNodeHandle>;
+
+    /// Gives a kernel node of a ready graph new arguments.
+    unsafe fn update_node(
+        &self,
+        graph: GraphHandle,
+        node: GraphNodeHandle,
+        request: &LaunchRequest<'_>,
+    ) -> Code;
+
+    /// Turns a status into a result.
+    #[inline]
+    fn check(code: Code) -> Outcome<()> {
+        if code == 0 { Ok(()) } else { Err(Self::failure(code)) }
+    }
+
+    /// Makes a call that returns its result through a pointer. All zeros must be a valid `T`.
+    #[inline]
+    unsafe fn output<T>(call: impl FnOnce(*mut T) -> Code) -> Outcome<T> {
+        let mut value = MaybeUninit::zeroed();
+        Self::check(call(value.as_mut_ptr()))?;
+        // SAFETY: it holds zeros, or what the vendor wrote.
+        Ok(unsafe { value.assume_init() })
+    }
+}
+
+/// A driver that has started and shows at least one device.
+#[derive(Debug)]
+pub struct Started {
+    pub(super) calls: &'static Calls,
+    devices: Vec<c_int>,
+}
+
+impl Started {
+    /// Starts the driver whose functions are `calls`.
+    ///
+    /// # Errors
+    /// `NoDevice` if it shows none, or whatever else it says.
+    pub fn new<V: Vendor>(calls: &'static Calls) -> Outcome<Self> {
+        // SAFETY: these calls take plain numbers, and each writes one.
+        let devices = unsafe {
+            V::check(calls.init(0))?;
+            let ordinals = 0..V::output(|count| calls.device_count(count))?;
+            let device = |ordinal| V::output(|device| calls.device_get(device, ordinal));
+            ordinals.map(device).collect::<Outcome<Vec<_>>>()?
+        };
+        if devices.is_empty() {
+            return Err(Status::new(ErrorKind::NoDevice, "the driver shows no device"));
+        }
+        Ok(Self { calls, devices })
+    }
+
+    /// The number of devices.
+    pub fn count(&self) -> usize {
+        self.devices.len()
+    }
+
+    /// The vendor's number for a device.
+    ///
+    /// # Errors
+    /// `InvalidArgument` if there is no such device.
+    pub fn device(&self, ordinal: usize) -> Outcome<c_int> {
+        self.devices.get(ordinal).copied().ok_or_else(|| {
+            let message =
+                format!("there is no device {ordinal}: the driver shows {}", self.count());
+            Status::new(ErrorKind::InvalidArgument, message)
+        })
+    }
+}
+
+/// One side of a pitched copy, as both vendors describe it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PitchedShape {
+    /// Bytes from one row to the next.
+    pub row_pitch: usize,
+    /// Rows from one plane to the next.
+    pub plane_rows: usize,
+}
+
+impl PitchedShape {
+    /// The shape of an array with these pitches. A pitch that `extent` never steps by may hold
+    /// anything, which the vendors would refuse, so it is replaced.
+    pub fn new([row_pitch, plane_pitch]: [usize; 2], extent: [usize; 3]) -> Self {
+        match extent {
+            [width, 1, 1] => Self { row_pitch: width, plane_rows: 1 },
+            [_, rows, 1] => Self { row_pitch, plane_rows: rows },
+            _ => Self { row_pitch, plane_rows: plane_pitch / row_pitch.max(1) },
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::PitchedShape;
+
+    #[test]
+    fn unused_pitches_are_replaced() {
+        let shape = |row_pitch, plane_rows| PitchedShape { row_pitch, plane_rows };
+        assert_eq!(PitchedShape::new([0, 0], [40, 1, 1]), shape(40, 1));
+        assert_eq!(PitchedShape::new([64, 0], [40, 3, 1]), shape(64, 3));
+        assert_eq!(PitchedShape::new([64, 640], [40, 3, 2]), shape(64, 10));
+    }
+}

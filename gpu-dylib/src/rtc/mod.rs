@@ -1,0 +1,73 @@
+//! Run-time compilation: the steps that NVRTC and hipRTC share, and the headers given to both.
+
+mod headers;
+mod program;
+
+use std::path::Path;
+
+use gpu_core::ErrorKind;
+use gpu_core::backend::{Outcome, Status};
+
+pub use program::{ProgramHandle, RtcCalls, RtcNames};
+
+/// The prelude of a vendor.
+///
+/// `primitives` is C++ that gives, in `gpu::detail`, the calls that `include/warp.h` lists. It may
+/// use the fixed-width integers and `gpu::warp_size`.
+pub fn prelude(vendor_macro: &str, warp_size: u32, primitives: &str) -> String {
+    let parts = [
+        &format!("#define {vendor_macro} 1"),
+        &format!("namespace gpu {{ constexpr int warp_size = {warp_size}; }}"),
+        include_str!("../../include/types.h"),
+        primitives,
+        include_str!("../../include/warp.h"),
+    ];
+    parts.join("\n")
+}
+
+/// Text that changes with the compiler at `path`, and with what this version of anygpu gives it.
+///
+/// # Errors
+/// `Compile`, if the file cannot be examined.
+pub fn identity(path: &Path) -> Outcome<String> {
+    let examine = || {
+        let file = path.canonicalize()?;
+        let metadata = file.metadata()?;
+        let age = metadata.modified()?.duration_since(std::time::UNIX_EPOCH).unwrap_or_default();
+        std::io::Result::Ok(format!(
+            "{} ({} bytes, modified {}), anygpu {} with headers {:016x}",
+            file.display(),
+            metadata.len(),
+            age.as_nanos(),
+            env!("CARGO_PKG_VERSION"),
+            headers::digest(),
+        ))
+    };
+    examine().map_err(|cause| {
+        Status::new(ErrorKind::Compile, format!("cannot read {}: {cause}", path.display()))
+    })
+}
+
+/// The numbers that follow `.so.` in the name of the file that `path` leads to.
+pub fn file_version(path: &Path) -> Vec<u32> {
+    let file = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    let version = name.split_once(".so.").map_or("", |(_, version)| version);
+    version.split(['.', '-']).map_while(|number| number.parse().ok()).collect()
+}
+
+/// The error for a target that the compiler does not know.
+pub fn unknown_target(target: &str, known: &[String]) -> Status {
+    let message = format!("unknown target {target:?}; the known ones are {}", known.join(", "));
+    Status::new(ErrorKind::InvalidArgument, message)
+}
+
+/// The error for a real device that the installed compiler has no code generator for.
+pub fn unsupported_device(compiler: &Path, target: &str, known: &[String]) -> Status {
+    let message = format!(
+        "the compiler at {} cannot compile for this {target} device, only for {}; install one that can",
+        compiler.display(),
+        known.join(", "),
+    );
+    Status::new(ErrorKind::Compile, message)
+}

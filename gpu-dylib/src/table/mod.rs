@@ -1,0 +1,49 @@
+//! A C interface as Rust tables. Each macro makes the items that run, and beside them a
+//! description from which [`HeaderCheck`] writes C++ assertions.
+
+mod codes;
+mod header_check;
+mod macros;
+mod text;
+
+pub use codes::{ErrorCode, ErrorCodes};
+pub use header_check::HeaderCheck;
+pub use text::{owned_text, text_of};
+
+/// The status that a vendor's function returns; 0 is success. It is never a Rust enum, since a
+/// newer library returns values that no list has.
+pub type Code = std::ffi::c_int;
+
+/// A type as a table spells it.
+#[derive(Clone, Copy, Debug)]
+pub struct Type {
+    /// The Rust text.
+    pub text: &'static str,
+    /// Its size in Rust.
+    pub bytes: usize,
+}
+
+/// One function of a table.
+#[derive(Clone, Copy, Debug)]
+pub struct Function {
+    /// Its name in the library.
+    pub symbol: &'static str,
+    /// Its parameters.
+    pub parameters: &'static [Type],
+    /// Its result.
+    pub result: Type,
+}
+
+/// A constant's name in the header, and its value here.
+pub type Constant = (&'static str, i64);
+
+/// The layout of a struct.
+#[derive(Clone, Copy, Debug)]
+pub struct Layout {
+    /// Its name and size.
+    pub whole: Type,
+    /// Its alignment.
+    pub alignment: usize,
+    /// Each field's name, offset and type. A name that starts with `_` covers unused fields.
+    pub fields: &'static [(&'static str, usize, Type)],
+}

@@ -1,0 +1,62 @@
+//! The tables against AMD's real headers and libraries.
+
+use gpu_core::{ErrorKind, GpuBackend};
+use gpu_dylib::device::Calls;
+use gpu_dylib::rtc::RtcCalls;
+use gpu_dylib::table::HeaderCheck;
+
+use crate::Hip;
+use crate::codes::CODES;
+use crate::runtime::Runtime;
+use crate::sys::*;
+
+const RUNTIME_PREAMBLE: &str = "
+#define __HIP_PLATFORM_AMD__
+// Leaves out the templates that overload some of the C functions.
+#define __HIP_DISABLE_CPP_FUNCTIONS__
+#include <hip/hip_runtime_api.h>
+using DevicePtr = hipDeviceptr_t;
+using StreamHandle = hipStream_t;
+using EventHandle = hipEvent_t;
+using ModuleHandle = hipModule_t;
+using KernelHandle = hipFunction_t;
+using GraphHandle = hipGraphExec_t;
+using GraphTemplate = hipGraph_t;
+using GraphNodeHandle = hipGraphNode_t;
+";
+
+const COMPILER_PREAMBLE: &str = "
+#define __HIP_PLATFORM_AMD__
+#include <amd_comgr/amd_comgr.h>
+#include <hip/hiprtc.h>
+using ProgramHandle = hiprtcProgram;
+";
+
+#[test]
+#[ignore = "needs HIP's headers: see .ci/vendors"]
+fn the_runtime_tables_match_the_headers() {
+    let mut check = HeaderCheck::new(RUNTIME_PREAMBLE);
+    check.functions(&Calls::functions(&CALLS)).functions(&RuntimeCalls::functions());
+    check.functions(&VersionCalls::functions());
+    check.constants(CONSTANTS).constants(&CODES.constants()).layouts(LAYOUTS);
+    check.assert_for_each_folder_in("ANYGPU_TEST_HIP_HEADERS");
+}
+
+#[test]
+#[ignore = "needs hipRTC's headers: see .ci/vendors"]
+fn the_compiler_tables_match_the_headers() {
+    let mut check = HeaderCheck::new(COMPILER_PREAMBLE);
+    check.functions(&RtcCalls::functions(&RTC)).functions(&ComgrCalls::functions());
+    check.assert_for_each_folder_in("ANYGPU_TEST_HIPRTC_HEADERS");
+}
+
+#[test]
+#[ignore = "needs the real HIP runtime and no AMD GPU: see .ci/vendors"]
+fn the_real_runtime_has_every_symbol_and_shows_no_device() {
+    let runtime = Runtime::get().unwrap();
+    assert!(runtime.major >= 6, "{}", runtime.version);
+    let status = Hip::init().unwrap_err();
+    assert_eq!(status.kind(), ErrorKind::NoDevice, "{status}");
+    assert_eq!(status.vendor_code(), Some(("hipErrorNoDevice", 100)));
+    assert_eq!(Hip::open(0).unwrap_err().kind(), ErrorKind::NoDevice);
+}

@@ -1,0 +1,140 @@
+//! hipRTC as a `Compiler`. It ends the process when it meets a target that it does not know, so
+//! targets are checked before it sees them.
+
+mod target;
+mod usage;
+
+use std::path::{Path, PathBuf};
+use std::ptr;
+use std::sync::LazyLock;
+
+use gpu_core::backend::{CompileRequest, Compiled, Compiler, Outcome, Status};
+use gpu_dylib::load::{Library, LibraryReport};
+use gpu_dylib::rtc::{self, RtcCalls};
+use gpu_dylib::table::owned_text;
+
+use crate::search;
+use crate::sys::{self, ComgrCalls};
+
+/// The first hipRTC that can be relied on to return.
+const OLDEST: [u32; 2] = [6, 2];
+
+/// What NVRTC's fast math gives up. `-ffast-math` would also assume that no NaN or infinity occurs.
+const FAST_MATH: [&str; 4] = [
+    "-fapprox-func",
+    "-freciprocal-math",
+    "-fgpu-flush-denormals-to-zero",
+    "-fno-hip-fp32-correctly-rounded-divide-sqrt",
+];
+
+static PATH: LazyLock<Outcome<PathBuf>> =
+    LazyLock::new(|| Ok(search::hiprtc().locate(|path| too_old(path).is_none())?.to_owned()));
+static LOADED: LazyLock<Outcome<Loaded>> = LazyLock::new(Loaded::load);
+
+/// The process's hipRTC.
+#[derive(Debug)]
+pub struct Hiprtc;
+
+impl Compiler for Hiprtc {
+    fn claims(&self, target: &str) -> bool {
+        target.starts_with("gfx")
+    }
+
+    fn identity(&self) -> Outcome<String> {
+        rtc::identity(PATH.as_ref().map_err(Status::clone)?)
+    }
+
+    fn prelude(&self, target: &str) -> String {
+        let warp_size = target::warp_size(target);
+        rtc::prelude("ANYGPU_HIP", warp_size, include_str!("prelude.h"))
+            + include_str!("cuda_names.h")
+    }
+
+    fn compile(&self, request: &CompileRequest<'_>) -> Outcome<Compiled> {
+        let hiprtc = LOADED.as_ref().map_err(Status::clone)?;
+        target::check(request, hiprtc.library.path(), hiprtc.processors.as_deref())?;
+        let mut compiled = hiprtc.calls.run(request, &options(request))?;
+        compiled.usage = usage::read(&compiled.binary, &compiled.kernels).unwrap_or_default();
+        Ok(compiled)
+    }
+}
+
+fn options(request: &CompileRequest<'_>) -> Vec<String> {
+    let chosen = request.options;
+    let mut options = vec![format!("--offload-arch={}", request.target), "-std=c++17".to_owned()];
+    if chosen.fast_math {
+        options.extend(FAST_MATH.map(str::to_owned));
+    }
+    if chosen.no_fused_multiply_add {
+        options.push("-ffp-contract=off".to_owned());
+    }
+    options.extend(chosen.max_registers.map(|most| format!("-DANYGPU_MAX_REGISTERS={most}")));
+    options.extend(chosen.flags_for("hip").map(str::to_owned));
+    options
+}
+
+/// The version in a file's name. hipRTC's own call answers 9.0 in every ROCm 6.
+fn version(path: &Path) -> Option<String> {
+    let numbers: Vec<_> = rtc::file_version(path).iter().map(u32::to_string).collect();
+    (!numbers.is_empty()).then(|| numbers.join("."))
+}
+
+/// The version, if the file's name shows that it is too old.
+fn too_old(path: &Path) -> Option<String> {
+    let numbers = rtc::file_version(path);
+    let known = numbers.len().min(OLDEST.len());
+    version(path).filter(|_| numbers[..known] < OLDEST[..known])
+}
+
+struct Loaded {
+    library: Library,
+    calls: RtcCalls,
+    /// The processors that it can compile for, if it can be asked.
+    processors: Option<Vec<String>>,
+}
+
+impl Loaded {
+    fn load() -> Outcome<Self> {
+        let path = PATH.as_ref().map_err(Status::clone)?;
+        let library = search::hiprtc().open_file(path)?;
+        if let Some(version) = too_old(path) {
+            let [major, minor] = OLDEST;
+            return Err(library.unusable(format_args!(
+                "it is {version}, and hipRTC before {major}.{minor} can end the process"
+            )));
+        }
+        Ok(Self {
+            calls: RtcCalls::load(&library, &sys::RTC)?,
+            library,
+            processors: processors(path)?,
+        })
+    }
+}
+
+/// Asks the code generator beside hipRTC for its processors. Loading it here also lets hipRTC,
+/// which asks the loader for it by soname, work outside the loader's path.
+fn processors(hiprtc: &Path) -> Outcome<Option<Vec<String>>> {
+    let search = search::comgr(&hiprtc.canonicalize().unwrap_or_else(|_| hiprtc.to_owned()));
+    let Ok(path) = search.locate(|_| true) else {
+        return Ok(None);
+    };
+    let comgr = ComgrCalls::load(&search.open_file(path)?)?;
+    let mut count = 0;
+    // SAFETY: the call writes one number.
+    unsafe { comgr.amd_comgr_get_isa_count(&mut count) };
+    let processor = |index| {
+        let mut name = ptr::null();
+        // SAFETY: the call leaves null or gives static text, such as `amdgcn-amd-amdhsa--gfx90a`.
+        let name = unsafe {
+            comgr.amd_comgr_get_isa_name(index, &mut name);
+            owned_text(name)
+        };
+        Some(name.split_once("--")?.1.to_owned())
+    };
+    Ok((0..count).map(processor).collect())
+}
+
+pub fn report() -> LibraryReport {
+    let path = LOADED.as_ref().map(|hiprtc| hiprtc.library.path()).map_err(Status::clone);
+    search::hiprtc().report(path.map(|path| (path, version(path))))
+}

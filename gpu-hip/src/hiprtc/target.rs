@@ -1,0 +1,101 @@
+//! AMD's targets: a processor and its features, as in `gfx90a:sramecc+:xnack-`.
+
+use std::path::Path;
+
+use gpu_core::ErrorKind;
+use gpu_core::backend::{CompileRequest, Outcome, Status};
+use gpu_dylib::rtc;
+
+/// The processors of ROCm 6.2, for a hipRTC that cannot be asked for its own.
+const BASELINE: &str = "gfx900 gfx906 gfx908 gfx90a gfx90c gfx942 gfx1010 gfx1011 gfx1012 gfx1030 \
+    gfx1031 gfx1032 gfx1034 gfx1035 gfx1036 gfx1100 gfx1101 gfx1102 gfx1103 gfx1150 gfx1151";
+
+/// Each feature, and how the names of the processors that have it start.
+const FEATURES: [(&str, &[&str]); 2] = [
+    ("sramecc", &["gfx906", "gfx908", "gfx90a", "gfx94", "gfx95", "gfx9-4"]),
+    ("xnack", &["gfx9", "gfx101", "gfx10-1"]),
+];
+
+/// GCN and CDNA, up to `gfx9`, have wide warps; RDNA, from `gfx10` on, has narrow ones.
+pub fn warp_size(target: &str) -> u32 {
+    if target.starts_with("gfx1") { 32 } else { 64 }
+}
+
+/// Refuses a target that would crash hipRTC. `listed` is what the compiler says that it knows.
+pub fn check(
+    request: &CompileRequest<'_>,
+    hiprtc: &Path,
+    listed: Option<&[String]>,
+) -> Outcome<()> {
+    let mut parts = request.target.split(':');
+    let processor = parts.next().unwrap_or_default();
+    let baseline: Vec<_> = BASELINE.split_whitespace().map(str::to_owned).collect();
+    let known = listed.unwrap_or(&baseline);
+    let is_known = known.iter().any(|name| name == processor);
+    if request.target_is_from_device {
+        // No list of ours can refuse a device. Only the compiler's own word does.
+        if is_known || listed.is_none() {
+            return Ok(());
+        }
+        return Err(rtc::unsupported_device(hiprtc, request.target, known));
+    }
+    if !is_known {
+        return Err(rtc::unknown_target(request.target, known));
+    }
+
+    let mut unused: Vec<_> = (FEATURES.iter())
+        .filter(|(_, owners)| owners.iter().any(|start| processor.starts_with(start)))
+        .map(|&(feature, _)| feature)
+        .collect();
+    let offered = if unused.is_empty() { "none".to_owned() } else { unused.join(" and ") };
+    for setting in parts {
+        let feature = setting.strip_suffix(['+', '-']);
+        let Some(index) = unused.iter().position(|&name| Some(name) == feature) else {
+            let message = format!(
+                "unknown target {:?}: a feature comes once and ends in + or -, and {processor} has {offered}",
+                request.target,
+            );
+            return Err(Status::new(ErrorKind::InvalidArgument, message));
+        };
+        unused.remove(index);
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use gpu_core::backend::CompileOptions;
+
+    use super::*;
+
+    fn verdict(
+        target: &str,
+        from_device: bool,
+        listed: Option<&[String]>,
+    ) -> Result<(), ErrorKind> {
+        let options = CompileOptions::new();
+        let mut request = CompileRequest::new("", target, &options);
+        request.target_is_from_device = from_device;
+        check(&request, Path::new("libhiprtc.so"), listed).map_err(|status| status.kind())
+    }
+
+    #[test]
+    fn a_typed_target_must_be_known_in_every_part() {
+        for target in ["gfx1100", "gfx90a:xnack-", "gfx942:sramecc+:xnack-"] {
+            assert_eq!(verdict(target, false, None), Ok(()));
+        }
+        for target in
+            ["gfx9999", "gfx1100:xnack+", "gfx90a:xnack", "gfx90a:xnack+:xnack-", "gfx90a:"]
+        {
+            assert_eq!(verdict(target, false, None), Err(ErrorKind::InvalidArgument), "{target}");
+        }
+    }
+
+    #[test]
+    fn a_new_device_is_refused_only_by_the_compiler() {
+        let listed = ["gfx1300".to_owned()];
+        assert_eq!(verdict("gfx1300:novel+", true, None), Ok(()));
+        assert_eq!(verdict("gfx1300:novel+", true, Some(&listed)), Ok(()));
+        assert_eq!(verdict("gfx1400", true, Some(&listed)), Err(ErrorKind::Compile));
+    }
+}
