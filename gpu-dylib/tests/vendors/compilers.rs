@@ -1,0 +1,157 @@
+//! The real NVRTC and hipRTC, which need no GPU.
+
+use gpu_core::ErrorKind;
+use gpu_core::backend::{CompileOptions, CompileRequest, Compiled, Compiler, Outcome};
+use gpu_dylib::load::elf::{check_image, number_at};
+
+/// A kernel that keeps many values alive at once, so that a register cap makes it spill. Without
+/// bounds, AMD's compiler keeps to what the largest block allows; with them, NVRTC ignores the cap.
+const GREEDY: &str = "
+#ifdef ANYGPU_HIP
+__launch_bounds__(256)
+#endif
+__global__ void greedy(float* values, int rounds) {
+    float held[96];
+    _Pragma(\"unroll\") for (int at = 0; at < 96; ++at) held[at] = values[at * 999 + threadIdx.x];
+    while (rounds--) {
+        _Pragma(\"unroll\") for (int at = 0; at < 96; ++at) held[at] *= held[(at + 7) % 96];
+    }
+    _Pragma(\"unroll\") for (int at = 0; at < 96; ++at) values[at * 999 + threadIdx.x] = held[at];
+}";
+
+/// The executable sections of a binary. The rest differs from one run of hipRTC to the next.
+fn instructions(compiled: &Compiled) -> Vec<u8> {
+    const EXECUTABLE: usize = 4;
+    let elf = &compiled.binary;
+    let number = |offset, width| number_at(elf, offset, width).unwrap() as usize;
+    let (table, entry_bytes, count) = (number(40, 8), number(58, 2), number(60, 2));
+    let mut code = Vec::new();
+    for entry in (0..count).map(|index| table + index * entry_bytes) {
+        let [flags, start, bytes] = [8, 24, 32].map(|field| number(entry + field, 8));
+        if flags & EXECUTABLE != 0 {
+            code.extend(&elf[start..start + bytes]);
+        }
+    }
+    code
+}
+
+/// One vendor's compiler and target.
+#[derive(Clone, Copy)]
+pub struct Target<'a>(pub &'a dyn Compiler, pub &'a str);
+
+impl Target<'_> {
+    fn compile(
+        self,
+        source: &str,
+        [kernels, symbols]: [&[&str]; 2],
+        options: &CompileOptions,
+    ) -> Outcome<Compiled> {
+        let Self(compiler, target) = self;
+        let text = format!("{}\n#line 1 \"user.cu\"\n{source}", compiler.prelude(target));
+        let owned = |names: &[&str]| names.iter().map(ToString::to_string).collect::<Vec<_>>();
+        let (kernels, symbols) = (owned(kernels), owned(symbols));
+        let mut request = CompileRequest::new(&text, target, options);
+        (request.kernels, request.symbols) = (&kernels, &symbols);
+        compiler.compile(&request)
+    }
+
+    fn refusal(self, source: &str, kernels: &[&str]) -> (ErrorKind, String) {
+        let status = self.compile(source, [kernels, &[]], &CompileOptions::new()).unwrap_err();
+        (status.kind(), status.to_string())
+    }
+
+    /// Compiles the kernels that use each compatibility feature.
+    pub fn compiles_the_language(self, warp_size: u32) -> Compiled {
+        let source =
+            format!("#define EXPECTED_WARP_SIZE {warp_size}\n{}", include_str!("language.cu"));
+        let kernels = ["flow::step<double, 2>", "warp_calls", "groups", "narrow_floats", "groups"];
+        let symbols = ["weights", "flow::counter", "descriptor"];
+        let compiled = self
+            .compile(&source, [&kernels, &symbols], &CompileOptions::new())
+            .unwrap_or_else(|status| panic!("{}: {status}", self.1));
+        assert_eq!(compiled.log, "");
+        assert_eq!(compiled.kernels[0], "_ZN4flow4stepIdLi2EvEEvPT_8Particle");
+        assert_eq!(compiled.kernels[2], compiled.kernels[4]);
+        assert_eq!(compiled.symbols, ["weights", "_ZN4flow7counterE", "descriptor"]);
+        check_image(&compiled.binary).unwrap();
+        compiled
+    }
+
+    fn reports_usage_of_the_language(self, warp_size: u32) {
+        let usage = self.compiles_the_language(warp_size).usage;
+        let shared: Vec<_> = usage.iter().map(|usage| usage.shared_bytes).collect();
+        assert_eq!(shared, [2048, 0, 0, 0, 0].map(Some));
+        assert!(usage.iter().all(|usage| usage.registers > Some(0)), "{usage:?}");
+    }
+
+    fn obeys_options(self, backend: &str) {
+        let greedy = |options| self.compile(GREEDY, [&["greedy"], &[]], &options).unwrap().usage[0];
+        let free = greedy(CompileOptions::new());
+        assert!(free.registers > Some(64) && free.spill_bytes == Some(0), "{free:?}");
+        let capped = greedy(CompileOptions::new().max_registers(64));
+        assert!(capped.registers <= Some(64) && capped.spill_bytes > Some(0), "{capped:?}");
+
+        let source = "#ifndef OFFSET\n#define OFFSET 1\n#endif
+            __global__ void divide(float* v) { v[0] = v[1] / v[2]; v[3] = v[4] * v[5] + OFFSET; }";
+        let binary = |options| instructions(&self.compile(source, [&[], &[]], &options).unwrap());
+        let plain = binary(CompileOptions::new());
+        assert!(binary(CompileOptions::new().flag("other", "--bad")) == plain);
+        assert!(binary(CompileOptions::new().flag(backend, "-DOFFSET=2")) != plain);
+        assert!(binary(CompileOptions::new().fast_math(true)) != plain);
+        assert!(binary(CompileOptions::new().fused_multiply_add(false)) != plain);
+    }
+
+    fn refuses_bad_input(self, unknown_targets: &[&str]) {
+        let (kind, text) = self.refusal("\n__global__ void broken() { absent(); }", &[]);
+        assert_eq!(kind, ErrorKind::Compile);
+        assert!(text.contains("user.cu(2)") || text.contains("user.cu:2:"), "{text}");
+        let (kind, text) = self.refusal("", &["no_such_kernel"]);
+        assert!(kind == ErrorKind::Compile && text.contains("no_such_kernel"), "{text}");
+        assert_eq!(self.refusal("", &["a}; int b"]).0, ErrorKind::InvalidArgument);
+        assert_eq!(self.refusal("\0", &[]).0, ErrorKind::InvalidArgument);
+        for target in unknown_targets {
+            let (kind, text) = Target(self.0, target).refusal("", &[]);
+            assert!(kind == ErrorKind::InvalidArgument && text.contains(self.1), "{text}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn nvrtc_compiles_the_language() {
+    for target in ["sm_80", "sm_90"] {
+        Target(&*gpu_cuda::compiler(), target).reports_usage_of_the_language(32);
+    }
+}
+
+#[test]
+#[ignore = "needs hipRTC"]
+fn hiprtc_compiles_the_language() {
+    for (target, warp_size) in [("gfx90a", 64), ("gfx942:sramecc+:xnack-", 64), ("gfx1100", 32)] {
+        Target(&*gpu_hip::compiler(), target).reports_usage_of_the_language(warp_size);
+    }
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn nvrtc_obeys_options() {
+    Target(&*gpu_cuda::compiler(), "sm_90").obeys_options("cuda");
+}
+
+#[test]
+#[ignore = "needs hipRTC"]
+fn hiprtc_obeys_options() {
+    Target(&*gpu_hip::compiler(), "gfx942").obeys_options("hip");
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn nvrtc_refuses_bad_input() {
+    Target(&*gpu_cuda::compiler(), "sm_90").refuses_bad_input(&["sm_9", "sm_90 -G", "sm_"]);
+}
+
+#[test]
+#[ignore = "needs hipRTC"]
+fn hiprtc_refuses_bad_input() {
+    Target(&*gpu_hip::compiler(), "gfx942").refuses_bad_input(&["gfx9999", "gfx942:fast+", ""]);
+}

@@ -1,0 +1,3 @@
+//! Both vendor back ends against real compilers, and against libraries that are broken.
+
+mod compilers;
