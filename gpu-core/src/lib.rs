@@ -1,16 +1,53 @@
 //! The back-end trait of anygpu, and all the policy written once above it.
+//!
+//! Programs and libraries depend on `anygpu`, which re-exports this crate.
 
 #[doc(hidden)]
 #[path = "macro_support.rs"]
 pub mod __private;
+#[macro_use]
 pub mod backend;
+mod blame;
 #[doc(hidden)]
 pub mod compile;
+mod context;
 mod data;
+mod device;
 mod error;
+mod faulty;
+mod graph;
+mod kernel;
+mod lock;
+mod memory;
+mod order;
+mod raw;
+#[doc(hidden)]
+pub mod settings;
+mod stream;
+mod transfer;
+mod units;
 
-pub use backend::GpuBackend;
+pub use backend::wrappers::*;
+pub use backend::{
+    CachePreference, CompileOptions, DeviceInfo, DevicePtr, GpuBackend, KernelAttributes,
+    MemcpyKind, MemoryInfo, MemoryType, Place, Priority, VendorStatus,
+};
 pub use bytemuck::{Pod, Zeroable};
 pub use data::{CppType, DeviceCopy, Ptr, Real, TemplateArg, TemplateValue, vector};
-pub use error::ErrorKind;
+pub use device::Device;
+pub use error::{During, Error, ErrorKind, Fault, Result, Suspect};
+pub use faulty::{Faults, Faulty};
 pub use gpu_macros::DeviceCopy;
+pub use gpu_source::Source;
+pub use graph::Graph;
+pub use kernel::{
+    Arg, ConstPointer, ConstSpan, Dimensions, Items, Kernel, KernelArg, KernelArgs, Launch,
+    LaunchShape, Module, MutPointer, MutSpan, Symbol, SymbolValue,
+};
+pub use memory::{
+    Access, Alias, Buffer, BufferInfo, Managed, MemoryReport, Pinned, PoolStatistics, Slice,
+    Tracked, View, ViewMut,
+};
+pub use raw::{device_id, device_last_error};
+pub use stream::{Event, Stream, StreamPool};
+pub use transfer::Pitch;

@@ -1,10 +1,11 @@
 //! Procedural macros for anygpu.
 
+mod backend;
 mod derive;
 mod kernels;
 
 use proc_macro::TokenStream;
-use syn::{DeriveInput, Error, parse_macro_input};
+use syn::{DeriveInput, Error, ItemTrait, parse_macro_input};
 
 /// Lets a `#[repr(C)]` struct, or an enum with an integer `repr` and no fields, be a kernel's
 /// argument or the contents of a symbol.
@@ -27,4 +28,15 @@ pub fn derive_device_copy(input: TokenStream) -> TokenStream {
 pub fn expand_kernels(input: TokenStream) -> TokenStream {
     let input = parse_macro_input!(input as kernels::Input);
     kernels::expand(&input).unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// Generates the `device_*` functions, and the core's own plumbing, from the back-end trait.
+///
+/// `#[device(name)]` on a method makes a `#[track_caller]` function of that name, in which `&self`
+/// becomes `&Device<B>`, a stream handle `&Stream<B>`, and a status an `Error`. `waits` has it wait
+/// for the device first, and `via = path` routes it through a function that adds policy.
+#[proc_macro_attribute]
+pub fn backend(_: TokenStream, item: TokenStream) -> TokenStream {
+    let definition = parse_macro_input!(item as ItemTrait);
+    backend::expand(definition).unwrap_or_else(Error::into_compile_error).into()
 }

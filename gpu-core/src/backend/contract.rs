@@ -8,11 +8,13 @@ use super::{
     MemoryInfo, MemoryType, ModuleHandle, Outcome, PitchedCopy, Place, Priority, Status,
     StreamHandle, VendorStatus,
 };
+use crate::device::registry;
+use crate::raw;
 
 /// One opened device of one vendor. Library code is generic over this trait.
 ///
 /// Programs do not call these methods: they use `Device`, or the `device_*` functions that are
-/// generated from the trait.
+/// generated from the trait. A back end is never handed an ordinal past its count, nor 0 bytes.
 ///
 /// # Errors
 /// Every method returns a [`Status`] when its vendor call fails, and never panics. A failure that
@@ -28,6 +30,7 @@ use super::{
 ///
 /// The caller of an `unsafe` method promises that each handle is live and came from this value,
 /// besides what the method asks.
+#[gpu_macros::backend]
 pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     /// Loads and starts the driver. It may be called any number of times.
     ///
@@ -35,16 +38,20 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     /// [`NoDriver`](crate::ErrorKind::NoDriver) if it is not installed,
     /// [`NoDevice`](crate::ErrorKind::NoDevice) if it shows no device, and another kind if it is
     /// there but broken.
+    #[device(device_init, via = registry::init)]
     fn init() -> Outcome<()>;
 
     /// The number of devices that this process can see. It starts the driver if need be.
+    #[device(device_get_count, via = registry::count)]
     fn count() -> Outcome<usize>;
 
-    /// The properties of a device, without opening it. `ordinal` is less than the count.
+    /// The properties of a device, without opening it.
+    #[device(device_info, via = registry::describe)]
     fn describe(ordinal: usize) -> Outcome<DeviceInfo>;
 
-    /// Opens a device, and creates nothing on it until a call needs to. `ordinal` is less than the
-    /// count.
+    /// Opens a device, and creates nothing on it until a call needs to. The `device_bind` form
+    /// also makes it current on this thread, for foreign libraries.
+    #[device(device_bind, via = raw::bind)]
     fn open(ordinal: usize) -> Outcome<Self>;
 
     /// The properties of this device.
@@ -56,13 +63,16 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     }
 
     /// Allocates device memory, and leaves it uninitialised.
+    #[device(device_malloc, via = raw::malloc)]
     fn malloc(&self, bytes: usize) -> Outcome<DevicePtr>;
 
     /// Allocates pinned host memory, and leaves it uninitialised. Kernels reach it at the same
     /// address, and it stays readable after a fault.
+    #[device(device_malloc_host, via = raw::malloc_host)]
     fn malloc_host(&self, bytes: usize) -> Outcome<DevicePtr>;
 
     /// Allocates memory that migrates between host and device, and leaves it uninitialised.
+    #[device(device_malloc_managed, via = raw::malloc_managed)]
     fn malloc_managed(&self, bytes: usize) -> Outcome<DevicePtr> {
         let _ = bytes;
         Err(Status::unsupported("managed memory"))
@@ -72,6 +82,7 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     ///
     /// # Safety
     /// `ptr` is the start of a live allocation of this device, which nothing uses any more.
+    #[device(device_free, waits, via = raw::free)]
     unsafe fn free(&self, ptr: DevicePtr) -> Outcome<()>;
 
     /// Copies bytes, and is done on return.
@@ -79,6 +90,7 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     /// # Safety
     /// Both ranges are valid, lie where `kind` says and do not overlap, and nothing else is
     /// writing either or reading `dst`.
+    #[device(device_memcpy, waits)]
     unsafe fn memcpy(
         &self,
         dst: DevicePtr,
@@ -91,29 +103,37 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     ///
     /// # Safety
     /// The range is valid, and nothing else is using it.
+    #[device(device_memset, waits)]
     unsafe fn memset(&self, dst: DevicePtr, value: u8, bytes: usize) -> Outcome<()>;
 
     /// Waits for the work of every stream of the device.
+    #[device(device_synchronize, via = raw::synchronize)]
     fn sync(&self) -> Outcome<()>;
 
     /// Returns the fault that has killed the device, if there is one, without waiting.
     fn poll_fault(&self) -> Outcome<()>;
 
     /// The kind of memory behind any address, inside an allocation or not.
+    #[device(device_memory_type)]
     fn memory_type(&self, ptr: DevicePtr) -> Outcome<MemoryType>;
 
     /// The device's free and total memory, as its driver sees them.
+    #[device(device_memory_info, via = raw::memory_info)]
     fn memory_info(&self) -> Outcome<MemoryInfo>;
 
-    /// Destroys all that the process has on the device, and any fault with it.
+    /// Destroys all that the process has on the device, and any fault with it. The `device_reset`
+    /// form refuses while any allocation, stream, event, module or graph of the device is alive.
     ///
     /// # Safety
-    /// Nothing that was created on the device, by any library, is used again.
+    /// Nothing that was created on the device, by any library, is used again, and no other thread
+    /// uses the device during the call.
+    #[device(device_reset, via = raw::reset)]
     unsafe fn reset(&self) -> Outcome<()> {
         Err(Status::unsupported("a reset"))
     }
 
     /// Turns the status of a user's own vendor call into a result.
+    #[device(device_check)]
     fn check(&self, status: VendorStatus) -> Outcome<()> {
         match status {
             VendorStatus::Driver(0) | VendorStatus::Runtime(0) => Ok(()),
@@ -166,6 +186,7 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     /// # Safety
     /// Both ranges lie where `kind` says and do not overlap. Until the copy is done they stay
     /// valid, and nothing else writes either or reads `dst`.
+    #[device(device_memcpy_async)]
     unsafe fn memcpy_async(
         &self,
         dst: DevicePtr,
@@ -178,7 +199,7 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     /// Queues a copy between pitched arrays. The layer above copies row by row if there is none.
     ///
     /// # Safety
-    /// As for [`memcpy_async`](Self::memcpy_async), for every row.
+    /// As for [`memcpy_async`](GpuBackend::memcpy_async), for every row.
     unsafe fn memcpy_pitched_async(&self, copy: &PitchedCopy, stream: StreamHandle) -> Outcome<()> {
         let _ = (copy, stream);
         Err(Status::unsupported("pitched copies"))
@@ -188,7 +209,7 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     /// through the host if there is none.
     ///
     /// # Safety
-    /// As for [`memcpy_async`](Self::memcpy_async).
+    /// As for [`memcpy_async`](GpuBackend::memcpy_async).
     unsafe fn memcpy_peer_async(
         &self,
         dst: DevicePtr,
@@ -205,6 +226,7 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     ///
     /// # Safety
     /// Until the fill is done the range stays valid, and nothing else uses it.
+    #[device(device_memset_async)]
     unsafe fn memset_async(
         &self,
         dst: DevicePtr,
@@ -229,6 +251,7 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     ///
     /// # Safety
     /// The range is managed memory that stays valid until the move is done.
+    #[device(device_mem_prefetch_async)]
     unsafe fn mem_prefetch_async(
         &self,
         ptr: DevicePtr,

@@ -4,16 +4,16 @@
 //! error locations are written once, above it.
 
 mod compiler;
+#[macro_use]
 mod contract;
-mod crash;
 mod handle;
 mod info;
 mod request;
 mod status;
 
 pub use compiler::{CompileOptions, CompileRequest, Compiled, Compiler, KernelUsage};
-pub use contract::GpuBackend;
-pub use crash::report_crash;
+pub use contract::{Call, GpuBackend};
+pub(crate) use contract::{Erased, wrappers};
 pub use handle::{DevicePtr, EventHandle, GraphHandle, KernelHandle, ModuleHandle, StreamHandle};
 pub use info::{DeviceInfo, KernelAttributes, MemoryInfo};
 pub use request::{
@@ -21,3 +21,5 @@ pub use request::{
     PitchedCopy, Place, Priority, VendorStatus,
 };
 pub use status::{FaultDetail, Outcome, Status};
+
+pub use crate::blame::report_crash;

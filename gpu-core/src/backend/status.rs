@@ -59,6 +59,11 @@ impl Status {
         self
     }
 
+    pub(crate) fn reworded(mut self, message: String) -> Self {
+        self.0.message = message.into();
+        self
+    }
+
     /// The class of failure.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
@@ -82,6 +87,12 @@ impl Status {
     /// Whether the failure killed the device.
     pub fn is_fatal(&self) -> bool {
         self.0.fatal
+    }
+}
+
+impl From<ErrorKind> for Status {
+    fn from(kind: ErrorKind) -> Self {
+        Self::new(kind, kind.to_string())
     }
 }
 

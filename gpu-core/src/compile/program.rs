@@ -14,6 +14,7 @@ use super::names::has_word;
 use super::{Bundle, Cache, Image};
 use crate::ErrorKind;
 use crate::backend::{CompileOptions, Compiler, Outcome, Status};
+use crate::settings::switch;
 
 /// Flags that make a compiler read files which the cache's key does not cover.
 const INCLUDE_FLAGS: [&str; 7] =
@@ -229,15 +230,6 @@ impl Program {
         out.option(max_registers.map(|count| count as usize), Writer::size);
         out.list(flags, pair);
         out.digest()
-    }
-}
-
-fn switch(name: &str) -> Outcome<Option<bool>> {
-    match std::env::var(name).unwrap_or_default().as_str() {
-        "" => Ok(None),
-        "0" => Ok(Some(false)),
-        "1" => Ok(Some(true)),
-        other => Err(invalid(format!("{name} is {other:?}, but must be 1 or 0"))),
     }
 }
 

@@ -1,0 +1,95 @@
+//! Last words, for a process that a fault is about to kill.
+//!
+//! This runs in signal handlers, as a best effort: it waits for no lock of the core's, but it does
+//! allocate, so an alarm ends the process if the heap's lock is stuck.
+
+use std::sync::{Arc, Mutex, OnceLock, Weak};
+
+use super::investigate;
+use crate::ErrorKind;
+use crate::backend::{FaultDetail, Status, StreamHandle};
+use crate::context::Context;
+use crate::lock::{lock, try_lock};
+
+const PATIENCE_SECONDS: u32 = 5;
+
+static DEVICES: Mutex<Vec<Weak<Context>>> = Mutex::new(Vec::new());
+static EARLIER_ABORT_ACTION: OnceLock<libc::sigaction> = OnceLock::new();
+
+/// Makes a device's launches findable from a signal handler.
+pub(crate) fn watch(context: &Arc<Context>) {
+    let mut devices = lock(&DEVICES);
+    devices.retain(|device| device.strong_count() > 0);
+    devices.push(Arc::downgrade(context));
+    if context.info.aborts_on_fault {
+        EARLIER_ABORT_ACTION.get_or_init(catch_abort);
+    }
+}
+
+/// Prints, on stderr, which launch was running when a kernel crashed the process.
+///
+/// A back end calls this from its signal handler, with the stream and the
+/// [`tag`](crate::backend::LaunchRequest::tag) of the launch, and then lets the process die.
+pub fn report_crash(stream: StreamHandle, tag: u64, cause: &str) {
+    let detail = FaultDetail { launch: Some((stream, tag)), ..FaultDetail::default() };
+    let status = Status::new(ErrorKind::KernelFault, cause.to_owned()).with_detail(detail);
+    if !report(&status, |_| true) {
+        last_words(&format!("a kernel crashed: {cause}"));
+    }
+}
+
+/// Prints the suspects of each `wanted` device that has any, and returns whether one had.
+fn report(status: &Status, wanted: impl Fn(&Context) -> bool) -> bool {
+    // SAFETY: `alarm` is safe in a signal handler.
+    let earlier_alarm = unsafe { libc::alarm(PATIENCE_SECONDS) };
+    let devices = try_lock(&DEVICES).map(|devices| devices.clone()).unwrap_or_default();
+    let mut reported = false;
+    for context in devices.iter().filter_map(Weak::upgrade) {
+        let (status, fault) = investigate(&context, status.clone(), None);
+        if wanted(&context) && !fault.suspects.is_empty() {
+            // An abort may have any cause, so only a back end's word or a failed check is proof.
+            let proved = status.detail().is_some() || fault.source.is_some();
+            let fault = crate::Fault { certain: fault.certain && proved, ..fault };
+            let mut text = String::new();
+            let _ = fault.write(&mut text, &format_args!("{status} on {}", context.label));
+            last_words(&text);
+            reported = true;
+        }
+        // Closing the device here would wait for the very kernel that crashed.
+        std::mem::forget(context);
+    }
+    // SAFETY: as above.
+    unsafe { libc::alarm(earlier_alarm) };
+    reported
+}
+
+/// Writes a line to stderr, past its lock and any test harness's capture.
+pub(crate) fn last_words(text: &str) {
+    let line = format!("anygpu: {text}\n");
+    // SAFETY: the pointer and the length are those of `line`.
+    unsafe { libc::write(libc::STDERR_FILENO, line.as_ptr().cast(), line.len()) };
+}
+
+/// Installs the handler, and returns the action that it replaces.
+fn catch_abort() -> libc::sigaction {
+    extern "C" fn on_abort(signal: libc::c_int) {
+        let cause = "the process was aborted, as this runtime does when a kernel faults";
+        report(&Status::new(ErrorKind::KernelFault, cause), |context| context.info.aborts_on_fault);
+        // SAFETY: the action is one that `sigaction` gave, or the default. The signal is blocked
+        // until this handler returns, and then goes to that action.
+        unsafe {
+            match EARLIER_ABORT_ACTION.get() {
+                Some(earlier) => drop(libc::sigaction(signal, earlier, std::ptr::null_mut())),
+                None => drop(libc::signal(signal, libc::SIG_DFL)),
+            }
+            libc::raise(signal);
+        }
+    }
+    // SAFETY: all zeros is a valid `sigaction`, and the handler has the signature that no flags ask.
+    unsafe {
+        let (mut action, mut earlier): (libc::sigaction, _) = std::mem::zeroed();
+        action.sa_sigaction = on_abort as extern "C" fn(libc::c_int) as usize;
+        libc::sigaction(libc::SIGABRT, &action, &mut earlier);
+        earlier
+    }
+}

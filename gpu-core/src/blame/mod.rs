@@ -1,0 +1,74 @@
+//! Naming the launch behind a fault that surfaces later.
+//!
+//! Each queue keeps a [`Journal`] of unfinished launches. An instrumented kernel announces itself
+//! by storing its tag in its queue's slot on the [`Board`], which is host memory and so can still
+//! be read when the device is dead.
+
+mod board;
+mod crash;
+mod journal;
+
+pub(crate) use board::Board;
+pub use crash::report_crash;
+pub(crate) use crash::{last_words, watch};
+pub(crate) use journal::{Journal, Script, Step, Work};
+
+use std::sync::atomic::Ordering;
+
+use crate::backend::{DevicePtr, Status};
+use crate::compile::Check;
+use crate::context::Context;
+use crate::error::{Fault, Site};
+
+/// Works out what is known about the fault that `status` reports. A failed check in a kernel gives
+/// the status a better message.
+pub(crate) fn investigate(
+    context: &Context,
+    status: Status,
+    noticed: Option<Site>,
+) -> (Status, Fault) {
+    let detail = status.detail().cloned().unwrap_or_default();
+    let mut fault =
+        Fault { source: detail.source, thread: detail.thread, noticed, ..Fault::default() };
+    let mut address = detail.allocation;
+    let mut status = status;
+    if let Some(check) = context.board.failed_check() {
+        fault.source = Some((check.file, check.line));
+        fault.thread = Some((check.block, check.thread));
+        status = status.reworded(match check.what {
+            Check::Assert { condition } => format!("assertion `{condition}` failed"),
+            Check::Bounds { index, length, address: start } => {
+                address = Some(DevicePtr::from_address(start));
+                format!("index {index} is out of bounds for a span of length {length}")
+            }
+        });
+    }
+    // With nobody to notice, the process is dying in a signal handler, and must wait for no lock.
+    let dying = noticed.is_none();
+    fault.buffer = address.filter(|_| !dying).and_then(|ptr| context.buffer_at(ptr));
+    let queues = if dying { context.queues.try_all() } else { Some(context.queues.all()) };
+
+    let (mut unannounced, mut foreign_work) = (Vec::new(), false);
+    for queue in queues.unwrap_or_default() {
+        let journal = if dying { queue.journal.try_lock() } else { Some(queue.journal.lock()) };
+        foreign_work |= journal.is_none() || queue.exposed.load(Ordering::Relaxed);
+        let Some(journal) = journal else { continue };
+        let pending = journal.pending(queue.id, queue.completed());
+        match detail.launch {
+            Some((stream, tag)) if queue.handle() == Some(stream) => {
+                fault.suspects = pending.tagged(tag)
+            }
+            Some(_) => {}
+            None => {
+                fault.suspects.extend(pending.running(journal.announced()));
+                unannounced.extend(pending.first());
+            }
+        }
+    }
+    fault.certain = fault.suspects.len() == 1 && (detail.launch.is_some() || !foreign_work);
+    if fault.suspects.is_empty() {
+        // A kernel may have died before its announcement reached the host.
+        fault.suspects = unannounced;
+    }
+    (status, fault)
+}

@@ -1,0 +1,115 @@
+//! The one place where a back end's status becomes the user's `Error`.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use super::{Context, fork};
+use crate::backend::{Erased, Outcome, Status};
+use crate::error::Site;
+use crate::lock::lock;
+use crate::{Error, ErrorKind, Result, blame};
+
+/// A device together with the user's call that is using it.
+///
+/// The attribute on the trait gives it a checked form of each back-end method.
+#[derive(Clone, Copy)]
+pub(crate) struct Driver<'a> {
+    pub context: &'a Context,
+    pub site: Site,
+}
+
+impl<'a> Driver<'a> {
+    #[inline]
+    pub fn backend(self) -> &'a dyn Erased {
+        self.context.backend()
+    }
+
+    /// Fails if a fault has killed the device, or this is a forked child.
+    #[inline]
+    pub fn usable(self) -> Result<()> {
+        if self.context.is_dead() || fork::in_child() { self.explain_unusable() } else { Ok(()) }
+    }
+
+    #[cold]
+    fn explain_unusable(self) -> Result<()> {
+        if fork::in_child() {
+            return Err(self.error(fork::refusal()));
+        }
+        let death = lock(&self.context.death).clone();
+        match death {
+            Some((status, Some(fault))) => Err(self.error(status).with_fault(fault)),
+            Some((status, None)) => Err(self.error(status)),
+            None => Ok(()),
+        }
+    }
+
+    #[cold]
+    pub fn error(self, status: Status) -> Error {
+        self.site.error(status).on_device(&self.context.label)
+    }
+
+    #[cold]
+    pub fn invalid(self, message: String) -> Error {
+        self.error(Status::new(ErrorKind::InvalidArgument, message))
+    }
+
+    /// The error for a failed back-end `call`. The first fatal status is investigated, and stands
+    /// for all later ones.
+    #[cold]
+    pub fn failed(self, status: Status, call: String) -> Error {
+        if status.is_fatal() {
+            let mut death = lock(&self.context.death);
+            let (first, fault) = death.get_or_insert_with(|| match status.kind() {
+                ErrorKind::KernelFault => {
+                    let (status, fault) = blame::investigate(self.context, status, Some(self.site));
+                    (status, Some(Arc::new(fault)))
+                }
+                _ => (status, None),
+            });
+            self.context.dead.store(true, Ordering::Release);
+            let error = self.error(first.clone()).in_backend_call(call);
+            return match fault {
+                Some(fault) => error.with_fault(Arc::clone(fault)),
+                None => error,
+            };
+        }
+        let concerned = status.detail().and_then(|detail| detail.allocation);
+        let error = self.error(status).in_backend_call(call);
+        match concerned.and_then(|ptr| self.context.buffer_at(ptr)) {
+            Some(buffer) => error.note(format!("the memory is {buffer}")),
+            None => error,
+        }
+    }
+
+    /// Keeps the failure of a clean-up `call` for `device_last_error`. A fatal one needs no
+    /// keeping: the user's next call meets it, and is the one to name.
+    pub fn defer(self, outcome: Outcome<()>, call: &str) {
+        if let Err(status) = outcome
+            && !status.is_fatal()
+        {
+            let error = self.error(status).in_backend_call(call.to_owned());
+            lock(&self.context.deferred).get_or_insert(error);
+        }
+    }
+
+    /// A fault that has happened, or else the error that a clean-up left behind.
+    pub fn last_error(self) -> Result<()> {
+        self.poll_fault()?;
+        let Some(error) = lock(&self.context.deferred).take() else { return Ok(()) };
+        let origin =
+            format!("met while cleaning up after {} at {}", error.call(), error.location());
+        Err(error.moved_to(self.site).note(origin))
+    }
+
+    /// Waits for all queued work, then releases what was waiting for it.
+    pub fn synchronize(self) -> Result<()> {
+        self.usable()?;
+        let issued = self.context.queues.tails();
+        self.sync()?;
+        for (queue, position) in issued {
+            queue.finish(position);
+        }
+        self.reap();
+        Ok(())
+    }
+}

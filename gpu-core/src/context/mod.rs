@@ -1,0 +1,111 @@
+//! Everything that the core keeps for one opened device.
+//!
+//! Nothing here is generic: the back end stands behind `dyn`, so the policy is compiled once and
+//! not again in each user's crate. Every handle shares ownership of its `Context`, and a `Context`
+//! owns no handle, so there are no cycles.
+
+mod close;
+mod driver;
+pub(crate) mod fork;
+mod graveyard;
+
+use std::mem::ManuallyDrop;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+
+pub(crate) use driver::Driver;
+pub(crate) use graveyard::{Graveyard, Remains};
+
+use crate::Error;
+use crate::backend::{DeviceInfo, Erased, Status};
+use crate::blame::Board;
+use crate::error::{Fault, Site};
+use crate::memory::{Ledger, Pools};
+use crate::order::{Events, Queues};
+use crate::settings::Settings;
+use crate::transfer::Staging;
+
+pub(crate) struct Context {
+    /// Dropped by hand, or leaked if its work cannot be proved finished.
+    backend: ManuallyDrop<Box<dyn Erased>>,
+    pub info: DeviceInfo,
+    /// `cuda:0 NVIDIA H100`.
+    pub label: Arc<str>,
+    pub settings: Settings,
+    /// Whether `death` is set; read on every call.
+    dead: AtomicBool,
+    death: Mutex<Option<(Status, Option<Arc<Fault>>)>>,
+    /// The first error met in a `Drop`, kept for `device_last_error`.
+    deferred: Mutex<Option<Error>>,
+    /// The streams, events, modules and graphs that the user holds.
+    handles: AtomicUsize,
+    pub queues: Queues,
+    pub events: Events,
+    pub graveyard: Graveyard,
+    pub pools: Pools,
+    pub ledger: Ledger,
+    pub staging: Staging,
+    pub board: Board,
+}
+
+impl Context {
+    pub fn new(backend: Box<dyn Erased>, info: DeviceInfo, mut settings: Settings) -> Arc<Self> {
+        settings.pool &= !info.is_strict;
+        let context = Arc::new(Self {
+            backend: ManuallyDrop::new(backend),
+            label: format!("{}:{} {}", info.backend, info.ordinal, info.name).into(),
+            info,
+            settings,
+            dead: AtomicBool::new(false),
+            death: Mutex::default(),
+            deferred: Mutex::default(),
+            handles: AtomicUsize::new(0),
+            queues: Queues::default(),
+            events: Events::default(),
+            graveyard: Graveyard::default(),
+            pools: Pools::default(),
+            ledger: Ledger::default(),
+            staging: Staging::default(),
+            board: Board::default(),
+        });
+        crate::blame::watch(&context);
+        context
+    }
+
+    /// The device, as seen by the user's call at `site`.
+    #[inline]
+    pub fn at(&self, site: Site) -> Driver<'_> {
+        Driver { context: self, site }
+    }
+
+    /// The unchecked back end, for clean-up, which goes on after a fault.
+    #[inline]
+    pub fn backend(&self) -> &dyn Erased {
+        &**self.backend
+    }
+
+    #[inline]
+    pub fn is_dead(&self) -> bool {
+        self.dead.load(Ordering::Acquire)
+    }
+
+    pub fn live_handles(&self) -> usize {
+        self.handles.load(Ordering::Acquire)
+    }
+}
+
+/// Counts one stream, event, module or graph as alive, which a reset must respect.
+pub(crate) struct Alive(Arc<Context>);
+
+impl Alive {
+    pub fn new(context: &Arc<Context>) -> Self {
+        context.handles.fetch_add(1, Ordering::Relaxed);
+        Self(Arc::clone(context))
+    }
+}
+
+impl Drop for Alive {
+    fn drop(&mut self) {
+        self.0.handles.fetch_sub(1, Ordering::Release);
+    }
+}

@@ -1,0 +1,232 @@
+//! Opened devices.
+
+pub(crate) mod registry;
+mod select;
+
+use std::any::Any;
+use std::fmt;
+use std::sync::Arc;
+
+use crate::backend::{DeviceInfo, MemoryInfo, Priority, Status};
+use crate::context::{Context, Driver, fork};
+use crate::error::Site;
+use crate::settings::Settings;
+use crate::stream::{Locals, Role, StreamCore};
+use crate::{ErrorKind, GpuBackend, MemoryReport, PoolStatistics, Result, Stream};
+
+/// An opened device of back end `B`. A clone is the same device, and any thread may use it.
+///
+/// Opening creates nothing on the device: streams, pools and pinned memory are made on first use.
+pub struct Device<B> {
+    default_stream: Stream<B>,
+}
+
+impl<B: GpuBackend> Device<B> {
+    /// Opens device `ordinal`. The same type and ordinal always give the same device, which stays
+    /// open until the process ends.
+    ///
+    /// # Errors
+    /// `NoDriver` or `NoDevice` if there is none; `InvalidArgument` for an ordinal past the count.
+    #[track_caller]
+    pub fn open(ordinal: usize) -> Result<Self> {
+        registry::open(Site::caller("Device::open"), ordinal)
+    }
+
+    /// A device on a back end that the caller has opened or wrapped, distinct from every other. It
+    /// closes, after waiting for its work, when the last thing made on it has dropped.
+    ///
+    /// # Errors
+    /// Those of the back end; `InvalidArgument` for a malformed `ANYGPU_*` variable.
+    #[track_caller]
+    pub fn new(backend: B) -> Result<Self> {
+        Self::with_backend(Site::caller("Device::new"), backend)
+    }
+
+    fn with_backend(site: Site, backend: B) -> Result<Self> {
+        if fork::in_child() {
+            std::mem::forget(backend);
+            return Err(site.error(fork::refusal()));
+        }
+        fork::watch();
+        let settings = Settings::from_env().map_err(|status| site.error(status))?;
+        let info = backend.info().map_err(|status| site.error(status))?;
+        let context = Context::new(Box::new(backend), info, settings);
+        Ok(Self::from_default_stream(Stream::from_core(StreamCore::default_of(context))))
+    }
+
+    pub(crate) fn from_default_stream(default_stream: Stream<B>) -> Self {
+        Self { default_stream }
+    }
+
+    /// Its fixed properties.
+    #[inline]
+    pub fn info(&self) -> &DeviceInfo {
+        &self.context().info
+    }
+
+    /// The back end's own value.
+    pub fn backend(&self) -> &B {
+        let backend: &dyn Any = self.context().backend();
+        backend.downcast_ref().expect("a `Device<B>` is only ever made from a `B`")
+    }
+
+    /// Its default stream, which is a stream like any other and not the vendor's null stream.
+    #[inline]
+    pub fn stream(&self) -> &Stream<B> {
+        &self.default_stream
+    }
+
+    /// Creates a stream.
+    ///
+    /// # Errors
+    /// Those of the driver.
+    #[track_caller]
+    pub fn new_stream(&self) -> Result<Stream<B>> {
+        let site = Site::caller("new_stream");
+        self.stream().core().sibling(site, Priority::Normal).map(Stream::from_core)
+    }
+
+    /// Creates a stream whose work goes ahead of, or behind, that of others when both are ready.
+    ///
+    /// # Errors
+    /// Those of the driver.
+    #[track_caller]
+    pub fn new_stream_with_priority(&self, priority: Priority) -> Result<Stream<B>> {
+        let site = Site::caller("new_stream_with_priority");
+        self.stream().core().sibling(site, priority).map(Stream::from_core)
+    }
+
+    /// Waits for the work of all its streams.
+    ///
+    /// # Errors
+    /// Any fault in that work.
+    #[track_caller]
+    pub fn synchronize(&self) -> Result<()> {
+        self.driver("synchronize").synchronize()
+    }
+
+    /// Its free and total memory, as the driver sees them: the pool's memory counts as used.
+    ///
+    /// # Errors
+    /// Those of the driver.
+    #[track_caller]
+    pub fn memory_info(&self) -> Result<MemoryInfo> {
+        crate::raw::memory_info(self.stream().core(), self.driver("memory_info"))
+    }
+
+    /// Its live buffers, by label, size and allocation site, and its peak use.
+    pub fn memory_report(&self) -> MemoryReport {
+        self.context().memory_report()
+    }
+
+    /// The state of the pool behind its buffers.
+    pub fn pool_statistics(&self) -> PoolStatistics {
+        self.context().pool_statistics()
+    }
+
+    /// Limits the device memory that the pool may hold from now on, or lifts the limit.
+    pub fn set_pool_limit(&self, bytes: Option<usize>) {
+        self.context().pools.set_limit(bytes);
+    }
+
+    /// Gives the pool's idle memory back to the driver, after waiting for the work that uses it.
+    ///
+    /// # Errors
+    /// Any fault in that work.
+    #[track_caller]
+    pub fn trim(&self) -> Result<()> {
+        let driver = self.driver("trim");
+        driver.usable()?;
+        driver.trim_pools()
+    }
+
+    /// Whether this device's kernels could reach the memory of `peer`.
+    ///
+    /// # Errors
+    /// Those of the driver.
+    #[track_caller]
+    pub fn can_access_peer(&self, peer: &Self) -> Result<bool> {
+        let driver = self.driver("can_access_peer");
+        if self.info().ordinal == peer.info().ordinal {
+            return driver.usable().map(|()| true);
+        }
+        driver.can_access_peer(peer.info().ordinal)
+    }
+
+    /// Lets this device's kernels reach the memory of `peer`, through [`Ptr`](crate::Ptr) and
+    /// `DevicePtr` arguments, and lets peer copies go directly. Such kernels are ordered by events.
+    ///
+    /// # Errors
+    /// `Unsupported` if the two have no path between them.
+    #[track_caller]
+    pub fn enable_peer_access(&self, peer: &Self) -> Result<()> {
+        let (driver, ordinal) = (self.driver("enable_peer_access"), peer.info().ordinal);
+        if self.info().ordinal == ordinal {
+            return driver.usable();
+        }
+        if !driver.can_access_peer(ordinal)? {
+            let message =
+                format!("this device cannot reach the memory of {}", peer.context().label);
+            return Err(driver.error(Status::new(ErrorKind::Unsupported, message)));
+        }
+        driver.enable_peer_access(ordinal)
+    }
+
+    /// This device's own value of type `T`, made by `create` on first use.
+    ///
+    /// Libraries keep their kernels here. As with [`Stream::local`], the value must not hold the
+    /// `Device` or one of its streams.
+    ///
+    /// # Errors
+    /// Those of `create`, which is then tried again next time.
+    pub fn local<T: Send + Sync + 'static>(
+        &self,
+        create: impl FnOnce() -> Result<T>,
+    ) -> Result<Arc<T>> {
+        device_locals(self.stream().core()).get_or_create(create)
+    }
+
+    #[inline]
+    pub(crate) fn context(&self) -> &Context {
+        &self.default_stream.core().lane.context
+    }
+
+    #[track_caller]
+    pub(crate) fn driver(&self, call: &'static str) -> Driver<'_> {
+        self.context().at(Site::caller(call))
+    }
+}
+
+pub(crate) fn device_locals(stream: &StreamCore) -> &Locals {
+    match &stream.role {
+        Role::Default { device_locals } => device_locals,
+        Role::Other { default, .. } => device_locals(default),
+    }
+}
+
+impl<B> Clone for Device<B> {
+    fn clone(&self) -> Self {
+        Self { default_stream: self.default_stream.clone() }
+    }
+}
+
+impl<B> PartialEq for Device<B> {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(self.default_stream.core(), other.default_stream.core())
+    }
+}
+
+impl<B> Eq for Device<B> {}
+
+/// Prints `cuda:0 NVIDIA H100`.
+impl<B> fmt::Display for Device<B> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.default_stream.core().lane.context.label)
+    }
+}
+
+impl<B> fmt::Debug for Device<B> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Device({self})")
+    }
+}

@@ -1,0 +1,79 @@
+//! Recording a graph. The core records, not the driver, so a capture disturbs no other thread and
+//! a refused call leaves it whole.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+use super::Node;
+use crate::Result;
+use crate::blame::Script;
+use crate::context::Driver;
+use crate::error::Site;
+use crate::lock::lock;
+use crate::memory::{Access, Owned, Region};
+use crate::stream::StreamCore;
+
+/// Memory that a graph touches, with a share in its allocation.
+pub(super) struct Held {
+    pub region: Region,
+    pub write: bool,
+    _owner: Owned,
+}
+
+#[derive(Default)]
+pub(super) struct Recording {
+    pub nodes: Vec<Node>,
+    /// By allocation, address and size.
+    pub held: BTreeMap<(usize, usize, usize), Held>,
+}
+
+pub(crate) struct Capture {
+    pub parent: Arc<StreamCore>,
+    /// None once the closure has returned: a clone of its stream may have escaped.
+    recording: Mutex<Option<Recording>>,
+}
+
+impl Capture {
+    pub fn new(parent: Arc<StreamCore>) -> Self {
+        Self { parent, recording: Mutex::new(Some(Recording::default())) }
+    }
+
+    /// Adds a step, whose memory is of this device.
+    pub fn record(&self, driver: Driver<'_>, accesses: &[Access<'_>], node: Node) -> Result<()> {
+        driver.usable()?;
+        let mut recording = lock(&self.recording);
+        let Some(recording) = recording.as_mut() else {
+            return Err(
+                driver.invalid("this stream belongs to a capture that has ended".to_owned())
+            );
+        };
+        if recording.nodes.len() == Script::MOST_STEPS {
+            return Err(
+                driver.invalid(format!("a graph holds at most {} steps", Script::MOST_STEPS))
+            );
+        }
+        for Access { region, write, .. } in accesses {
+            let key = (region.allocation_ptr().addr().get(), region.ptr.address(), region.bytes);
+            let held = recording.held.entry(key).or_insert_with(|| {
+                let owner = Owned::share(region, &self.parent.lane);
+                // SAFETY: the region lives beside its owner.
+                let region = unsafe { owner.region(region.ptr, region.len, region.bytes) };
+                Held { region, write: false, _owner: owner }
+            });
+            held.write |= write;
+        }
+        recording.nodes.push(node);
+        Ok(())
+    }
+
+    pub(super) fn end(&self) -> Recording {
+        lock(&self.recording).take().unwrap_or_default()
+    }
+}
+
+impl StreamCore {
+    /// Zeroes a buffer that was allocated in a capture. It may be read before any replay.
+    pub fn initialise_for_capture(&self, site: Site, region: &Region) -> Result<()> {
+        self.capture.as_ref().map_or(Ok(()), |capture| capture.parent.fill(site, region, &[0]))
+    }
+}

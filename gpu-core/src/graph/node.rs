@@ -1,0 +1,165 @@
+//! The recorded steps of a graph.
+
+use std::mem::MaybeUninit;
+use std::sync::Arc;
+
+use crate::Result;
+use crate::backend::{DevicePtr, GraphNode, LaunchRequest, PitchedCopy, StreamHandle};
+use crate::blame::Step;
+use crate::compile::Hidden;
+use crate::context::Driver;
+use crate::kernel::{Function, RawArg};
+use crate::transfer::Fill;
+
+pub(crate) enum Node {
+    Launch(LaunchNode),
+    Copy(PitchedCopy),
+    Fill(Fill),
+}
+
+pub(crate) struct LaunchNode {
+    function: Arc<Function>,
+    pub(super) step: Step,
+    shared_bytes: u32,
+    pub(super) values: Vec<Value>,
+    /// Set when the graph is complete.
+    pub(super) tag: u64,
+}
+
+/// A copy of one argument.
+pub(super) struct Value {
+    bytes: Box<[MaybeUninit<u128>]>,
+    is_memory: bool,
+}
+
+impl Value {
+    pub fn of(argument: &RawArg<'_>) -> Self {
+        let mut bytes = Box::new_uninit_slice(argument.size.div_ceil(size_of::<u128>()));
+        // SAFETY: an argument points to `size` bytes, and the box holds at least as many.
+        unsafe {
+            argument.address.copy_to_nonoverlapping(bytes.as_mut_ptr().cast(), argument.size)
+        };
+        Self { bytes, is_memory: argument.access.is_some() }
+    }
+}
+
+impl LaunchNode {
+    pub fn new(
+        function: Arc<Function>,
+        step: Step,
+        shared_bytes: u32,
+        arguments: &[RawArg<'_>],
+    ) -> Self {
+        Self {
+            function,
+            step,
+            shared_bytes,
+            values: arguments.iter().map(Value::of).collect(),
+            tag: 0,
+        }
+    }
+
+    /// The index of the parameter with this name, if `value` may replace its argument.
+    pub(super) fn place_for(&self, name: &str, value: &RawArg<'_>) -> Result<usize, String> {
+        let (kernel, signature) = (self.step.name, self.function.signature.as_ref());
+        let found = signature.and_then(|signature| {
+            Some((signature, signature.parameters.iter().position(|known| known.name == name)?))
+        });
+        let (signature, index) =
+            found.ok_or_else(|| format!("kernel `{kernel}` has no parameter `{name}`"))?;
+        if self.values[index].is_memory {
+            return Err(format!(
+                "`{name}` of kernel `{kernel}` is memory, which a graph stays bound to"
+            ));
+        }
+        signature.refuse_one(kernel, index, value).map_or(Ok(index), Err)
+    }
+
+    /// The argument list for a queue with this slot.
+    pub(super) fn bind(&self, slot: DevicePtr) -> Bound<'_> {
+        let hidden = vec![Hidden { slot: slot.address(), number: self.tag }];
+        let first = self.function.instrumented.then(|| hidden.as_ptr().cast());
+        let addresses = first
+            .into_iter()
+            .chain(self.values.iter().map(|value| value.bytes.as_ptr().cast()))
+            .collect();
+        Bound { node: self, _hidden: hidden, addresses }
+    }
+}
+
+/// A launch with the addresses of its arguments.
+pub(super) struct Bound<'a> {
+    node: &'a LaunchNode,
+    /// On the heap, so that its address survives a move.
+    _hidden: Vec<Hidden>,
+    addresses: Vec<*const u8>,
+}
+
+impl Bound<'_> {
+    pub fn request(&self) -> LaunchRequest<'_> {
+        let LaunchNode { function, step, shared_bytes, tag, .. } = self.node;
+        let (grid, block) = step.shape.unwrap_or_default();
+        LaunchRequest {
+            kernel: function.handle,
+            grid,
+            block,
+            shared_bytes: *shared_bytes,
+            arguments: &self.addresses,
+            tag: *tag,
+        }
+    }
+}
+
+impl Node {
+    pub(super) fn launch(&self) -> Option<&LaunchNode> {
+        match self {
+            Self::Launch(launch) => Some(launch),
+            _ => None,
+        }
+    }
+
+    pub(super) fn launch_mut(&mut self) -> Option<&mut LaunchNode> {
+        match self {
+            Self::Launch(launch) => Some(launch),
+            _ => None,
+        }
+    }
+
+    /// Queues the step by itself, for a back end that has no graphs.
+    ///
+    /// # Safety
+    /// As for `GpuBackend::graph_launch`.
+    pub(super) unsafe fn enqueue(
+        &self,
+        driver: Driver<'_>,
+        stream: StreamHandle,
+        slot: DevicePtr,
+    ) -> Result<()> {
+        // SAFETY: passed on to the caller.
+        unsafe {
+            match self {
+                Self::Launch(launch) => driver.launch(&launch.bind(slot).request(), stream),
+                Self::Copy(copy) => driver.enqueue_copy(copy, stream),
+                Self::Fill(fill) => fill.enqueue(driver, stream),
+            }
+        }
+    }
+}
+
+/// Calls `with` on `nodes` as a back end takes them, for a queue with this slot.
+pub(super) fn with_backend_nodes<R>(
+    nodes: &[Node],
+    slot: DevicePtr,
+    with: impl FnOnce(&[GraphNode<'_>]) -> R,
+) -> R {
+    let bound: Vec<Option<Bound<'_>>> =
+        nodes.iter().map(|node| Some(node.launch()?.bind(slot))).collect();
+    let described = nodes.iter().zip(&bound).filter_map(|(node, bound)| match node {
+        Node::Launch(_) => bound.as_ref().map(|bound| GraphNode::Launch(bound.request())),
+        Node::Copy(copy) => Some(GraphNode::Copy(*copy)),
+        &Node::Fill(Fill { dst, value, unit, count }) => {
+            Some(GraphNode::Fill { dst, value, unit, count })
+        }
+    });
+    with(&described.collect::<Vec<_>>())
+}

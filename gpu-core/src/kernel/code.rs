@@ -1,0 +1,233 @@
+//! The loaded binaries of one module, and the variables that they share.
+//!
+//! A template instance is a binary of its own, with its own copy of each variable, yet the user sees
+//! one. The first binary's copy is the true one. A constant is written to every copy, and an
+//! instance's launch borrows the writable variables: copied in before it, and out after it.
+
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use gpu_source::Layout;
+
+use crate::Result;
+use crate::backend::{CompileOptions, DevicePtr, MemcpyKind, ModuleHandle};
+use crate::compile::Image;
+use crate::context::{Alive, Driver, Remains};
+use crate::error::Site;
+use crate::lock::lock;
+use crate::memory::{Owned, Region};
+use crate::stream::StreamCore;
+
+pub(super) struct Variable {
+    pub name: String,
+    pub lowered: String,
+    pub layout: Option<Layout>,
+    is_constant: bool,
+    pub bytes: usize,
+    pub home: DevicePtr,
+}
+
+/// A variable's copy in an instance.
+#[derive(Clone, Copy)]
+pub(super) struct Replica {
+    variable: usize,
+    ptr: DevicePtr,
+}
+
+#[derive(Default)]
+pub(super) struct Constants {
+    replicas: Vec<Replica>,
+    /// The variables that the host has written, which a new instance must catch up on.
+    written: Vec<usize>,
+}
+
+pub(crate) struct Code {
+    /// Every launch reads this, and every access to a variable writes it.
+    pub(super) everything: Region,
+    pub(super) anchor: Owned,
+    pub(super) variables: Vec<Variable>,
+    constants: Mutex<Constants>,
+    _alive: Alive,
+}
+
+impl Code {
+    /// Loads a module's first binary.
+    ///
+    /// # Safety
+    /// As for `GpuBackend::module_load`.
+    pub(super) unsafe fn load(
+        stream: &StreamCore,
+        site: Site,
+        image: &Image,
+        options: &CompileOptions,
+    ) -> Result<(Arc<Self>, ModuleHandle)> {
+        let (driver, anchor) = (stream.driver(site), Owned::anchor(&stream.lane, site));
+        // SAFETY: passed on to the caller.
+        let handle = unsafe { load_binary(driver, &anchor, image, options)? };
+        let mut variables = Vec::new();
+        for symbol in &image.symbols {
+            // SAFETY: the anchor keeps the module loaded.
+            let (home, bytes) = unsafe { driver.module_symbol(handle, &symbol.lowered)? };
+            let (name, lowered, layout) =
+                (symbol.name.clone(), symbol.lowered.clone(), symbol.layout.clone());
+            variables.push(Variable {
+                name,
+                lowered,
+                layout,
+                is_constant: symbol.is_constant,
+                bytes,
+                home,
+            });
+        }
+        // SAFETY: the region lives beside its anchor.
+        let everything = unsafe { anchor.everything() };
+        let alive = Alive::new(&stream.lane.context);
+        Ok((
+            Arc::new(Self {
+                everything,
+                anchor,
+                variables,
+                constants: Mutex::default(),
+                _alive: alive,
+            }),
+            handle,
+        ))
+    }
+
+    /// Loads an instance, and returns it with its copies of the writable variables.
+    ///
+    /// # Safety
+    /// As for `GpuBackend::module_load`.
+    pub(super) unsafe fn load_instance(
+        &self,
+        site: Site,
+        image: &Image,
+        options: &CompileOptions,
+    ) -> Result<(ModuleHandle, Vec<Replica>)> {
+        let driver = self.driver(site);
+        // SAFETY: passed on to the caller.
+        let handle = unsafe { load_binary(driver, &self.anchor, image, options)? };
+        let mut replicas = Vec::new();
+        for symbol in &image.symbols {
+            let Some(variable) = self.variables.iter().position(|known| known.name == symbol.name)
+            else {
+                continue;
+            };
+            // SAFETY: the anchor keeps the module loaded.
+            let (ptr, bytes) = unsafe { driver.module_symbol(handle, &symbol.lowered)? };
+            if bytes == self.variables[variable].bytes {
+                replicas.push(Replica { variable, ptr });
+            }
+        }
+        let (fixed, writable): (Vec<_>, _) =
+            replicas.into_iter().partition(|replica| self.variables[replica.variable].is_constant);
+        let mut constants = lock(&self.constants);
+        let stale: Vec<_> = fixed
+            .iter()
+            .copied()
+            .filter(|replica| constants.written.contains(&replica.variable))
+            .collect();
+        self.refresh(&StreamCore::on_lane(&self.anchor.lane), site, &stale)?;
+        constants.replicas.extend(fixed);
+        Ok((handle, writable))
+    }
+
+    pub(super) fn driver(&self, site: Site) -> Driver<'_> {
+        self.anchor.lane.context.at(site)
+    }
+
+    /// Keeps other threads from interleaving their copies between a variable's homes.
+    pub(super) fn exclusive(&self) -> MutexGuard<'_, Constants> {
+        lock(&self.constants)
+    }
+
+    /// Has `write` set a variable, and passes the new value on to the instances.
+    pub(super) fn write(
+        &self,
+        stream: &StreamCore,
+        site: Site,
+        variable: usize,
+        write: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        let mut constants = self.exclusive();
+        write()?;
+        if !constants.written.contains(&variable) {
+            constants.written.push(variable);
+        }
+        let replicas: Vec<_> = constants
+            .replicas
+            .iter()
+            .copied()
+            .filter(|replica| replica.variable == variable)
+            .collect();
+        self.refresh(stream, site, &replicas)
+    }
+
+    /// Copies variables to their replicas.
+    pub(super) fn refresh(
+        &self,
+        stream: &StreamCore,
+        site: Site,
+        replicas: &[Replica],
+    ) -> Result<()> {
+        self.each_pair(replicas, |home, replica| stream.copy(site, replica, home))
+    }
+
+    /// Copies replicas back to their variables.
+    pub(super) fn collect(
+        &self,
+        stream: &StreamCore,
+        site: Site,
+        replicas: &[Replica],
+    ) -> Result<()> {
+        self.each_pair(replicas, |home, replica| stream.copy(site, home, replica))
+    }
+
+    fn each_pair(
+        &self,
+        replicas: &[Replica],
+        copy: impl Fn(&Region, &Region) -> Result<()>,
+    ) -> Result<()> {
+        replicas.iter().try_for_each(|replica| {
+            let Variable { home, bytes, .. } = self.variables[replica.variable];
+            // SAFETY: the regions end with this call.
+            unsafe {
+                copy(
+                    &self.anchor.region(home, bytes, bytes),
+                    &self.anchor.region(replica.ptr, bytes, bytes),
+                )
+            }
+        })
+    }
+}
+
+/// Loads `image` for as long as `anchor` is in use, and tells it where to report a failed check.
+///
+/// # Safety
+/// As for `GpuBackend::module_load`.
+unsafe fn load_binary(
+    driver: Driver<'_>,
+    anchor: &Owned,
+    image: &Image,
+    options: &CompileOptions,
+) -> Result<ModuleHandle> {
+    driver.usable()?;
+    driver.reap_where(|remains| matches!(remains, Remains::Module(_)));
+    // SAFETY: passed on to the caller.
+    let handle = unsafe { driver.module_load(&image.binary, options)? };
+    anchor.attach(Remains::Module(handle));
+    if let Some(name) = &image.report_symbol {
+        let report = driver.report_address()?;
+        // SAFETY: the module is loaded and has not run, and the copy stays within both values.
+        unsafe {
+            let (symbol, bytes) = driver.module_symbol(handle, name)?;
+            let bytes = bytes.min(size_of_val(&report));
+            driver.memcpy(
+                symbol,
+                DevicePtr::from(&raw const report),
+                bytes,
+                MemcpyKind::HostToDevice,
+            )?;
+        }
+    }
+    Ok(handle)
+}

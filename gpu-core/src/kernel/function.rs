@@ -1,0 +1,290 @@
+//! One launchable kernel, its resources, and the shape that a launch of it gets.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use super::code::{Code, Replica};
+use super::shape::{self, Fit, LaunchShape, Request};
+use super::signature::Signature;
+use super::{Arg, KernelArgs, Launch};
+use crate::backend::{CachePreference, KernelAttributes, KernelHandle, ModuleHandle};
+use crate::compile::KernelImage;
+use crate::context::Driver;
+use crate::error::Site;
+use crate::lock::lock;
+use crate::{GpuBackend, Result, Stream};
+
+/// Amounts of dynamic shared memory whose best block size a kernel remembers.
+const MOST_FITS: usize = 16;
+
+/// A kernel of a [`Module`](crate::Module), whose arguments are checked at run time. It keeps its
+/// module loaded, and a clone is the same kernel.
+pub struct Kernel<B> {
+    function: Arc<Function>,
+    backend: PhantomData<fn() -> B>,
+}
+
+pub(crate) struct Function {
+    pub name: &'static str,
+    pub handle: KernelHandle,
+    /// Whether it takes the hidden first argument.
+    pub instrumented: bool,
+    /// None for a binary that does not say.
+    pub signature: Option<Signature>,
+    attributes: KernelAttributes,
+    /// The dynamic shared memory that needs no further opt-in. It only rises, under `fits`.
+    shared_allowed: AtomicUsize,
+    plain_fit: OnceLock<Fit>,
+    fits: Mutex<Vec<(usize, Fit)>>,
+    /// For an instance, its copies of the module's writable variables.
+    pub(super) replicas: Vec<Replica>,
+    pub(super) code: Arc<Code>,
+}
+
+impl Function {
+    /// `module` is one of `code`'s binaries.
+    pub(super) fn find(
+        site: Site,
+        code: &Arc<Code>,
+        module: ModuleHandle,
+        image: &KernelImage,
+        replicas: Vec<Replica>,
+    ) -> Result<Arc<Self>> {
+        let driver = code.driver(site);
+        // SAFETY: `code` keeps the module loaded.
+        let (handle, attributes) = unsafe {
+            let handle = driver.module_kernel(module, &image.lowered)?;
+            (handle, driver.kernel_attributes(handle)?)
+        };
+        let shared_allowed = driver
+            .context
+            .info
+            .default_shared_memory
+            .saturating_sub(attributes.static_shared_bytes);
+        Ok(Arc::new(Self {
+            name: intern(&image.name),
+            handle,
+            instrumented: image.instrumented,
+            signature: image
+                .params
+                .as_ref()
+                .map(|params| Signature::new(params, image.instrumented)),
+            attributes,
+            shared_allowed: AtomicUsize::new(shared_allowed),
+            plain_fit: OnceLock::new(),
+            fits: Mutex::default(),
+            replicas,
+            code: Arc::clone(code),
+        }))
+    }
+
+    /// Checks `launch` against every limit, and opts in to its shared memory.
+    #[inline]
+    pub(super) fn shape(&self, driver: Driver<'_>, launch: &Launch<'_>) -> Result<LaunchShape> {
+        let info = &driver.context.info;
+        self.allow_shared(driver, launch.shared_bytes)?;
+        let shape = match launch.request {
+            Request::Over(items) => {
+                shape::over(items, self.fit(driver, launch.shared_bytes)?.threads, info)
+            }
+            Request::Strided(items) => {
+                Ok(shape::strided(items, self.fit(driver, launch.shared_bytes)?, info))
+            }
+            Request::Exact { grid, block } => {
+                shape::exact(grid, block, self.most_threads(driver), info)
+            }
+        };
+        shape.map_err(|reason| self.refusal(driver, &reason))
+    }
+
+    #[cold]
+    pub(super) fn refusal(&self, driver: Driver<'_>, reason: &str) -> crate::Error {
+        driver.invalid(format!("cannot launch kernel `{}`: {reason}", self.name))
+    }
+
+    fn most_threads(&self, driver: Driver<'_>) -> u32 {
+        self.attributes.max_threads_per_block.min(driver.context.info.max_threads_per_block)
+    }
+
+    #[inline]
+    fn allow_shared(&self, driver: Driver<'_>, bytes: usize) -> Result<()> {
+        if bytes <= self.shared_allowed.load(Ordering::Acquire) {
+            Ok(())
+        } else {
+            self.opt_in(driver, bytes)
+        }
+    }
+
+    #[cold]
+    fn opt_in(&self, driver: Driver<'_>, bytes: usize) -> Result<()> {
+        let (fixed, limit) =
+            (self.attributes.static_shared_bytes, driver.context.info.max_shared_memory);
+        if bytes.saturating_add(fixed) > limit {
+            let reason = format!(
+                "too much shared memory: asked for {bytes} bytes beside {fixed} static ones, and the limit is {limit}"
+            );
+            return Err(self.refusal(driver, &reason));
+        }
+        let _one_at_a_time = lock(&self.fits);
+        if bytes > self.shared_allowed.load(Ordering::Acquire) {
+            // SAFETY: `code` keeps the kernel loaded.
+            unsafe { driver.kernel_allow_shared(self.handle, bytes)? };
+            self.shared_allowed.store(bytes, Ordering::Release);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn fit(&self, driver: Driver<'_>, shared_bytes: usize) -> Result<Fit> {
+        match self.plain_fit.get() {
+            Some(fit) if shared_bytes == 0 => Ok(*fit),
+            _ => self.find_fit(driver, shared_bytes),
+        }
+    }
+
+    fn find_fit(&self, driver: Driver<'_>, shared_bytes: usize) -> Result<Fit> {
+        let mut fits = lock(&self.fits);
+        if let Some((_, fit)) = fits.iter().find(|(bytes, _)| *bytes == shared_bytes) {
+            return Ok(*fit);
+        }
+        // SAFETY: `code` keeps the kernel loaded.
+        let occupancy =
+            |threads| unsafe { driver.kernel_occupancy(self.handle, threads, shared_bytes) };
+        let fit = Fit::best(self.most_threads(driver), occupancy)?;
+        if shared_bytes == 0 {
+            return Ok(*self.plain_fit.get_or_init(|| fit));
+        }
+        fits.truncate(MOST_FITS - 1);
+        fits.insert(0, (shared_bytes, fit));
+        Ok(fit)
+    }
+}
+
+impl<B> Kernel<B> {
+    pub(super) fn new(function: Arc<Function>) -> Self {
+        Self { function, backend: PhantomData }
+    }
+}
+
+impl<B: GpuBackend> Kernel<B> {
+    /// Its C++ name, with any template arguments.
+    pub fn name(&self) -> &str {
+        self.function.name
+    }
+
+    /// Its registers, its static shared memory and its largest block.
+    pub fn attributes(&self) -> KernelAttributes {
+        self.function.attributes
+    }
+
+    /// Queues the kernel on `stream`. The arguments' types must be exactly the kernel's.
+    ///
+    /// # Safety
+    /// The kernel is C++, and nothing checks it. With these arguments it must stay within the
+    /// memory that they and `launch` declare, write only what is passed or declared as writable and
+    /// is not borrowed by the host, read nothing uninitialised, and be free of races. Memory behind
+    /// an undeclared pointer is the caller's to order and to keep alive.
+    ///
+    /// # Errors
+    /// `InvalidArgument` for a wrong argument, memory of another device, or a launch past a limit.
+    /// A fault in the kernel comes from a later call, and names this one.
+    #[inline]
+    #[track_caller]
+    pub unsafe fn launch(
+        &self,
+        stream: &Stream<B>,
+        launch: Launch<'_>,
+        arguments: impl KernelArgs<B>,
+    ) -> Result<()> {
+        let site = Site::caller("launch");
+        // SAFETY: passed on to the caller.
+        arguments.with_args(|arguments| unsafe {
+            self.function.launch(stream.core(), site, &launch, Arg::erase(arguments))
+        })
+    }
+
+    /// As [`launch`](Self::launch), with a list of arguments of any length.
+    ///
+    /// # Safety
+    /// As for [`launch`](Self::launch).
+    ///
+    /// # Errors
+    /// As for [`launch`](Self::launch).
+    #[inline]
+    #[track_caller]
+    pub unsafe fn launch_args(
+        &self,
+        stream: &Stream<B>,
+        launch: Launch<'_>,
+        arguments: &[Arg<'_, B>],
+    ) -> Result<()> {
+        // SAFETY: passed on to the caller.
+        unsafe {
+            self.function.launch(
+                stream.core(),
+                Site::caller("launch"),
+                &launch,
+                Arg::erase(arguments),
+            )
+        }
+    }
+
+    /// The grid and the block that `launch` would run with.
+    ///
+    /// # Errors
+    /// `InvalidArgument` for a launch past a limit.
+    #[track_caller]
+    pub fn shape(&self, launch: Launch<'_>) -> Result<LaunchShape> {
+        self.function.shape(self.function.code.driver(Site::caller("shape")), &launch)
+    }
+
+    /// How many blocks of `block_threads`, with `shared_bytes` of dynamic shared memory each, are
+    /// resident on one multiprocessor.
+    ///
+    /// # Errors
+    /// `InvalidArgument` for a block past a limit.
+    #[track_caller]
+    pub fn occupancy(&self, block_threads: u32, shared_bytes: usize) -> Result<u32> {
+        let driver = self.function.code.driver(Site::caller("occupancy"));
+        self.function.shape(driver, &Launch::new(1, block_threads).shared_bytes(shared_bytes))?;
+        // SAFETY: the function keeps its module loaded.
+        unsafe { driver.kernel_occupancy(self.function.handle, block_threads, shared_bytes) }
+    }
+
+    /// Says how the kernel would like on-chip memory split. Some devices ignore it.
+    ///
+    /// # Errors
+    /// Those of the driver.
+    #[track_caller]
+    pub fn set_cache_preference(&self, preference: CachePreference) -> Result<()> {
+        let driver = self.function.code.driver(Site::caller("set_cache_preference"));
+        // SAFETY: the function keeps its module loaded.
+        unsafe { driver.kernel_prefer(self.function.handle, preference) }
+    }
+}
+
+impl<B> Clone for Kernel<B> {
+    fn clone(&self) -> Self {
+        Self::new(Arc::clone(&self.function))
+    }
+}
+
+impl<B> fmt::Debug for Kernel<B> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Kernel({})", self.function.name)
+    }
+}
+
+/// Keeps each distinct name for good, so that journals and traces copy a pointer and outlive modules.
+fn intern(name: &str) -> &'static str {
+    static NAMES: Mutex<BTreeSet<&'static str>> = Mutex::new(BTreeSet::new());
+    let mut names = lock(&NAMES);
+    names.get(name).copied().unwrap_or_else(|| {
+        let kept = String::leak(name.to_owned());
+        names.insert(kept);
+        kept
+    })
+}

@@ -1,0 +1,137 @@
+//! What the user says about a launch: its size, its shared memory, and the memory behind pointers
+//! that its arguments do not show.
+
+use std::fmt;
+
+use super::shape::Request;
+use crate::memory::{Access, Region, Tracked};
+
+/// Declarations that fit in a `Launch`, which is `Copy` and never allocates.
+pub(super) const MOST_DECLARED: usize = 64;
+
+/// The size of a launch, and what else it needs besides its arguments.
+///
+/// ```
+/// # use gpu_core::Launch;
+/// let per_cell = Launch::over((1920, 1080));
+/// let by_hand = Launch::new((64, 64), (16, 16)).shared_bytes(4096);
+/// ```
+#[derive(Clone, Copy)]
+#[must_use]
+pub struct Launch<'a> {
+    pub(super) request: Request,
+    pub(super) shared_bytes: usize,
+    /// How many declarations were made, which may be more than fit.
+    pub(super) declared: usize,
+    /// A bit for each declaration that is a write.
+    writes: u64,
+    regions: [Option<&'a Region>; MOST_DECLARED],
+}
+
+impl<'a> Launch<'a> {
+    /// A thread for every item, in 1, 2 or 3 dimensions, in blocks of the size that best fills the
+    /// device. The grid is rounded up, so the kernel checks its index.
+    #[inline]
+    pub fn over(items: impl Items) -> Self {
+        Self::of(Request::Over(items.counts()))
+    }
+
+    /// A grid that fills the device, for a kernel that loops over `items` by `gpu::stride()`.
+    #[inline]
+    pub fn strided(items: usize) -> Self {
+        Self::of(Request::Strided(items))
+    }
+
+    /// Exactly `grid` blocks of `block` threads.
+    #[inline]
+    pub fn new(grid: impl Dimensions, block: impl Dimensions) -> Self {
+        Self::of(Request::Exact { grid: grid.axes(), block: block.axes() })
+    }
+
+    #[inline]
+    fn of(request: Request) -> Self {
+        Self { request, shared_bytes: 0, declared: 0, writes: 0, regions: [None; MOST_DECLARED] }
+    }
+
+    /// Gives each block `bytes` of `extern __shared__` memory. The opt-in that a large amount
+    /// needs is done at the launch.
+    #[inline]
+    pub fn shared_bytes(mut self, bytes: usize) -> Self {
+        self.shared_bytes = bytes;
+        self
+    }
+
+    /// Declares that the kernel reads `memory` through a [`Ptr`](crate::Ptr) in a struct or a
+    /// symbol. That orders it and keeps it alive. A launch takes up to 64 declarations.
+    #[inline]
+    pub fn reads(self, memory: &'a (impl Tracked + ?Sized)) -> Self {
+        self.declare(memory.region(), false)
+    }
+
+    /// As [`reads`](Self::reads), for memory that the kernel may write too.
+    #[inline]
+    pub fn writes(self, memory: &'a (impl Tracked + ?Sized)) -> Self {
+        self.declare(memory.region(), true)
+    }
+
+    #[inline]
+    fn declare(mut self, region: &'a Region, write: bool) -> Self {
+        if let Some(place) = self.regions.get_mut(self.declared) {
+            *place = Some(region);
+            self.writes |= u64::from(write) << self.declared;
+        }
+        self.declared += 1;
+        self
+    }
+
+    #[inline]
+    pub(super) fn accesses(&self) -> impl Iterator<Item = Access<'a>> + '_ {
+        let regions = self.regions.iter().map_while(|region| *region).enumerate();
+        regions.map(|(index, region)| region.access(self.writes >> index & 1 == 1))
+    }
+}
+
+impl fmt::Debug for Launch<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Launch")
+            .field("size", &self.request)
+            .field("shared_bytes", &self.shared_bytes)
+            .field("declared", &self.accesses().collect::<Vec<_>>())
+            .finish()
+    }
+}
+
+macro_rules! axes {
+    ($(#[$doc:meta])* $name:ident, $method:ident, $number:ty) => {
+        $(#[$doc])*
+        pub trait $name {
+            /// The three axes; those not given are 1.
+            fn $method(self) -> [$number; 3];
+        }
+
+        axes!(@each $name, $method, $number;
+            $number, x => [x, 1, 1];
+            ($number, $number), (x, y) => [x, y, 1];
+            ($number, $number, $number), (x, y, z) => [x, y, z];
+            [$number; 3], all => all;
+        );
+    };
+    (@each $name:ident, $method:ident, $number:ty; $($from:ty, $pattern:pat => $axes:expr;)*) => {$(
+        impl $name for $from {
+            #[inline]
+            fn $method(self) -> [$number; 3] {
+                let $pattern = self;
+                $axes
+            }
+        }
+    )*};
+}
+
+axes! {
+    /// A count of items: a `usize`, or a tuple of two or three.
+    Items, counts, usize
+}
+axes! {
+    /// The size of a grid or a block: a `u32`, or a tuple of two or three.
+    Dimensions, axes, u32
+}

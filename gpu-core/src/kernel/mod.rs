@@ -1,0 +1,20 @@
+//! Modules, kernels and launches.
+
+mod argument;
+mod code;
+mod function;
+mod launch;
+mod module;
+mod run;
+mod shape;
+mod signature;
+mod symbol;
+
+pub(crate) use argument::RawArg;
+pub use argument::{Arg, ConstPointer, ConstSpan, KernelArg, KernelArgs, MutPointer, MutSpan};
+pub(crate) use function::Function;
+pub use function::Kernel;
+pub use launch::{Dimensions, Items, Launch};
+pub use module::Module;
+pub use shape::LaunchShape;
+pub use symbol::{Symbol, SymbolValue};

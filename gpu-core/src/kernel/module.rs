@@ -1,0 +1,366 @@
+//! Modules: kernel source or a binary, loaded on one device.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::marker::PhantomData;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use gpu_source::Source;
+
+use super::code::Code;
+use super::{Function, Kernel, Symbol, SymbolValue};
+use crate::backend::{CompileOptions, ModuleHandle, Status};
+use crate::compile::{Image, Program};
+use crate::context::Driver;
+use crate::error::Site;
+use crate::lock::lock;
+use crate::stream::StreamCore;
+use crate::{Device, ErrorKind, GpuBackend, Result, TemplateArg};
+
+/// Kernels and their variables, loaded on one device. A clone is the same module; each load has
+/// variables of its own. It is unloaded after its last handle has dropped and its work is finished.
+pub struct Module<B> {
+    loaded: Arc<Loaded>,
+    backend: PhantomData<fn() -> B>,
+}
+
+struct Loaded {
+    /// None for a binary, which has only the kernels that it came with.
+    program: Option<Program>,
+    /// The first binary's contents, without its bytes.
+    image: Image,
+    handle: ModuleHandle,
+    code: Arc<Code>,
+    functions: Mutex<HashMap<String, Arc<Function>>>,
+    /// The same instances again, to be found without spelling out their names.
+    instances: Mutex<Vec<Instance>>,
+}
+
+struct Instance {
+    template: String,
+    arguments: Vec<TemplateArg>,
+    function: Arc<Function>,
+}
+
+impl<B: GpuBackend> Module<B> {
+    /// Compiles CUDA C++ for `device`, or takes it from the cache. None of it runs before a launch.
+    ///
+    /// # Errors
+    /// `Compile`, with the compiler's messages in the source's own lines, or if there is no compiler.
+    #[track_caller]
+    pub fn compile(device: &Device<B>, source: impl Into<Source>) -> Result<Self> {
+        Self::compile_with(device, source, &CompileOptions::default())
+    }
+
+    /// As [`compile`](Self::compile), with defines and compiler options.
+    ///
+    /// # Errors
+    /// As for [`compile`](Self::compile).
+    #[track_caller]
+    pub fn compile_with(
+        device: &Device<B>,
+        source: impl Into<Source>,
+        options: &CompileOptions,
+    ) -> Result<Self> {
+        let site = Site::caller("Module::compile");
+        // SAFETY: there is no bundle.
+        unsafe { Loaded::compile(device.stream().core(), site, source.into(), options, None) }
+            .map(Self::new)
+    }
+
+    /// As [`compile_with`](Self::compile_with), for a file and its local includes. A relative
+    /// `path` starts at `folder`, or with none at the folder of the executable.
+    ///
+    /// # Errors
+    /// `Io` if the file cannot be read; otherwise as for [`compile`](Self::compile).
+    #[track_caller]
+    pub fn compile_file(
+        device: &Device<B>,
+        folder: Option<&Path>,
+        path: impl AsRef<Path>,
+        options: &CompileOptions,
+    ) -> Result<Self> {
+        let driver = device.driver("Module::compile_file");
+        let source = Source::from_file(resolve(driver, folder, path.as_ref())?);
+        let source = source.map_err(|error| io_error(driver, error.to_string()))?;
+        // SAFETY: there is no bundle.
+        unsafe { Loaded::compile(device.stream().core(), driver.site, source, options, None) }
+            .map(Self::new)
+    }
+
+    /// As [`compile_with`](Self::compile_with), but takes each binary that it can from `bundle`,
+    /// which `anygpu check --emit` wrote, and so needs no compiler for those.
+    ///
+    /// # Safety
+    /// The bundle's binaries are what a compiler made of this source. Its checksum shows damage,
+    /// not forgery.
+    ///
+    /// # Errors
+    /// As for [`compile`](Self::compile), which it falls back to if the bundle is stale or damaged.
+    #[track_caller]
+    pub unsafe fn compile_bundled(
+        device: &Device<B>,
+        source: impl Into<Source>,
+        options: &CompileOptions,
+        bundle: &[u8],
+    ) -> Result<Self> {
+        let site = Site::caller("Module::compile_bundled");
+        // SAFETY: passed on to the caller.
+        unsafe {
+            Loaded::compile(device.stream().core(), site, source.into(), options, Some(bundle))
+        }
+        .map(Self::new)
+    }
+
+    /// Loads PTX, a cubin, a fatbin or an AMD code object. A register cap in `options` applies to
+    /// PTX. Launches are checked against as much of each signature as the binary tells.
+    ///
+    /// # Safety
+    /// `binary` is a compiler's output: drivers do not promise to survive a malformed one.
+    ///
+    /// # Errors
+    /// `InvalidArgument` or `Compile` if it is no binary for this device.
+    #[track_caller]
+    pub unsafe fn from_binary(
+        device: &Device<B>,
+        binary: &[u8],
+        options: &CompileOptions,
+    ) -> Result<Self> {
+        // SAFETY: passed on to the caller.
+        unsafe {
+            Loaded::from_binary(
+                device.stream().core(),
+                Site::caller("Module::from_binary"),
+                binary,
+                options,
+            )
+        }
+        .map(Self::new)
+    }
+
+    /// As [`from_binary`](Self::from_binary), for a file that is found as by
+    /// [`compile_file`](Self::compile_file).
+    ///
+    /// # Safety
+    /// As for [`from_binary`](Self::from_binary).
+    ///
+    /// # Errors
+    /// `Io` if the file cannot be read; otherwise as for [`from_binary`](Self::from_binary).
+    #[track_caller]
+    pub unsafe fn from_binary_file(
+        device: &Device<B>,
+        folder: Option<&Path>,
+        path: impl AsRef<Path>,
+        options: &CompileOptions,
+    ) -> Result<Self> {
+        let driver = device.driver("Module::from_binary_file");
+        let path = resolve(driver, folder, path.as_ref())?;
+        let binary = std::fs::read(&path).map_err(|error| {
+            io_error(driver, format!("cannot read {}: {error}", path.display()))
+        })?;
+        // SAFETY: passed on to the caller.
+        let loaded =
+            unsafe { Loaded::from_binary(device.stream().core(), driver.site, &binary, options) };
+        loaded.map(Self::new).map_err(|error| error.note(format!("the file is {}", path.display())))
+    }
+
+    fn new(loaded: Arc<Loaded>) -> Self {
+        Self { loaded, backend: PhantomData }
+    }
+
+    /// The kernel with this C++ name, such as `saxpy` or `flow::step<float, 2>`. An instance of a
+    /// template, or a kernel that a macro makes, is compiled on its first use.
+    ///
+    /// # Errors
+    /// `InvalidArgument`, with the kernels that there are, if there is none; `Compile`.
+    #[track_caller]
+    pub fn kernel(&self, name: &str) -> Result<Kernel<B>> {
+        self.loaded.function(Site::caller("kernel"), name).map(Kernel::new)
+    }
+
+    /// The instance of a kernel template for these arguments. Once compiled, it is found without
+    /// allocating.
+    ///
+    /// # Errors
+    /// As for [`kernel`](Self::kernel).
+    #[track_caller]
+    pub fn instance(&self, template: &str, arguments: &[TemplateArg]) -> Result<Kernel<B>> {
+        self.loaded.instance(Site::caller("instance"), template, arguments).map(Kernel::new)
+    }
+
+    /// The `__constant__` or `__device__` variable with this C++ name.
+    ///
+    /// # Errors
+    /// `InvalidArgument` if there is none, or its type is not `T`.
+    #[track_caller]
+    pub fn symbol<T: SymbolValue + ?Sized>(&self, name: &str) -> Result<Symbol<T, B>> {
+        Symbol::find(Site::caller("symbol"), &self.loaded.code, name)
+    }
+
+    /// The compiler's warnings.
+    pub fn log(&self) -> &str {
+        &self.loaded.image.log
+    }
+}
+
+impl Loaded {
+    /// # Safety
+    /// As for `Module::compile_bundled`.
+    unsafe fn compile(
+        stream: &StreamCore,
+        site: Site,
+        source: Source,
+        options: &CompileOptions,
+        bundle: Option<&[u8]>,
+    ) -> Result<Arc<Self>> {
+        let driver = stream.driver(site);
+        driver.usable()?;
+        let program =
+            Program::new(source, options.clone(), bundle).map_err(|status| driver.error(status))?;
+        let image = build(driver, &program, None)?;
+        // SAFETY: the binary is this device's compiler's, or the caller vouches for it.
+        unsafe { Self::load(stream, site, Some(program), image, &CompileOptions::default()) }
+    }
+
+    /// # Safety
+    /// As for `Module::from_binary`.
+    unsafe fn from_binary(
+        stream: &StreamCore,
+        site: Site,
+        binary: &[u8],
+        options: &CompileOptions,
+    ) -> Result<Arc<Self>> {
+        let image =
+            Image::from_binary(binary).map_err(|status| stream.driver(site).error(status))?;
+        // SAFETY: passed on to the caller.
+        unsafe { Self::load(stream, site, None, image, options) }
+    }
+
+    /// # Safety
+    /// As for `GpuBackend::module_load`.
+    unsafe fn load(
+        stream: &StreamCore,
+        site: Site,
+        program: Option<Program>,
+        mut image: Image,
+        options: &CompileOptions,
+    ) -> Result<Arc<Self>> {
+        // SAFETY: passed on to the caller.
+        let (code, handle) = unsafe { Code::load(stream, site, &image, options)? };
+        image.binary = Vec::new();
+        Ok(Arc::new(Self {
+            program,
+            image,
+            handle,
+            code,
+            functions: Mutex::default(),
+            instances: Mutex::default(),
+        }))
+    }
+
+    fn function(&self, site: Site, name: &str) -> Result<Arc<Function>> {
+        self.code.driver(site).usable()?;
+        if let Some(function) = lock(&self.functions).get(name) {
+            return Ok(Arc::clone(function));
+        }
+        // No lock is held, so that launches go on while another kernel compiles.
+        let function = self.load_function(site, name)?;
+        let mut functions = lock(&self.functions);
+        // Two names of one kernel must share its opt-in to shared memory.
+        let known = functions.values().find(|known| known.handle == function.handle).cloned();
+        Ok(Arc::clone(functions.entry(name.to_owned()).or_insert(known.unwrap_or(function))))
+    }
+
+    fn load_function(&self, site: Site, name: &str) -> Result<Arc<Function>> {
+        let driver = self.code.driver(site);
+        if let Some(kernel) =
+            self.image.kernels.iter().find(|kernel| kernel.name == name || kernel.lowered == name)
+        {
+            return Function::find(site, &self.code, self.handle, kernel, Vec::new());
+        }
+        let Some(program) = &self.program else { return self.unlisted_function(driver, name) };
+        let image = build(driver, program, Some(name))?;
+        let kernel = image.kernels.first().ok_or_else(|| self.unknown_kernel(driver, name))?;
+        // SAFETY: the binary is this device's compiler's, or from the bundle that was vouched for.
+        let (handle, replicas) =
+            unsafe { self.code.load_instance(site, &image, &CompileOptions::default())? };
+        Function::find(site, &self.code, handle, kernel, replicas)
+    }
+
+    /// A compressed binary lists nothing, so only its driver knows its kernels.
+    fn unlisted_function(&self, driver: Driver<'_>, name: &str) -> Result<Arc<Function>> {
+        if !self.image.kernels.is_empty() {
+            return Err(self.unknown_kernel(driver, name));
+        }
+        let kernel = crate::compile::KernelImage {
+            name: name.to_owned(),
+            lowered: name.to_owned(),
+            instrumented: false,
+            params: None,
+            usage: Default::default(),
+        };
+        Function::find(driver.site, &self.code, self.handle, &kernel, Vec::new())
+    }
+
+    fn unknown_kernel(&self, driver: Driver<'_>, name: &str) -> crate::Error {
+        let names: Vec<_> =
+            self.image.kernels.iter().map(|kernel| format!("`{}`", kernel.name)).collect();
+        driver.invalid(format!("the binary has no kernel `{name}`; it has {}", names.join(", ")))
+    }
+
+    fn instance(
+        &self,
+        site: Site,
+        template: &str,
+        arguments: &[TemplateArg],
+    ) -> Result<Arc<Function>> {
+        self.code.driver(site).usable()?;
+        let wanted = |known: &&Instance| known.arguments == arguments && known.template == template;
+        if let Some(known) = lock(&self.instances).iter().find(wanted) {
+            return Ok(Arc::clone(&known.function));
+        }
+        let spelled: Vec<String> = arguments.iter().map(ToString::to_string).collect();
+        let function = self.function(site, &format!("{template}<{}>", spelled.join(", ")))?;
+        let (template, arguments) = (template.to_owned(), arguments.to_vec());
+        lock(&self.instances).push(Instance {
+            template,
+            arguments,
+            function: Arc::clone(&function),
+        });
+        Ok(function)
+    }
+}
+
+fn build(driver: Driver<'_>, program: &Program, kernel: Option<&str>) -> Result<Image> {
+    let (compiler, target) = (driver.backend().compiler(), &driver.context.info.architecture);
+    program.build(&*compiler, target, true, kernel).map_err(|status| driver.error(status))
+}
+
+fn resolve(driver: Driver<'_>, folder: Option<&Path>, path: &Path) -> Result<PathBuf> {
+    match folder {
+        Some(folder) => Ok(folder.join(path)),
+        None if path.is_absolute() => Ok(path.to_owned()),
+        None => match std::env::current_exe() {
+            Ok(executable) => Ok(executable.with_file_name(path)),
+            Err(error) => Err(io_error(driver, format!("cannot find the executable: {error}"))),
+        },
+    }
+}
+
+fn io_error(driver: Driver<'_>, message: String) -> crate::Error {
+    driver.error(Status::new(ErrorKind::Io, message))
+}
+
+impl<B> Clone for Module<B> {
+    fn clone(&self) -> Self {
+        Self { loaded: Arc::clone(&self.loaded), backend: PhantomData }
+    }
+}
+
+impl<B> fmt::Debug for Module<B> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names: Vec<_> = self.loaded.image.kernels.iter().map(|kernel| &kernel.name).collect();
+        f.debug_tuple("Module").field(&names).finish()
+    }
+}

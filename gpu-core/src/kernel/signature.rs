@@ -1,0 +1,131 @@
+//! Checks a launch's arguments against the types that the compiler saw.
+//!
+//! Comparing layouts allocates, so each parameter remembers the Rust types that it has accepted.
+
+use std::any::TypeId;
+use std::sync::{Mutex, OnceLock};
+
+use gpu_source::{Layout, Shape};
+
+use super::RawArg;
+use crate::compile::{Hidden, Param, mismatch};
+use crate::lock::lock;
+
+/// A Rust type, and for memory whether it is writable.
+type Key = (TypeId, Option<bool>);
+
+pub(crate) struct Parameter {
+    pub name: String,
+    layout: Layout,
+    /// Nearly every parameter only ever meets one type, and finding that takes no lock.
+    usual: OnceLock<Key>,
+    others: Mutex<Vec<Key>>,
+}
+
+impl Parameter {
+    /// Why `argument` cannot be passed here, if it cannot.
+    #[inline]
+    pub fn refuse(&self, argument: &RawArg<'_>) -> Option<String> {
+        let key = (argument.id, argument.access.map(|access| access.write));
+        if self.usual.get() == Some(&key) { None } else { self.compare(argument, key) }
+    }
+
+    #[cold]
+    fn compare(&self, argument: &RawArg<'_>, key: Key) -> Option<String> {
+        if lock(&self.others).contains(&key) {
+            return None;
+        }
+        let reason = mismatch(&self.as_passed(argument), &self.layout);
+        if reason.is_none() && self.usual.set(key).is_err() {
+            lock(&self.others).push(key);
+        }
+        reason
+    }
+
+    /// Memory goes as a span to a parameter that is one, and otherwise as a pointer.
+    fn as_passed(&self, argument: &RawArg<'_>) -> Layout {
+        let layout = (argument.layout)();
+        let Some(mutable) = argument.access.map(|access| access.write) else { return layout };
+        let name = format!("&{}[{}]", if mutable { "mut " } else { "" }, layout.name);
+        let (item, word) = (Box::new(layout), size_of::<usize>());
+        match self.layout.shape {
+            Shape::Span { .. } => Layout::new(name, 2 * word, word, Shape::Span { item, mutable }),
+            _ => Layout::new(name, word, word, Shape::Pointer { item: Some(item), mutable }),
+        }
+    }
+}
+
+pub(crate) struct Signature {
+    pub parameters: Box<[Parameter]>,
+    /// The size of the argument block, and how much of that is the hidden argument's.
+    bytes: usize,
+    hidden_bytes: usize,
+}
+
+impl Signature {
+    pub fn new(params: &[Param], instrumented: bool) -> Self {
+        let hidden_bytes = if instrumented { size_of::<Hidden>() } else { 0 };
+        let place = |end: usize, param: &Param| {
+            end.next_multiple_of(param.layout.align.max(1)) + param.layout.size
+        };
+        let parameter = |param: &Param| Parameter {
+            name: param.name.clone(),
+            layout: param.layout.clone(),
+            usual: OnceLock::new(),
+            others: Mutex::default(),
+        };
+        Self {
+            parameters: params.iter().map(parameter).collect(),
+            bytes: params.iter().fold(hidden_bytes, place),
+            hidden_bytes,
+        }
+    }
+
+    /// Why `kernel` cannot be launched with `arguments` on a device that takes `most_bytes`.
+    #[inline]
+    pub fn refuse(
+        &self,
+        kernel: &str,
+        arguments: &[RawArg<'_>],
+        most_bytes: usize,
+    ) -> Option<String> {
+        if arguments.len() != self.parameters.len() || self.bytes > most_bytes {
+            return Some(self.refuse_list(kernel, arguments.len(), most_bytes));
+        }
+        arguments
+            .iter()
+            .enumerate()
+            .find_map(|(index, argument)| self.refuse_one(kernel, index, argument))
+    }
+
+    #[inline]
+    pub fn refuse_one(&self, kernel: &str, index: usize, argument: &RawArg<'_>) -> Option<String> {
+        let parameter = &self.parameters[index];
+        let reason = parameter.refuse(argument)?;
+        let name = if parameter.name.is_empty() {
+            String::new()
+        } else {
+            format!(" (`{}`)", parameter.name)
+        };
+        Some(format!("wrong argument {}{name} for kernel `{kernel}`: {reason}", index + 1))
+    }
+
+    #[cold]
+    fn refuse_list(&self, kernel: &str, given: usize, most_bytes: usize) -> String {
+        if self.bytes > most_bytes {
+            let (asked, limit) =
+                (self.bytes - self.hidden_bytes, most_bytes.saturating_sub(self.hidden_bytes));
+            return format!(
+                "the arguments of kernel `{kernel}` are too large: asked for {asked} bytes, and the limit is {limit}"
+            );
+        }
+        let declared = self.parameters.iter().map(|parameter| {
+            format!("{} {}", parameter.layout.name, parameter.name).trim_end().to_owned()
+        });
+        let declared = declared.collect::<Vec<_>>().join(", ");
+        format!(
+            "kernel `{kernel}` takes {} arguments ({declared}), but was given {given}",
+            self.parameters.len()
+        )
+    }
+}

@@ -1,0 +1,181 @@
+//! Typed `__constant__` and `__device__` variables, read and written in stream order.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+use std::sync::Arc;
+
+use bytemuck::Pod;
+use gpu_source::{Layout, Shape};
+
+use super::code::Code;
+use crate::compile::mismatch;
+use crate::error::Site;
+use crate::memory::Region;
+use crate::{DeviceCopy, GpuBackend, Result, Stream, Tracked};
+
+/// A variable of a module. Writes to it are ordered against the module's launches, on every stream.
+///
+/// Launches that write it are not ordered against each other across streams, unless they declare
+/// it with [`Launch::writes`](crate::Launch::writes).
+pub struct Symbol<T: ?Sized, B> {
+    region: Region,
+    variable: usize,
+    code: Arc<Code>,
+    types: PhantomData<fn(&T) -> B>,
+}
+
+/// What a [`Symbol`] can hold: a [`DeviceCopy`] value, or a slice of them for an array whose length
+/// only the compiler knows.
+pub trait SymbolValue: sealed::Sealed {}
+
+impl<T: DeviceCopy> SymbolValue for T {}
+impl<T: DeviceCopy> SymbolValue for [T] {}
+
+mod sealed {
+    use super::*;
+
+    pub trait Sealed {
+        /// The layout of a value that is meant to fill `bytes`.
+        fn layout_filling(bytes: usize) -> Layout;
+    }
+
+    impl<T: DeviceCopy> Sealed for T {
+        fn layout_filling(_: usize) -> Layout {
+            T::layout()
+        }
+    }
+
+    impl<T: DeviceCopy> Sealed for [T] {
+        fn layout_filling(bytes: usize) -> Layout {
+            let item = T::layout();
+            let len = bytes.checked_div(item.size).unwrap_or(0);
+            Layout::new(
+                format!("[{}; {len}]", item.name),
+                len * item.size,
+                item.align,
+                Shape::Array(Box::new(item)),
+            )
+        }
+    }
+}
+
+impl<T: SymbolValue + ?Sized, B> Symbol<T, B> {
+    pub(super) fn find(site: Site, code: &Arc<Code>, name: &str) -> Result<Self> {
+        let (variable, region) = locate(site, code, name, T::layout_filling)?;
+        Ok(Self { region, variable, code: Arc::clone(code), types: PhantomData })
+    }
+}
+
+/// The region is valid for as long as `code` is held.
+fn locate(
+    site: Site,
+    code: &Code,
+    name: &str,
+    layout_filling: fn(usize) -> Layout,
+) -> Result<(usize, Region)> {
+    let driver = code.driver(site);
+    driver.usable()?;
+    let Some(index) =
+        code.variables.iter().position(|known| known.name == name || known.lowered == name)
+    else {
+        let names: Vec<_> =
+            code.variables.iter().map(|known| format!("`{}`", known.name)).collect();
+        let known = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
+        return Err(driver.invalid(format!("there is no symbol `{name}`; the module has {known}")));
+    };
+    let variable = &code.variables[index];
+    let rust = layout_filling(variable.bytes);
+    let reason = variable.layout.as_ref().and_then(|cpp| mismatch(&rust, cpp)).or_else(|| {
+        (rust.size != variable.bytes).then(|| {
+            format!("`{}` has {} bytes, and the symbol {}", rust.name, rust.size, variable.bytes)
+        })
+    });
+    if let Some(reason) = reason {
+        return Err(driver.invalid(format!("wrong type for symbol `{name}`: {reason}")));
+    }
+    // SAFETY: the caller keeps `code`, and so the anchor, beside the region.
+    Ok((index, unsafe { code.anchor.region(variable.home, variable.bytes, variable.bytes) }))
+}
+
+impl<B: GpuBackend> Stream<B> {
+    /// Sets `symbol`, behind the module's earlier launches and ahead of its later ones. The call is
+    /// finished with `value` when it returns. A slice may be shorter than the array, and sets its front.
+    ///
+    /// # Errors
+    /// `InvalidArgument` if a slice is too long, the symbol is of another device, or in a capture.
+    #[track_caller]
+    pub fn write_symbol<T: SymbolValue + ?Sized>(
+        &self,
+        symbol: &Symbol<T, B>,
+        value: &T,
+    ) -> Result<()> {
+        let (site, bytes) = (Site::caller("write_symbol"), size_of_val(value));
+        let (driver, _) = self.core().live(site, "a write to a symbol")?;
+        if bytes > symbol.region.bytes {
+            let message =
+                format!("the value has {bytes} bytes, and the symbol only {}", symbol.region.bytes);
+            return Err(driver.invalid(message));
+        }
+        // SAFETY: these are the bytes of `value`, padding included, and the part ends with this call.
+        let (value, front) = unsafe {
+            (
+                std::slice::from_raw_parts(
+                    std::ptr::from_ref(value).cast::<MaybeUninit<u8>>(),
+                    bytes,
+                ),
+                symbol.region.part(0, bytes, bytes),
+            )
+        };
+        symbol.code.write(self.core(), site, symbol.variable, || {
+            self.core().write_padded(site, &front, value)
+        })
+    }
+
+    /// Waits for the stream and for the module's launches, and reads `symbol`.
+    ///
+    /// # Errors
+    /// Any fault in that work; `InvalidArgument` if the symbol is of another device, or in a capture.
+    #[track_caller]
+    pub fn read_symbol<T: DeviceCopy + Pod>(&self, symbol: &Symbol<T, B>) -> Result<T> {
+        let items = self.fetch::<T>(Site::caller("read_symbol"), &symbol.region)?;
+        Ok(items.first().copied().unwrap_or_else(T::zeroed))
+    }
+
+    /// As [`read_symbol`](Self::read_symbol), for an array whose length only the compiler knows.
+    ///
+    /// # Errors
+    /// As for [`read_symbol`](Self::read_symbol).
+    #[track_caller]
+    pub fn download_symbol<T: DeviceCopy + Pod>(&self, symbol: &Symbol<[T], B>) -> Result<Vec<T>> {
+        self.fetch(Site::caller("download_symbol"), &symbol.region)
+    }
+
+    fn fetch<T: Pod>(&self, site: Site, region: &Region) -> Result<Vec<T>> {
+        let (driver, queue) = self.core().live(site, "a read of a symbol")?;
+        region.check_device(driver)?;
+        // Launches count as reads of their module, so only a write is ordered behind them.
+        queue.submit(driver, crate::order::Operation::on(&[region.writing()]), |_| Ok(()))?;
+        self.core().download(site, region, region.bytes.checked_div(size_of::<T>()).unwrap_or(0))
+    }
+}
+
+impl<T: ?Sized, B> Tracked for Symbol<T, B> {
+    fn region(&self) -> &Region {
+        &self.region
+    }
+}
+
+impl<T: ?Sized, B> Clone for Symbol<T, B> {
+    fn clone(&self) -> Self {
+        // SAFETY: the clone holds the same `Code`.
+        let region = unsafe { self.region.part(0, self.region.len, self.region.bytes) };
+        Self { region, variable: self.variable, code: Arc::clone(&self.code), types: PhantomData }
+    }
+}
+
+impl<T: ?Sized, B> fmt::Debug for Symbol<T, B> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Symbol({})", self.code.variables[self.variable].name)
+    }
+}

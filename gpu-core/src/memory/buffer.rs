@@ -1,0 +1,112 @@
+//! Owned device memory, and the calls that allocate it.
+
+use std::marker::PhantomData;
+
+use bytemuck::Pod;
+
+use super::slice::slice_wrapper_mut;
+use super::{Owned, Region};
+use crate::backend::MemoryType;
+use crate::error::Site;
+use crate::stream::StreamCore;
+use crate::{GpuBackend, Result, Stream};
+
+/// What every back end aligns its allocations to.
+const ALIGNMENT: usize = 256;
+
+/// An array of `T` in device memory. It dereferences to a [`Slice`](crate::Slice).
+///
+/// Any stream of its device may use it, and conflicting uses are ordered. It may move to another
+/// thread. Dropping it never waits: its memory is reused only behind the work that touches it.
+pub struct Buffer<T, B> {
+    pub(super) region: Region,
+    pub(super) owner: Owned,
+    types: PhantomData<(T, fn() -> B)>,
+}
+
+slice_wrapper_mut!(Buffer<T, B>, region);
+
+impl<T, B> Buffer<T, B> {
+    /// Uninitialised memory of `kind`, except in a capture.
+    #[inline]
+    pub(crate) fn allocate(
+        stream: &StreamCore,
+        site: Site,
+        kind: MemoryType,
+        len: usize,
+    ) -> Result<Self> {
+        const { assert!(align_of::<T>() <= ALIGNMENT, "items may be aligned to at most 256 bytes") };
+        let Some(bytes) =
+            len.checked_mul(size_of::<T>()).filter(|bytes| *bytes <= isize::MAX as usize)
+        else {
+            let message = format!("the size of {len} items of {} bytes overflows", size_of::<T>());
+            return Err(stream.driver(site).invalid(message));
+        };
+        let owner = Owned::allocate(&stream.lane, site, kind, bytes)?;
+        // SAFETY: the buffer holds the owner for as long as it holds the region.
+        let region = unsafe { owner.region(owner.allocation().ptr, len, bytes) };
+        if stream.capture.is_some() {
+            stream.initialise_for_capture(site, &region)?;
+        }
+        Ok(Self { region, owner, types: PhantomData })
+    }
+
+    /// Names the buffer in memory reports and faults.
+    pub fn set_label(&mut self, label: impl AsRef<str>) {
+        let label = Some(label.as_ref().into());
+        self.owner.update_record(|record| record.label = label);
+    }
+
+    /// As [`set_label`](Self::set_label), in a chain: `stream.zeros(n)?.with_label("density")`.
+    #[must_use]
+    pub fn with_label(mut self, label: impl AsRef<str>) -> Self {
+        self.set_label(label);
+        self
+    }
+
+    /// The label, if it has one.
+    pub fn label(&self) -> Option<String> {
+        self.owner.update_record(|record| record.label.clone())?.map(|label| label.to_string())
+    }
+}
+
+impl<B: GpuBackend> Stream<B> {
+    /// Allocates `len` items, all bits zero.
+    ///
+    /// # Errors
+    /// `OutOfMemory`, after the pool has given back all it can; `InvalidArgument` if the size
+    /// overflows.
+    #[track_caller]
+    pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T, B>> {
+        let site = Site::caller("zeros");
+        let buffer = Buffer::allocate(self.core(), site, MemoryType::Device, len)?;
+        self.core().fill(site, &buffer.region, &[0])?;
+        Ok(buffer)
+    }
+
+    /// Allocates a copy of `items`. The call is finished with the slice when it returns.
+    ///
+    /// # Errors
+    /// As for [`zeros`](Self::zeros) and [`write`](Self::write).
+    #[track_caller]
+    pub fn upload<T: Pod>(&self, items: &[T]) -> Result<Buffer<T, B>> {
+        let site = Site::caller("upload");
+        self.core().live(site, "a copy from a host slice")?;
+        let buffer = Buffer::allocate(self.core(), site, MemoryType::Device, items.len())?;
+        self.core().write(site, &buffer.region, crate::transfer::bytes_of(items))?;
+        Ok(buffer)
+    }
+
+    /// Allocates `len` items and leaves them as they are. From a warm pool this calls no driver.
+    ///
+    /// # Safety
+    /// No item is read before it is written.
+    ///
+    /// # Errors
+    /// As for [`zeros`](Self::zeros).
+    #[inline]
+    #[track_caller]
+    pub unsafe fn uninit<T: Pod>(&self, len: usize) -> Result<Buffer<T, B>> {
+        Buffer::allocate(self.core(), Site::caller("uninit"), MemoryType::Device, len)
+    }
+}

@@ -1,0 +1,24 @@
+//! Typed memory: who owns it, how it is borrowed, and where it comes from.
+
+mod allocation;
+mod buffer;
+mod host_visible;
+mod pool;
+mod region;
+mod report;
+mod shelf;
+mod slice;
+mod view;
+
+pub(crate) use allocation::{Allocation, Origin, Owned};
+pub use buffer::Buffer;
+pub use host_visible::{Managed, Pinned};
+pub use pool::PoolStatistics;
+pub(crate) use pool::{Block, Pools};
+pub use region::{Access, Region, Tracked};
+pub(crate) use report::Ledger;
+pub use report::{BufferInfo, MemoryReport};
+pub(crate) use shelf::{Record, Shelf};
+pub use slice::Slice;
+pub(crate) use slice::resolve;
+pub use view::{Alias, View, ViewMut};

@@ -1,0 +1,214 @@
+//! The pool's bookkeeping: segments from the driver, split into blocks and merged again. Plain
+//! data, with no device.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::backend::DevicePtr;
+use crate::order::Fences;
+
+const ALIGNMENT: usize = 256;
+/// Drivers map memory in pages of this size, so a smaller segment would save nothing.
+const PAGE: usize = 2 << 20;
+/// A block would rather not come from a segment more than this many times its size: while it lives,
+/// the segment cannot be given back.
+const MOST_OVERSIZE: usize = 4;
+
+/// A range of a segment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Block {
+    address: usize,
+    size: usize,
+}
+
+impl Block {
+    #[inline]
+    pub fn size_for(bytes: usize) -> Option<usize> {
+        bytes.checked_next_multiple_of(ALIGNMENT)
+    }
+
+    pub fn ptr(self) -> DevicePtr {
+        DevicePtr::from_address(self.address)
+    }
+
+    #[inline]
+    pub fn size(self) -> usize {
+        self.size
+    }
+}
+
+/// A free range, which queued work may still be using.
+struct Gap {
+    size: usize,
+    fences: Fences,
+}
+
+/// How choosy a search is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Fit {
+    /// Only from a segment of about the block's size.
+    Snug,
+    Any,
+}
+
+#[derive(Default)]
+pub(super) struct Arena {
+    /// Sizes by address.
+    segments: BTreeMap<usize, usize>,
+    gaps: BTreeMap<usize, Gap>,
+    /// The size and address of each gap.
+    by_size: BTreeSet<(usize, usize)>,
+    pub held: usize,
+    pub used: usize,
+    peak_used: usize,
+}
+
+impl Arena {
+    /// The segment to ask the driver for, to hold a block of `size`.
+    pub fn segment_for(size: usize) -> usize {
+        size.checked_next_multiple_of(PAGE).unwrap_or(size)
+    }
+
+    /// How much must be given back so that, with a new segment for `size`, the pool holds at most
+    /// a fifth more than it has ever needed. Small pools are left alone.
+    pub fn excess_after_growth(&self, size: usize) -> usize {
+        const LEFT_ALONE: usize = 64 << 20;
+        let peak = self.peak_used.max(self.used.saturating_add(size));
+        let budget = peak.saturating_add(peak / 5).max(LEFT_ALONE);
+        self.held.saturating_add(Self::segment_for(size)).saturating_sub(budget)
+    }
+
+    /// Takes the front of the smallest gap that fits and whose work is `acceptable`.
+    pub fn take(
+        &mut self,
+        size: usize,
+        fit: Fit,
+        acceptable: impl Fn(&Fences) -> bool,
+    ) -> Option<(Block, Fences)> {
+        let largest = match fit {
+            Fit::Snug => Self::segment_for(size.saturating_mul(MOST_OVERSIZE)),
+            Fit::Any => usize::MAX,
+        };
+        let &(_, address) =
+            self.by_size.range((size, 0)..=(largest, usize::MAX)).find(|(_, address)| {
+                self.segment_of(*address).1 <= largest && acceptable(&self.gaps[address].fences)
+            })?;
+        let gap = self.remove_gap(address)?;
+        if gap.size > size {
+            self.insert_gap(
+                address + size,
+                Gap { size: gap.size - size, fences: gap.fences.clone() },
+            );
+        }
+        Some((self.hand_out(address, size), gap.fences))
+    }
+
+    /// Adds a segment, and takes a block from its front.
+    pub fn grow(&mut self, ptr: DevicePtr, segment: usize, size: usize) -> Block {
+        let address = ptr.address();
+        self.segments.insert(address, segment);
+        self.held += segment;
+        if segment > size {
+            self.insert_gap(
+                address + size,
+                Gap { size: segment - size, fences: Fences::default() },
+            );
+        }
+        self.hand_out(address, size)
+    }
+
+    /// Takes back a block, and merges it with the gaps beside it in its segment.
+    pub fn put(&mut self, block: Block, fences: Fences) {
+        self.used -= block.size;
+        let (start, segment) = self.segment_of(block.address);
+        let (mut address, mut merged) = (block.address, Gap { size: block.size, fences });
+        let before = self.gaps.range(start..address).next_back();
+        let before = before.filter(|(at, gap)| *at + gap.size == address).map(|(at, _)| *at);
+        let after = Some(address + block.size).filter(|end| *end < start + segment);
+        for neighbour in [before, after].into_iter().flatten() {
+            if let Some(gap) = self.remove_gap(neighbour) {
+                address = address.min(neighbour);
+                merged.size += gap.size;
+                merged.fences.extend(&gap.fences);
+            }
+        }
+        self.insert_gap(address, merged);
+    }
+
+    /// Removes wholly free segments, smallest first, until `bytes` are gone or none is left. The
+    /// caller frees each when its fences are passed.
+    pub fn shed(&mut self, bytes: usize) -> Vec<(DevicePtr, Fences)> {
+        let idle = |&&(size, address): &&(usize, usize)| self.segments.get(&address) == Some(&size);
+        let idle: Vec<_> = self.by_size.iter().filter(idle).copied().collect();
+        let target = self.held.saturating_sub(bytes);
+        let mut shed = Vec::new();
+        for (size, address) in idle {
+            if self.held <= target {
+                break;
+            }
+            self.segments.remove(&address);
+            self.held -= size;
+            shed.extend(
+                self.remove_gap(address).map(|gap| (DevicePtr::from_address(address), gap.fences)),
+            );
+        }
+        shed
+    }
+
+    /// The work that uses gaps of at least `size`.
+    pub fn fences_of_gaps(&self, size: usize) -> Fences {
+        self.by_size
+            .range((size, 0)..)
+            .flat_map(|(_, address)| self.gaps[address].fences.iter())
+            .collect()
+    }
+
+    fn hand_out(&mut self, address: usize, size: usize) -> Block {
+        self.used += size;
+        self.peak_used = self.peak_used.max(self.used);
+        Block { address, size }
+    }
+
+    fn segment_of(&self, address: usize) -> (usize, usize) {
+        self.segments.range(..=address).next_back().map_or((address, 0), |(at, size)| (*at, *size))
+    }
+
+    fn insert_gap(&mut self, address: usize, gap: Gap) {
+        self.by_size.insert((gap.size, address));
+        self.gaps.insert(address, gap);
+    }
+
+    fn remove_gap(&mut self, address: usize) -> Option<Gap> {
+        let gap = self.gaps.remove(&address)?;
+        self.by_size.remove(&(gap.size, address));
+        Some(gap)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::order::Fence;
+
+    const MIB: usize = 1 << 20;
+
+    #[test]
+    fn blocks_merge_with_their_fences_but_not_across_segments() {
+        let mut arena = Arena::default();
+        let first = arena.grow(DevicePtr::from_address(8 * MIB), 4 * MIB, MIB);
+        let neighbour = arena.grow(DevicePtr::from_address(12 * MIB), 2 * MIB, 2 * MIB);
+        let (second, _) = arena.take(3 * MIB, Fit::Any, |_| true).unwrap();
+        assert_eq!(second.ptr().address(), 9 * MIB);
+
+        let fences = [0, 1].map(|queue| Fence { queue, position: 5 });
+        arena.put(neighbour, Fences::default());
+        arena.put(second, Fences::from_iter([fences[0]]));
+        arena.put(first, Fences::from_iter([fences[1]]));
+        assert!(arena.take(5 * MIB, Fit::Any, |_| true).is_none());
+        assert!(arena.take(4 * MIB, Fit::Any, Fences::is_empty).is_none());
+        let (whole, inherited) = arena.take(4 * MIB, Fit::Any, |_| true).unwrap();
+        assert_eq!(whole.ptr(), first.ptr());
+        assert!(fences.iter().all(|fence| inherited.covers(*fence)));
+        assert_eq!(arena.shed(usize::MAX), [(neighbour.ptr(), Fences::default())]);
+        assert_eq!((arena.held, arena.used), (4 * MIB, 4 * MIB));
+    }
+}

@@ -1,0 +1,252 @@
+//! The stream-ordered pool behind buffers.
+//!
+//! A dropped block of device memory is free at once, and carries the work that still uses it: its
+//! next owner is ordered behind that work, which on the same stream costs nothing. A block of pinned
+//! memory comes back only when that work is finished, since the host may touch it at any time.
+
+mod arena;
+
+use std::sync::Mutex;
+
+pub(crate) use arena::Block;
+use arena::{Arena, Fit};
+
+use crate::backend::{DevicePtr, MemoryType, Status};
+use crate::context::{Context, Driver, Remains};
+use crate::lock::lock;
+use crate::order::Fences;
+use crate::units::Bytes;
+use crate::{ErrorKind, Result};
+
+/// The state of a device's pool of device memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PoolStatistics {
+    /// Bytes that the pool holds from the driver.
+    pub held: usize,
+    /// The most that `held` has been.
+    pub peak_held: usize,
+    /// Bytes of that in live buffers, each rounded up to 256.
+    pub in_use: usize,
+    /// How often the pool has asked the driver for memory.
+    pub driver_allocations: u64,
+    /// The most that it may hold.
+    pub limit: Option<usize>,
+    /// Bytes that the pool of pinned memory holds.
+    pub pinned_held: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct Pools {
+    device: Mutex<Pool>,
+    pinned: Mutex<Pool>,
+}
+
+#[derive(Default)]
+struct Pool {
+    arena: Arena,
+    limit: Option<usize>,
+    /// Bytes that other threads are asking the driver for, which count against the limit.
+    promised: usize,
+    peak_held: usize,
+    driver_allocations: u64,
+}
+
+impl Pools {
+    pub fn return_device(&self, block: Block, fences: Fences) {
+        lock(&self.device).arena.put(block, fences);
+    }
+
+    pub fn return_pinned(&self, block: Block) {
+        lock(&self.pinned).arena.put(block, Fences::default());
+    }
+
+    pub fn set_limit(&self, limit: Option<usize>) {
+        lock(&self.device).limit = limit;
+    }
+
+    fn of(&self, kind: MemoryType) -> &Mutex<Pool> {
+        if kind == MemoryType::Host { &self.pinned } else { &self.device }
+    }
+}
+
+impl Context {
+    pub fn pool_statistics(&self) -> PoolStatistics {
+        let kept: usize =
+            self.queues.all().iter().map(|queue| queue.shelf.lock().kept_bytes()).sum();
+        let pinned_held = lock(&self.pools.pinned).arena.held;
+        let pool = lock(&self.pools.device);
+        PoolStatistics {
+            held: pool.arena.held,
+            peak_held: pool.peak_held,
+            in_use: pool.arena.used.saturating_sub(kept),
+            driver_allocations: pool.driver_allocations,
+            limit: pool.limit,
+            pinned_held,
+        }
+    }
+}
+
+impl Driver<'_> {
+    /// A block for `queue`, and the work that it must be ordered behind.
+    ///
+    /// In order of preference: a snug block that needs no wait; a new segment, while the pool is
+    /// within its budget; any block; a new segment in place of idle ones.
+    pub fn take_block(
+        self,
+        kind: MemoryType,
+        bytes: usize,
+        queue: usize,
+    ) -> Result<(Block, Fences)> {
+        let size = Block::size_for(bytes).unwrap_or(usize::MAX);
+        let pool = self.context.pools.of(kind);
+        let needs_no_wait = |fences: &Fences| {
+            fences
+                .iter()
+                .all(|fence| fence.queue == queue || self.context.queues.pending(fence).is_none())
+        };
+        let take_without_wait = |fit| lock(pool).arena.take(size, fit, needs_no_wait);
+        let take_any = || {
+            let arena = &mut lock(pool).arena;
+            arena
+                .take(size, Fit::Any, needs_no_wait)
+                .or_else(|| arena.take(size, Fit::Any, |_| true))
+        };
+        let tidy = |(block, mut fences): (Block, Fences)| {
+            fences.retain(|fence| self.context.queues.pending(fence).is_some());
+            (block, fences)
+        };
+
+        if let Some(found) = take_without_wait(Fit::Snug) {
+            return Ok(tidy(found));
+        }
+        self.gather_free_blocks(kind, size, queue);
+        let excess = lock(pool).arena.excess_after_growth(size);
+        let found = take_without_wait(Fit::Snug).or_else(|| (excess > 0).then(take_any)?);
+        if let Some(found) = found {
+            return Ok(tidy(found));
+        }
+        self.shed(kind, excess);
+        match self.grow(kind, Arena::segment_for(size), size) {
+            Err(error) if error.kind() == ErrorKind::OutOfMemory => {}
+            grown => return Ok((grown?, Fences::default())),
+        }
+        if let Some(found) = take_any() {
+            return Ok(tidy(found));
+        }
+        self.release_for_retry(kind, bytes)?;
+        match take_any() {
+            Some(found) => Ok(tidy(found)),
+            None => Ok((self.grow(kind, size, size)?, Fences::default())),
+        }
+    }
+
+    /// Brings back what streams keep for themselves, and learns which gaps have become idle.
+    fn gather_free_blocks(self, kind: MemoryType, size: usize, queue: usize) {
+        if kind == MemoryType::Host {
+            return self.reap_where(|remains| matches!(remains, Remains::Pinned(_)));
+        }
+        self.flush_shelves();
+        let fences = lock(&self.context.pools.device).arena.fences_of_gaps(size);
+        let mut poll = self.poll();
+        for fence in fences.iter().filter(|fence| fence.queue != queue) {
+            poll.finished(fence);
+        }
+    }
+
+    /// Asks the driver for a segment, within the limit.
+    fn grow(self, kind: MemoryType, segment: usize, size: usize) -> Result<Block> {
+        let mut pool = lock(self.context.pools.of(kind));
+        let taken = pool.arena.held.saturating_add(pool.promised);
+        let promise = if pool.limit.is_some() { segment } else { 0 };
+        if let Some(limit) = pool.limit.filter(|limit| taken.saturating_add(segment) > *limit) {
+            drop(pool);
+            let message = format!(
+                "out of memory: asked for {}, with {} free of the pool's limit of {}",
+                Bytes(size),
+                Bytes(limit.saturating_sub(taken)),
+                Bytes(limit)
+            );
+            return Err(
+                self.list_largest_sites(self.error(Status::new(ErrorKind::OutOfMemory, message)))
+            );
+        }
+        pool.promised += promise;
+        drop(pool);
+        let allocated = self.allocate_once(kind, segment);
+        let mut pool = lock(self.context.pools.of(kind));
+        pool.promised -= promise;
+        let block = pool.arena.grow(allocated?, segment, size);
+        pool.driver_allocations += 1;
+        pool.peak_held = pool.peak_held.max(pool.arena.held);
+        Ok(block)
+    }
+
+    fn allocate_once(self, kind: MemoryType, bytes: usize) -> Result<DevicePtr> {
+        // Drivers disagree on what an absurd size is, and managed memory would even grant one.
+        let absurd = match kind {
+            MemoryType::Host => bytes > isize::MAX as usize / 2,
+            _ => bytes > self.context.info.total_memory,
+        };
+        let allocated = match kind {
+            _ if absurd => Err(self.error(ErrorKind::OutOfMemory.into())),
+            MemoryType::Host => self.malloc_host(bytes),
+            MemoryType::Managed => self.malloc_managed(bytes),
+            _ => self.malloc(bytes),
+        };
+        allocated.map_err(|error| match error.kind() {
+            ErrorKind::OutOfMemory => self.explain_shortage(error, kind, bytes),
+            _ => error,
+        })
+    }
+
+    /// An allocation of the driver's own, for which the pool makes room if it has to.
+    pub fn allocate_unpooled(self, kind: MemoryType, bytes: usize) -> Result<DevicePtr> {
+        if kind == MemoryType::Managed && !self.context.info.supports_managed {
+            return Err(self.error(Status::unsupported("managed memory")));
+        }
+        self.reap_where(|remains| matches!(remains, Remains::Memory(_)));
+        match self.allocate_once(kind, bytes) {
+            Err(error) if error.kind() == ErrorKind::OutOfMemory => {
+                self.release_for_retry(kind, bytes)?;
+                self.allocate_once(kind, bytes)
+            }
+            allocated => allocated,
+        }
+    }
+
+    /// Makes all the room there is to make, unless `bytes` could never fit.
+    fn release_for_retry(self, kind: MemoryType, bytes: usize) -> Result<()> {
+        if kind != MemoryType::Host && bytes > self.context.info.total_memory {
+            return Ok(());
+        }
+        self.trim_pools()
+    }
+
+    /// Gives every idle segment back to the driver, after waiting for the work that uses it.
+    pub fn trim_pools(self) -> Result<()> {
+        self.flush_shelves();
+        self.wait_for(&self.context.graveyard.memory_fences())?;
+        self.reap();
+        self.release_idle_segments();
+        self.wait_for(&self.context.graveyard.memory_fences())?;
+        self.reap();
+        Ok(())
+    }
+
+    pub fn release_idle_segments(self) {
+        self.shed(MemoryType::Device, usize::MAX);
+        self.shed(MemoryType::Host, usize::MAX);
+    }
+
+    fn shed(self, kind: MemoryType, bytes: usize) {
+        if bytes == 0 {
+            return;
+        }
+        let segments = lock(self.context.pools.of(kind)).arena.shed(bytes);
+        for (ptr, fences) in segments {
+            self.context.graveyard.bury(Remains::Memory(ptr), fences, self.site);
+        }
+        self.reap_where(|remains| matches!(remains, Remains::Memory(_)));
+    }
+}

@@ -1,0 +1,228 @@
+//! Who holds a device's memory: live buffers by label, size and allocation site, and the peak.
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, VecDeque};
+use std::fmt;
+use std::panic::Location;
+use std::sync::Mutex;
+
+use super::shelf::Record;
+use crate::Error;
+use crate::backend::{DevicePtr, MemoryType};
+use crate::context::{Context, Driver};
+use crate::lock::lock;
+use crate::order::Queue;
+use crate::units::Bytes;
+
+/// Freed buffers that strict mode can still name.
+const REMEMBERED: usize = 4096;
+/// Sites in an out-of-memory error.
+const LARGEST_SITES: usize = 5;
+
+/// One allocation, as it was when it was looked up.
+#[derive(Clone, Debug)]
+pub struct BufferInfo {
+    record: Record,
+    freed: bool,
+}
+
+impl BufferInfo {
+    /// The label, if it was given one.
+    pub fn label(&self) -> Option<&str> {
+        self.record.label.as_deref()
+    }
+
+    /// Its first byte.
+    pub fn device_ptr(&self) -> DevicePtr {
+        self.record.ptr
+    }
+
+    /// Its size, as asked for.
+    pub fn bytes(&self) -> usize {
+        self.record.bytes
+    }
+
+    /// Device, pinned or managed.
+    pub fn memory_type(&self) -> MemoryType {
+        self.record.kind
+    }
+
+    /// The user's call that allocated it.
+    pub fn allocated_at(&self) -> &'static Location<'static> {
+        self.record.location
+    }
+}
+
+impl fmt::Display for BufferInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let state = if self.freed { "freed " } else { "" };
+        match self.label() {
+            Some(label) => write!(f, "the {state}buffer {label:?}")?,
+            None => write!(f, "a {state}buffer")?,
+        }
+        write!(f, " of {}, allocated at {}", Bytes(self.bytes()), self.allocated_at())
+    }
+}
+
+/// A device's live allocations at one moment. It prints as a table.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct MemoryReport {
+    /// Every buffer and every `device_malloc*` allocation, largest first.
+    pub buffers: Vec<BufferInfo>,
+    /// Their bytes of device and managed memory.
+    pub in_use: usize,
+    /// The most that `in_use` has been.
+    pub peak: usize,
+}
+
+impl MemoryReport {
+    /// The largest live buffer with this label.
+    pub fn find(&self, label: &str) -> Option<&BufferInfo> {
+        self.buffers.iter().find(|buffer| buffer.label() == Some(label))
+    }
+
+    /// One line for each allocation site, largest first.
+    fn sites(&self) -> Vec<String> {
+        let mut by_site: HashMap<_, Vec<&BufferInfo>> = HashMap::new();
+        for buffer in &self.buffers {
+            by_site.entry(buffer.allocated_at()).or_default().push(buffer);
+        }
+        let total =
+            |buffers: &[&BufferInfo]| buffers.iter().map(|buffer| buffer.bytes()).sum::<usize>();
+        let mut sites: Vec<_> = by_site.into_iter().collect();
+        sites.sort_by_key(|(location, buffers)| (Reverse(total(buffers)), *location));
+        let line = |(location, buffers): (&Location<'_>, Vec<&BufferInfo>)| {
+            let count = match buffers.len() {
+                1 => "1 buffer".to_owned(),
+                count => format!("{count} buffers"),
+            };
+            let label = buffers.iter().find_map(|buffer| buffer.label());
+            let label = label.map(|label| format!(" ({label:?})")).unwrap_or_default();
+            format!("{} in {count}{label} allocated at {location}", Bytes(total(&buffers)))
+        };
+        sites.into_iter().map(line).collect()
+    }
+}
+
+impl fmt::Display for MemoryReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} in use, at the peak {}", Bytes(self.in_use), Bytes(self.peak))?;
+        let width = self
+            .buffers
+            .iter()
+            .filter_map(|buffer| Some(buffer.label()?.chars().count()))
+            .max()
+            .unwrap_or(1);
+        for buffer in &self.buffers {
+            let (size, label) = (Bytes(buffer.bytes()).to_string(), buffer.label().unwrap_or("-"));
+            write!(f, "\n{size:>10}  {label:width$}  {}", buffer.allocated_at())?;
+        }
+        Ok(())
+    }
+}
+
+/// What the shelves cannot know one by one.
+#[derive(Default)]
+pub(crate) struct Ledger {
+    peak: Mutex<usize>,
+    freed: Mutex<VecDeque<Record>>,
+    /// The record, on the default stream's shelf, of each `device_malloc*` allocation.
+    pub raw: Mutex<HashMap<DevicePtr, usize>>,
+}
+
+impl Context {
+    pub fn enlist(&self, queue: &Queue, record: Record) -> usize {
+        let mut shelf = queue.shelf.lock();
+        let index = shelf.insert(record);
+        let grew = shelf.live > shelf.allowance;
+        drop(shelf);
+        if grew {
+            self.note_growth(queue);
+        }
+        index
+    }
+
+    pub fn delist(&self, queue: &Queue, index: usize) {
+        let record = queue.shelf.lock().remove(index);
+        if let Some(record) = record.filter(|_| self.info.is_strict) {
+            let mut freed = lock(&self.ledger.freed);
+            freed.truncate(REMEMBERED);
+            freed.push_front(record);
+        }
+    }
+
+    /// Updates the peak, after `grown` passed its allowance. The allowances never add up to more
+    /// than the peak, so no stream that stays within its own can set a new one.
+    #[cold]
+    pub fn note_growth(&self, grown: &Queue) {
+        let queues = self.queues.all();
+        let mut peak = lock(&self.ledger.peak);
+        let (mut live, mut allowed) = (0, 0);
+        for queue in &queues {
+            let mut shelf = queue.shelf.lock();
+            if queue.id == grown.id {
+                shelf.allowance = shelf.live;
+            }
+            live += shelf.live;
+            allowed += shelf.allowance;
+        }
+        *peak = live.max(*peak);
+        if allowed > *peak {
+            for queue in &queues {
+                let mut shelf = queue.shelf.lock();
+                shelf.allowance = shelf.allowance.min(shelf.live);
+            }
+        }
+    }
+
+    /// Largest first.
+    pub fn live_buffers(&self) -> Vec<BufferInfo> {
+        let mut records = Vec::new();
+        for queue in self.queues.all() {
+            records.extend(queue.shelf.lock().records().cloned());
+        }
+        records.sort_by_key(|record| (Reverse(record.bytes), record.location));
+        records.into_iter().map(|record| BufferInfo { record, freed: false }).collect()
+    }
+
+    /// The allocation that holds `ptr`: a live one, or else one that strict mode remembers.
+    pub fn buffer_at(&self, ptr: DevicePtr) -> Option<BufferInfo> {
+        let holds =
+            |record: &Record| ptr.address().wrapping_sub(record.ptr.address()) < record.bytes;
+        self.live_buffers().into_iter().find(|buffer| holds(&buffer.record)).or_else(|| {
+            let record = lock(&self.ledger.freed).iter().find(|record| holds(record))?.clone();
+            Some(BufferInfo { record, freed: true })
+        })
+    }
+
+    pub fn memory_report(&self) -> MemoryReport {
+        let buffers = self.live_buffers();
+        let in_use = buffers.iter().map(|buffer| buffer.record.device_bytes()).sum();
+        MemoryReport { buffers, in_use, peak: (*lock(&self.ledger.peak)).max(in_use) }
+    }
+}
+
+impl Driver<'_> {
+    /// Puts an out-of-memory `error` in the words of every back end, and says who holds the memory.
+    pub fn explain_shortage(self, error: Error, kind: MemoryType, bytes: usize) -> Error {
+        let asked = format!("out of memory: asked for {}", Bytes(bytes));
+        let message = match self.backend().memory_info() {
+            _ if kind == MemoryType::Host => format!("{asked} of pinned host memory"),
+            Ok(memory) => {
+                format!("{asked}, with {} free of {}", Bytes(memory.free), Bytes(memory.total))
+            }
+            Err(_) => asked,
+        };
+        self.list_largest_sites(error.reworded(message))
+    }
+
+    pub fn list_largest_sites(self, error: Error) -> Error {
+        self.context
+            .memory_report()
+            .sites()
+            .into_iter()
+            .take(LARGEST_SITES)
+            .fold(error, Error::note)
+    }
+}

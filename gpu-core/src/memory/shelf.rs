@@ -1,0 +1,145 @@
+//! What one stream keeps about the memory allocated on it: a record of each live buffer, and a few
+//! dropped ones, whole, for the next allocation of the same size.
+//!
+//! Allocating and dropping in a loop touches nothing else, so threads on their own streams do not
+//! meet.
+
+use std::panic::Location;
+use std::sync::Arc;
+
+use super::{Allocation, Block, Origin};
+use crate::backend::{DevicePtr, MemoryType};
+use crate::context::Driver;
+use crate::order::Queue;
+
+const MOST_KEPT: usize = 16;
+/// Larger blocks go straight back to the pool, where they can merge.
+const LARGEST_KEPT: usize = 16 << 20;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Record {
+    pub ptr: DevicePtr,
+    pub kind: MemoryType,
+    pub bytes: usize,
+    pub label: Option<Arc<str>>,
+    pub location: &'static Location<'static>,
+}
+
+impl Record {
+    #[inline]
+    pub fn new(
+        ptr: DevicePtr,
+        kind: MemoryType,
+        bytes: usize,
+        location: &'static Location<'static>,
+    ) -> Self {
+        Self { ptr, kind, bytes, label: None, location }
+    }
+
+    /// Pinned memory is the host's.
+    #[inline]
+    pub fn device_bytes(&self) -> usize {
+        if self.kind == MemoryType::Host { 0 } else { self.bytes }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Shelf {
+    /// The place of a kept allocation is empty, but not vacant.
+    records: Vec<Option<Record>>,
+    vacant: Vec<usize>,
+    /// Oldest first, each with its block's size.
+    kept: Vec<(usize, Arc<Allocation>)>,
+    /// Device bytes in live buffers.
+    pub live: usize,
+    /// How far `live` can rise without setting a new peak for the device.
+    pub allowance: usize,
+}
+
+impl Shelf {
+    #[inline]
+    pub fn suits(block: Block) -> bool {
+        block.size() <= LARGEST_KEPT
+    }
+
+    /// Revives a kept allocation for `bytes`, and says whether that passed the allowance.
+    #[inline]
+    pub fn reuse(
+        &mut self,
+        bytes: usize,
+        location: &'static Location<'static>,
+    ) -> Option<(Arc<Allocation>, bool)> {
+        let size = Block::size_for(bytes)?;
+        let (_, allocation) = self.kept.remove(self.kept.iter().rposition(|kept| kept.0 == size)?);
+        self.records[allocation.record?] =
+            Some(Record::new(allocation.ptr, allocation.kind, bytes, location));
+        self.live += bytes;
+        Some((allocation, self.live > self.allowance))
+    }
+
+    /// Keeps a dropped allocation, and returns the one that has to make room for it, off the list.
+    #[inline]
+    pub fn keep(&mut self, allocation: Arc<Allocation>) -> Option<Arc<Allocation>> {
+        let (Origin::Pool(block), Some(index)) = (&allocation.origin, allocation.record) else {
+            return Some(allocation);
+        };
+        self.live -= self.records[index].take().map_or(0, |record| record.bytes);
+        self.kept.push((block.size(), allocation));
+        if self.kept.len() <= MOST_KEPT {
+            return None;
+        }
+        let (_, oldest) = self.kept.remove(0);
+        self.vacant.extend(oldest.record);
+        Some(oldest)
+    }
+
+    pub fn insert(&mut self, record: Record) -> usize {
+        self.live += record.device_bytes();
+        let index = self.vacant.pop().unwrap_or_else(|| {
+            self.records.push(None);
+            self.records.len() - 1
+        });
+        self.records[index] = Some(record);
+        index
+    }
+
+    pub fn remove(&mut self, index: usize) -> Option<Record> {
+        let record = self.records.get_mut(index)?.take()?;
+        self.vacant.push(index);
+        self.live -= record.device_bytes();
+        Some(record)
+    }
+
+    pub fn record_mut(&mut self, index: usize) -> Option<&mut Record> {
+        self.records.get_mut(index)?.as_mut()
+    }
+
+    pub fn records(&self) -> impl Iterator<Item = &Record> {
+        self.records.iter().flatten()
+    }
+
+    pub fn kept_bytes(&self) -> usize {
+        self.kept.iter().map(|(size, _)| size).sum()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.vacant.len() == self.records.len()
+    }
+}
+
+impl Driver<'_> {
+    /// Returns a queue's kept allocations to the pool.
+    pub fn flush_shelf(self, queue: &Queue) {
+        let mut shelf = queue.shelf.lock();
+        let kept: Vec<_> = shelf.kept.drain(..).map(|(_, allocation)| allocation).collect();
+        shelf.vacant.extend(kept.iter().filter_map(|allocation| allocation.record));
+        drop(shelf);
+        kept.into_iter()
+            .filter_map(Arc::into_inner)
+            .for_each(|allocation| allocation.release(self));
+    }
+
+    pub fn flush_shelves(self) {
+        self.context.queues.all().iter().for_each(|queue| self.flush_shelf(queue));
+    }
+}

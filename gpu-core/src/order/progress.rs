@@ -1,0 +1,172 @@
+//! Learning how far a queue has come: marks, waits on the host, and polls.
+
+use std::sync::Arc;
+
+use super::queue::Order;
+use super::{Fence, Fences, Lease, Queue};
+use crate::Result;
+use crate::backend::EventKind;
+use crate::context::Driver;
+use crate::lock::{lock, try_lock};
+
+/// Marks that a queue keeps. Losing an old one only makes a wait for it longer.
+const MOST_MARKS: usize = 1024;
+
+/// How often each way of waiting is tried before giving up on host memory that is in use.
+const SETTLE_ROUNDS: usize = 3;
+
+/// An event that is passed once the work up to a position is finished.
+pub(crate) type Mark = (u64, Arc<Lease>);
+
+impl Queue {
+    /// The earliest mark at or after `position`, recorded now if there is none. There is no need
+    /// of one if the work is known to be finished.
+    pub(super) fn mark(
+        &self,
+        driver: Driver<'_>,
+        order: &mut Order,
+        position: u64,
+    ) -> Result<Option<Mark>> {
+        let completed = self.completed();
+        let Some(handle) = self.handle().filter(|_| completed < position) else { return Ok(None) };
+        let stale = order.marks.partition_point(|(marked, _)| *marked <= completed);
+        order.marks.drain(..stale);
+        if let Some(mark) = order.mark_after(position) {
+            return Ok(Some(mark.clone()));
+        }
+        if order.marks.len() == MOST_MARKS {
+            order.marks.pop_front();
+        }
+        // SAFETY: the handle is destroyed only under the lock that `order` proves is held.
+        let lease = unsafe { driver.record(EventKind::Ordering, handle)? };
+        let mark = (self.issued(), Arc::new(lease));
+        order.marks.push_back(mark.clone());
+        Ok(Some(mark))
+    }
+
+    /// Whether the work up to `position` is finished. It leaves a mark for the next poll to find.
+    pub(super) fn poll(
+        &self,
+        driver: Driver<'_>,
+        order: &mut Order,
+        position: u64,
+    ) -> Result<bool> {
+        let Some(handle) = self.handle() else { return Ok(true) };
+        let (reached, finished) = match order.mark_after(position) {
+            // SAFETY: the mark's lease keeps the event alive.
+            Some((marked, lease)) => (*marked, unsafe { driver.event_query(lease.event())? }),
+            // SAFETY: the handle is destroyed only under the lock that `order` proves is held.
+            None => (self.issued(), unsafe { driver.stream_query(handle)? }),
+        };
+        if finished {
+            self.finish(reached);
+        } else {
+            self.mark(driver, order, position)?;
+        }
+        Ok(finished)
+    }
+
+    /// Waits for all the work so far. The caller's `Stream` keeps the handle alive.
+    pub fn synchronize(&self, driver: Driver<'_>) -> Result<()> {
+        let position = self.issued();
+        let Some(handle) = self.handle() else { return driver.usable() };
+        // SAFETY: a stream is destroyed only after its last `Stream` has dropped.
+        unsafe { driver.stream_sync(handle)? };
+        self.finish(position);
+        Ok(())
+    }
+
+    /// Whether all the work so far is finished. The caller's `Stream` keeps the handle alive.
+    pub fn is_idle(&self, driver: Driver<'_>) -> Result<bool> {
+        let position = self.issued();
+        let Some(handle) = self.handle() else { return driver.usable().map(|()| true) };
+        // SAFETY: a stream is destroyed only after its last `Stream` has dropped.
+        let idle = unsafe { driver.stream_query(handle)? };
+        if idle {
+            self.finish(position);
+        }
+        Ok(idle)
+    }
+
+    /// As [`synchronize`](Self::synchronize), for work that uses memory which the caller is about
+    /// to give back. It returns, with the first error, only once that work cannot be running.
+    pub fn settle(&self, driver: Driver<'_>) -> Result<()> {
+        let Err(error) = self.synchronize(driver) else { return Ok(()) };
+        let quiet = (0..SETTLE_ROUNDS).any(|_| {
+            driver.context.is_dead()
+                || self.synchronize(driver).is_ok()
+                || driver.sync().is_ok()
+                || matches!(self.is_idle(driver), Ok(true))
+        });
+        if !quiet {
+            crate::blame::last_words(&format!(
+                "aborting, since the device may still be using borrowed memory: {error}"
+            ));
+            std::process::abort();
+        }
+        Err(error)
+    }
+}
+
+impl Order {
+    fn mark_after(&self, position: u64) -> Option<&Mark> {
+        self.marks.get(self.marks.partition_point(|(marked, _)| *marked < position))
+    }
+}
+
+impl<'a> Driver<'a> {
+    /// A mark for `fence`, unless it is known to be passed.
+    pub fn mark_for(self, fence: Fence) -> Result<Option<Mark>> {
+        match self.context.queues.pending(fence) {
+            Some(queue) => queue.mark(self, &mut lock(&queue.order), fence.position),
+            None => Ok(None),
+        }
+    }
+
+    /// Blocks until the work behind `fences` is finished.
+    pub fn wait_for(self, fences: &Fences) -> Result<()> {
+        self.usable()?;
+        for fence in fences.iter() {
+            let Some(queue) = self.context.queues.pending(fence) else { continue };
+            let mark = queue.mark(self, &mut lock(&queue.order), fence.position)?;
+            if let Some((position, lease)) = mark {
+                // SAFETY: the lease keeps the event alive.
+                unsafe { self.event_sync(lease.event())? };
+                queue.finish(position);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn poll(self) -> Poll<'a> {
+        Poll { driver: self, running: Vec::new() }
+    }
+}
+
+/// One round of asking whether fences are passed. It never blocks, and a failure counts as no.
+pub(crate) struct Poll<'a> {
+    driver: Driver<'a>,
+    /// Fences found running in this round, so that later ones on their queues need no call.
+    running: Vec<Fence>,
+}
+
+impl Poll<'_> {
+    pub fn finished(&mut self, fence: Fence) -> bool {
+        let Some(queue) = self.driver.context.queues.pending(fence) else { return true };
+        let behind = |slow: &Fence| slow.queue == fence.queue && slow.position <= fence.position;
+        if self.running.iter().any(behind) {
+            return false;
+        }
+        let finished = try_lock(&queue.order).is_some_and(|mut order| {
+            matches!(queue.poll(self.driver, &mut order, fence.position), Ok(true))
+        });
+        if !finished {
+            self.running.push(fence);
+        }
+        finished
+    }
+
+    pub fn all_finished(&mut self, fences: &Fences) -> bool {
+        fences.iter().all(|fence| self.finished(fence))
+    }
+}

@@ -1,0 +1,204 @@
+//! Numbering, ordering and enqueueing one operation, as one atomic step.
+//!
+//! No thread holds two queues' locks. An operation that needs another queue's mark lets go of its
+//! own, inserts the wait, and starts again; the position that it gave up counts as an empty one.
+
+use super::queue::Order;
+use super::{Fence, Fences, Queue};
+use crate::Result;
+use crate::backend::{DevicePtr, EventHandle, StreamHandle};
+use crate::blame::Work;
+use crate::context::Driver;
+use crate::lock::lock;
+use crate::memory::Access;
+
+/// With this many other queues seen, a queue forgets those whose work is finished.
+const MOST_SEEN: usize = 64;
+
+/// What an operation touches, and how it is accounted for.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Operation<'a> {
+    pub accesses: &'a [Access<'a>],
+    /// What to blame for a fault; none for work that the core has proved harmless.
+    pub work: Option<&'a Work>,
+    /// Whether somebody is likely to wait for exactly this operation.
+    pub marked: bool,
+}
+
+impl<'a> Operation<'a> {
+    pub fn on(accesses: &'a [Access<'a>]) -> Self {
+        Self { accesses, ..Self::default() }
+    }
+}
+
+/// An operation's place in its queue.
+#[derive(Clone, Copy)]
+pub(crate) struct Ticket {
+    pub stream: StreamHandle,
+    pub position: u64,
+    /// Where kernels announce themselves; null if they need not.
+    pub slot: DevicePtr,
+}
+
+impl Queue {
+    /// Orders the queue behind all that conflicts with `operation`, then calls `enqueue`.
+    #[inline]
+    pub fn submit(
+        &self,
+        driver: Driver<'_>,
+        operation: Operation<'_>,
+        enqueue: impl FnOnce(Ticket) -> Result<()>,
+    ) -> Result<Fence> {
+        driver.usable()?;
+        let mut waited = false;
+        let (mut order, stream, fence) = loop {
+            let mut order = lock(&self.order);
+            let stream = self.open(driver, &mut order)?;
+            let fence = Fence { queue: self.id, position: self.issued() + 1 };
+            let Some(blocker) = claim(driver, &order.seen, operation.accesses, fence) else {
+                break (order, stream, fence);
+            };
+            self.set_issued(fence.position, &mut order);
+            drop(order);
+            waited |= self.follow(driver, blocker)?;
+        };
+        let position = fence.position;
+        let slot = match operation.work {
+            Some(work) => self.log(driver, &mut order, position, work),
+            None => Ok(DevicePtr::NULL),
+        };
+        let enqueued = slot.and_then(|slot| enqueue(Ticket { stream, position, slot }));
+        self.set_issued(position, &mut order);
+        if enqueued.is_err() {
+            self.journal.lock().withdraw(position);
+        }
+        enqueued?;
+        // Data that came from another stream usually goes on to one. A mark now spares that stream
+        // a wait for whatever is queued here in the meantime. Without it, the wait is only longer.
+        if waited || operation.marked {
+            let _ = self.mark(driver, &mut order, position);
+        }
+        drop(order);
+        if driver.context.settings.sync {
+            self.synchronize(driver)?;
+        }
+        Ok(fence)
+    }
+
+    /// Puts later work behind `fence`. Returns whether that took a wait.
+    #[cold]
+    pub fn follow(&self, driver: Driver<'_>, fence: Fence) -> Result<bool> {
+        match driver.mark_for(fence)? {
+            Some((position, lease)) => {
+                // SAFETY: the lease keeps the event alive.
+                unsafe {
+                    self.follow_event(driver, lease.event(), Some(Fence { position, ..fence }))?
+                };
+                Ok(true)
+            }
+            None => {
+                lock(&self.order).note_seen(driver, fence);
+                Ok(false)
+            }
+        }
+    }
+
+    /// Puts later work behind `event`, which stands for `fence` if it is of this device.
+    ///
+    /// # Safety
+    /// `event` is live, recorded, and of this type of back end.
+    pub unsafe fn follow_event(
+        &self,
+        driver: Driver<'_>,
+        event: EventHandle,
+        fence: Option<Fence>,
+    ) -> Result<Fence> {
+        driver.usable()?;
+        let mut order = lock(&self.order);
+        let stream = self.open(driver, &mut order)?;
+        // SAFETY: the lock keeps the stream alive, and the caller the event.
+        unsafe { driver.stream_wait_event(stream, event)? };
+        let position = self.issued() + 1;
+        self.set_issued(position, &mut order);
+        if let Some(fence) = fence {
+            order.note_seen(driver, fence);
+        }
+        Ok(Fence { queue: self.id, position })
+    }
+
+    /// Enters `work` in the journal, and returns the queue's slot.
+    #[inline]
+    fn log(
+        &self,
+        driver: Driver<'_>,
+        order: &mut Order,
+        position: u64,
+        work: &Work,
+    ) -> Result<DevicePtr> {
+        let mut journal = self.journal.lock();
+        if journal.is_full() {
+            drop(journal);
+            self.make_room_in_journal(driver, order)?;
+            journal = self.journal.lock();
+        }
+        journal.push(position, work.clone());
+        Ok(journal.slot())
+    }
+
+    #[cold]
+    fn make_room_in_journal(&self, driver: Driver<'_>, order: &mut Order) -> Result<()> {
+        if self.journal.lock().slot().is_null() && !driver.context.info.is_cpu {
+            let slot = driver.take_slot()?;
+            self.journal.lock().set_slot(slot);
+        }
+        if self.journal.lock().trim(self.completed()) {
+            return Ok(());
+        }
+        // The slot proves too little, so ask the driver, and leave a mark for the next time.
+        while self.completed() < self.issued() && self.poll(driver, order, self.completed() + 1)? {}
+        self.mark(driver, order, self.issued())?;
+        let mut journal = self.journal.lock();
+        if !journal.trim(self.completed()) {
+            journal.grow();
+        }
+        Ok(())
+    }
+}
+
+impl Order {
+    fn note_seen(&mut self, driver: Driver<'_>, fence: Fence) {
+        if self.seen.len() > MOST_SEEN {
+            self.seen.retain(|known| driver.context.queues.pending(known).is_some());
+        }
+        self.seen.add(fence);
+    }
+}
+
+/// Records `accesses` at `fence`, up to the first that has to wait; returns what for.
+#[inline]
+fn claim(
+    driver: Driver<'_>,
+    seen: &Fences,
+    accesses: &[Access<'_>],
+    fence: Fence,
+) -> Option<Fence> {
+    let is_finished = |other| driver.context.queues.pending(other).is_none();
+    for access in accesses {
+        let touch = access.touch();
+        let mut history = access.history().lock();
+        // All threads share the table of queues, so finished work enters `seen` and is not asked
+        // about again, as long as there is room.
+        let crowded = seen.len() >= MOST_SEEN;
+        let blocker = history.conflicts(touch).find(|&other| {
+            other.queue != fence.queue && !seen.covers(other) && !(crowded && is_finished(other))
+        });
+        if blocker.is_some() {
+            return blocker;
+        }
+        history.record(touch, fence);
+        if history.is_crowded() {
+            history.compact(is_finished);
+        }
+    }
+    None
+}

@@ -1,0 +1,124 @@
+//! The policy behind those `device_*` functions that are more than one checked call, and the two
+//! that are no call at all. The rest of that layer is generated from the trait.
+
+use crate::backend::{DevicePtr, MemoryInfo, MemoryType, Status};
+use crate::context::Driver;
+use crate::device::{device_locals, registry};
+use crate::error::Site;
+use crate::lock::lock;
+use crate::memory::Record;
+use crate::stream::StreamCore;
+use crate::{Device, ErrorKind, GpuBackend, Result};
+
+/// The device's ordinal within its back end.
+pub fn device_id<B: GpuBackend>(device: &Device<B>) -> usize {
+    device.info().ordinal
+}
+
+/// Returns a fault that has already happened, or an error that was met in a `Drop`. It does not
+/// wait. `message`, such as `"after flux"`, is added to the error.
+///
+/// # Errors
+/// That fault, on every call; or that error, once.
+#[track_caller]
+pub fn device_last_error<B: GpuBackend>(device: &Device<B>, message: &str) -> Result<()> {
+    let checked = device.driver("device_last_error").last_error();
+    checked.map_err(|error| error.note(format!("checked: {message}")))
+}
+
+pub(crate) fn bind<B: GpuBackend>(site: Site, ordinal: usize) -> Result<Device<B>> {
+    let device = registry::open::<B>(site, ordinal)?;
+    device.context().at(site).bind()?;
+    Ok(device)
+}
+
+pub(crate) fn malloc(home: &StreamCore, driver: Driver<'_>, bytes: usize) -> Result<DevicePtr> {
+    allocate(home, driver, MemoryType::Device, bytes)
+}
+
+pub(crate) fn malloc_host(
+    home: &StreamCore,
+    driver: Driver<'_>,
+    bytes: usize,
+) -> Result<DevicePtr> {
+    allocate(home, driver, MemoryType::Host, bytes)
+}
+
+pub(crate) fn malloc_managed(
+    home: &StreamCore,
+    driver: Driver<'_>,
+    bytes: usize,
+) -> Result<DevicePtr> {
+    allocate(home, driver, MemoryType::Managed, bytes)
+}
+
+fn allocate(
+    home: &StreamCore,
+    driver: Driver<'_>,
+    kind: MemoryType,
+    bytes: usize,
+) -> Result<DevicePtr> {
+    driver.usable()?;
+    if bytes == 0 {
+        return Ok(DevicePtr::NULL);
+    }
+    let ptr = driver.allocate_unpooled(kind, bytes)?;
+    let record = Record::new(ptr, kind, bytes, driver.site.location);
+    let index = driver.context.enlist(&home.lane.queue, record);
+    lock(&driver.context.ledger.raw).insert(ptr, index);
+    Ok(ptr)
+}
+
+/// # Safety
+/// Nothing uses the allocation any more.
+pub(crate) unsafe fn free(home: &StreamCore, driver: Driver<'_>, ptr: DevicePtr) -> Result<()> {
+    if ptr.is_null() {
+        return Ok(());
+    }
+    let context = driver.context;
+    let Some(index) = lock(&context.ledger.raw).remove(&ptr) else {
+        let kind = if context.info.is_strict {
+            ErrorKind::KernelFault
+        } else {
+            ErrorKind::InvalidArgument
+        };
+        let message = format!(
+            "double or foreign free: {ptr:?} is not a live allocation from `device_malloc` or its kin on this device"
+        );
+        let error = driver.error(Status::new(kind, message));
+        return Err(match context.buffer_at(ptr) {
+            Some(buffer) => error.note(format!("the memory is {buffer}")),
+            None => error,
+        });
+    };
+    context.delist(&home.lane.queue, index);
+    // SAFETY: it was a live allocation of this device, and the caller says that nothing uses it.
+    unsafe { driver.free(ptr) }
+}
+
+pub(crate) fn synchronize(_: &StreamCore, driver: Driver<'_>) -> Result<()> {
+    driver.synchronize()
+}
+
+pub(crate) fn memory_info(_: &StreamCore, driver: Driver<'_>) -> Result<MemoryInfo> {
+    driver.usable()?;
+    driver.reap();
+    driver.memory_info()
+}
+
+/// # Safety
+/// As for `GpuBackend::reset`.
+pub(crate) unsafe fn reset(home: &StreamCore, driver: Driver<'_>) -> Result<()> {
+    home.locals.clear();
+    device_locals(home).clear();
+    // A dead device refuses `device_free`, so its raw allocations go with the reset.
+    if driver.context.is_dead() {
+        let raw = std::mem::take(&mut *lock(&driver.context.ledger.raw));
+        for (ptr, index) in raw {
+            driver.context.delist(&home.lane.queue, index);
+            driver.destroy(crate::context::Remains::Memory(ptr));
+        }
+    }
+    // SAFETY: passed on to the caller.
+    unsafe { driver.reset_device() }
+}

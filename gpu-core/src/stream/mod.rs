@@ -1,0 +1,145 @@
+//! Streams: ordered queues of work on a device.
+
+mod event;
+mod locals;
+mod pool;
+mod state;
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+pub use event::Event;
+pub(crate) use locals::Locals;
+pub use pool::StreamPool;
+pub(crate) use state::{Lane, Role, StreamCore};
+
+use crate::backend::StreamHandle;
+use crate::error::Site;
+use crate::order::Operation;
+use crate::{Access, Device, GpuBackend, Result};
+
+/// A queue of work on a device, which runs in order and beside that of other streams.
+///
+/// Calls queue their work and return. When two streams touch the same memory and one of them
+/// writes, the later call is ordered behind the earlier one, with no event to place. A clone is the
+/// same stream, and any thread may use it. Dropping it does not wait, and its work still runs.
+pub struct Stream<B> {
+    core: Arc<StreamCore>,
+    backend: PhantomData<fn() -> B>,
+}
+
+impl<B> Stream<B> {
+    pub(crate) fn from_core(core: Arc<StreamCore>) -> Self {
+        Self { core, backend: PhantomData }
+    }
+
+    #[inline]
+    pub(crate) fn core(&self) -> &Arc<StreamCore> {
+        &self.core
+    }
+}
+
+impl<B: GpuBackend> Stream<B> {
+    /// The device that it belongs to.
+    pub fn device(&self) -> Device<B> {
+        Device::from_default_stream(Stream::from_core(Arc::clone(self.core.default_stream())))
+    }
+
+    /// Its number in faults and traces, which its device never reuses. The default stream's is 0.
+    pub fn id(&self) -> usize {
+        self.core.lane.queue.id
+    }
+
+    /// Whether this is the stream that [`capture`](Self::capture) hands to its closure, which
+    /// records work rather than runs it.
+    pub fn is_capturing(&self) -> bool {
+        self.core.capture.is_some()
+    }
+
+    /// Waits for the work queued so far.
+    ///
+    /// # Errors
+    /// Any fault in that work; `InvalidArgument` in a capture.
+    #[track_caller]
+    pub fn synchronize(&self) -> Result<()> {
+        let (driver, queue) = self.core.live(Site::caller("synchronize"), "a wait")?;
+        queue.synchronize(driver)
+    }
+
+    /// Whether the work queued so far is finished. It does not block.
+    ///
+    /// # Errors
+    /// As for [`synchronize`](Self::synchronize).
+    #[track_caller]
+    pub fn is_idle(&self) -> Result<bool> {
+        let (driver, queue) = self.core.live(Site::caller("is_idle"), "a query")?;
+        queue.is_idle(driver)
+    }
+
+    /// Lets foreign code, such as a vendor's library, queue work on the back end's own stream.
+    ///
+    /// That work is ordered as one operation with `accesses`: behind what conflicts with them, and
+    /// ahead of their later uses and of their memory's reuse. The device is current on this thread
+    /// while `enqueue` runs, and afterwards.
+    ///
+    /// # Errors
+    /// `InvalidArgument` if some memory is of another device, or in a capture.
+    #[track_caller]
+    pub fn external<R>(
+        &self,
+        accesses: &[Access<'_>],
+        enqueue: impl FnOnce(StreamHandle) -> R,
+    ) -> Result<R> {
+        /// Records the accesses behind the foreign work, even if `enqueue` panics.
+        struct Closing<F: FnMut()>(F);
+        impl<F: FnMut()> Drop for Closing<F> {
+            fn drop(&mut self) {
+                (self.0)();
+            }
+        }
+
+        let (driver, queue) = self.core.live(Site::caller("external"), "foreign work")?;
+        accesses.iter().try_for_each(|access| access.region.check_device(driver))?;
+        let note_accesses = || queue.submit(driver, Operation::on(accesses), |_| Ok(())).map(drop);
+        note_accesses()?;
+        driver.bind()?;
+        let handle = queue.opened(driver)?;
+        queue.exposed.store(true, Ordering::Relaxed);
+        let mut noted = Ok(());
+        let closing = Closing(|| {
+            noted = note_accesses().inspect_err(|_| drop(queue.settle(driver)));
+        });
+        let output = enqueue(handle);
+        drop(closing);
+        noted.map(|()| output)
+    }
+
+    /// This stream's own value of type `T`, made by `create` on first use.
+    ///
+    /// Libraries keep scratch memory here. The value drops with the stream, or at a reset, so it
+    /// must not hold the `Stream` or its `Device`; buffers and kernels are fine.
+    ///
+    /// # Errors
+    /// Those of `create`, which is then tried again next time.
+    pub fn local<T: Send + Sync + 'static>(
+        &self,
+        create: impl FnOnce() -> Result<T>,
+    ) -> Result<Arc<T>> {
+        self.core.locals.get_or_create(create)
+    }
+}
+
+impl<B> Clone for Stream<B> {
+    fn clone(&self) -> Self {
+        Self::from_core(Arc::clone(&self.core))
+    }
+}
+
+impl<B> fmt::Debug for Stream<B> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Lane { context, queue } = &*self.core.lane;
+        write!(f, "Stream({} on {})", queue.id, context.label)
+    }
+}

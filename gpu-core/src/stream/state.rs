@@ -1,0 +1,124 @@
+//! What the clones of one `Stream` share.
+
+use std::sync::Arc;
+
+use super::Locals;
+use crate::Result;
+use crate::backend::{Priority, StreamHandle};
+use crate::blame::{Step, Work};
+use crate::context::{Alive, Context, Driver};
+use crate::error::Site;
+use crate::graph::Capture;
+use crate::order::{Operation, Queue};
+
+/// A queue and its device. Buffers hold the lane that they were allocated on, so that threads on
+/// their own streams share no reference count.
+#[repr(align(128))]
+pub(crate) struct Lane {
+    pub context: Arc<Context>,
+    pub queue: Arc<Queue>,
+}
+
+pub(crate) struct StreamCore {
+    pub locals: Locals,
+    /// Set on the private stream of a capture, which shares its parent's lane.
+    pub capture: Option<Capture>,
+    pub role: Role,
+    pub lane: Arc<Lane>,
+}
+
+pub(crate) enum Role {
+    /// The default stream, which also stands for the device.
+    Default {
+        device_locals: Locals,
+    },
+    Other {
+        default: Arc<StreamCore>,
+        _alive: Alive,
+    },
+}
+
+impl StreamCore {
+    pub fn default_of(context: Arc<Context>) -> Arc<Self> {
+        let queue = context.queues.add(Priority::Normal);
+        Arc::new(Self::on_lane(&Arc::new(Lane { context, queue })))
+    }
+
+    /// A way to queue work on the lane of a default stream, whose queue is never retired.
+    pub fn on_lane(lane: &Arc<Lane>) -> Self {
+        let role = Role::Default { device_locals: Locals::default() };
+        Self { locals: Locals::default(), capture: None, role, lane: Arc::clone(lane) }
+    }
+
+    /// Another stream of the same device.
+    pub fn sibling(self: &Arc<Self>, site: Site, priority: Priority) -> Result<Arc<Self>> {
+        let driver = self.driver(site);
+        driver.usable()?;
+        driver.reap_queues();
+        let context = Arc::clone(&self.lane.context);
+        let queue = context.queues.add(priority);
+        let sibling = self.relative(Arc::new(Lane { context, queue }), None);
+        sibling.lane.queue.opened(driver)?;
+        Ok(sibling)
+    }
+
+    /// The private stream of a capture on this one.
+    pub fn capturing(self: &Arc<Self>) -> Arc<Self> {
+        self.relative(Arc::clone(&self.lane), Some(Capture::new(Arc::clone(self))))
+    }
+
+    fn relative(self: &Arc<Self>, lane: Arc<Lane>, capture: Option<Capture>) -> Arc<Self> {
+        let role = Role::Other {
+            default: Arc::clone(self.default_stream()),
+            _alive: Alive::new(&lane.context),
+        };
+        Arc::new(Self { locals: Locals::default(), capture, role, lane })
+    }
+
+    pub fn default_stream(self: &Arc<Self>) -> &Arc<Self> {
+        match &self.role {
+            Role::Default { .. } => self,
+            Role::Other { default, .. } => default,
+        }
+    }
+
+    #[inline]
+    pub fn driver(&self, site: Site) -> Driver<'_> {
+        self.lane.context.at(site)
+    }
+
+    /// The device and the queue, for `what`, which a graph cannot hold.
+    #[inline]
+    pub fn live(&self, site: Site, what: &str) -> Result<(Driver<'_>, &Queue)> {
+        let driver = self.driver(site);
+        driver.usable()?;
+        match self.capture {
+            None => Ok((driver, &self.lane.queue)),
+            Some(_) => Err(driver.invalid(format!("{what} cannot be captured in a graph"))),
+        }
+    }
+
+    /// Queues a `device_*_async` call, which touches no tracked memory and may fault.
+    pub fn submit_raw(
+        &self,
+        driver: Driver<'_>,
+        enqueue: impl FnOnce(StreamHandle) -> Result<()>,
+    ) -> Result<()> {
+        if !std::ptr::eq(driver.context, &*self.lane.context) {
+            return Err(driver.invalid("the stream belongs to another device".to_owned()));
+        }
+        let Site { call, location } = driver.site;
+        let (_, queue) = self.live(driver.site, "a call on raw pointers")?;
+        let work = Work::Single(Step { name: call, location, shape: None, announces: false });
+        let operation = Operation { work: Some(&work), ..Operation::default() };
+        queue.submit(driver, operation, |ticket| enqueue(ticket.stream)).map(drop)
+    }
+}
+
+impl Drop for StreamCore {
+    fn drop(&mut self) {
+        if self.capture.is_none() && matches!(self.role, Role::Other { .. }) {
+            self.lane.queue.retire();
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! Copies between memory that the device can reach. All are asynchronous.
+
+use std::ops::RangeBounds;
+
+use bytemuck::Pod;
+
+use crate::backend::{MemcpyKind, MemoryType, PitchedCopy, StreamHandle};
+use crate::context::Driver;
+use crate::error::Site;
+use crate::graph::Node;
+use crate::memory::{Region, resolve};
+use crate::order::Operation;
+use crate::stream::StreamCore;
+use crate::{Buffer, ErrorKind, GpuBackend, Result, Slice, Stream, Tracked};
+
+/// A copy over the bus of this size takes several times as long as recording an event.
+const WORTH_A_MARK: usize = 256 << 10;
+
+impl<B: GpuBackend> Stream<B> {
+    /// Queues a copy of `src` to `dst`. Either may be device, pinned or managed memory.
+    ///
+    /// # Errors
+    /// `InvalidArgument` if the lengths differ, or either is of another device.
+    #[track_caller]
+    pub fn copy<T: Pod>(&self, dst: &mut Slice<T, B>, src: &Slice<T, B>) -> Result<()> {
+        let site = Site::caller("copy");
+        same_length(self.core().driver(site), dst.len(), src.len())?;
+        self.core().copy(site, dst.region(), src.region())
+    }
+
+    /// Queues a copy of the items in `range` to index `to` of the same memory. The two may overlap.
+    ///
+    /// # Errors
+    /// `InvalidArgument` if either is out of bounds, or the memory is of another device.
+    #[track_caller]
+    pub fn copy_within<T: Pod>(
+        &self,
+        memory: &mut Slice<T, B>,
+        range: impl RangeBounds<usize>,
+        to: usize,
+    ) -> Result<()> {
+        let (site, core) = (Site::caller("copy_within"), self.core());
+        memory.region().check_device(core.driver(site))?;
+        let from = resolve(site, &range, memory.len())?;
+        let to = resolve(site, &(to..to.saturating_add(from.len())), memory.len())?;
+        let (distance, len) = (from.start.abs_diff(to.start), from.len());
+        same_length(core.driver(site), to.len(), len)?;
+        // SAFETY: both ranges are in bounds, and the parts end with this call.
+        let (dst, src) = unsafe { (memory.part(to), memory.part(from)) };
+        if distance == 0 {
+            core.driver(site).usable()
+        } else if distance >= len {
+            core.copy(site, &dst, &src)
+        } else {
+            // No vendor defines a copy between ranges that overlap.
+            let scratch = Buffer::<T, B>::allocate(core, site, MemoryType::Device, len)?;
+            core.copy(site, scratch.region(), &src)?;
+            core.copy(site, &dst, scratch.region())
+        }
+    }
+}
+
+pub(super) fn same_length(driver: Driver<'_>, dst: usize, src: usize) -> Result<()> {
+    if dst == src {
+        return Ok(());
+    }
+    Err(driver.invalid(format!(
+        "the lengths differ: the source has {src} items and the destination {dst}"
+    )))
+}
+
+pub(super) fn direction(dst_on_host: bool, src_on_host: bool) -> MemcpyKind {
+    match (src_on_host, dst_on_host) {
+        (true, true) => MemcpyKind::HostToHost,
+        (true, false) => MemcpyKind::HostToDevice,
+        (false, true) => MemcpyKind::DeviceToHost,
+        (false, false) => MemcpyKind::DeviceToDevice,
+    }
+}
+
+impl StreamCore {
+    /// The regions are equally large, and do not overlap.
+    pub fn copy(&self, site: Site, dst: &Region, src: &Region) -> Result<()> {
+        let row = [dst.bytes; 2];
+        self.copy_box(site, (dst, row), (src, row), [dst.bytes, 1, 1])
+    }
+
+    /// Each region spans its side of the box, whose pitches and extent are in bytes.
+    pub(super) fn copy_box(
+        &self,
+        site: Site,
+        (dst, dst_pitch): (&Region, [usize; 2]),
+        (src, src_pitch): (&Region, [usize; 2]),
+        extent: [usize; 3],
+    ) -> Result<()> {
+        let driver = self.driver(site);
+        dst.check_device(driver)?;
+        src.check_device(driver)?;
+        if extent.contains(&0) {
+            return driver.usable();
+        }
+        let kind = direction(dst.is_pinned(), src.is_pinned());
+        let copy = PitchedCopy { dst: dst.ptr, dst_pitch, src: src.ptr, src_pitch, extent, kind };
+        let accesses = [dst.writing(), src.reading()];
+        if let Some(capture) = &self.capture {
+            return capture.record(driver, &accesses, Node::Copy(copy));
+        }
+        // Such a copy is a stage of a pipeline, and the next stage waits for it alone.
+        let marked = kind != MemcpyKind::DeviceToDevice
+            && dst.bytes >= WORTH_A_MARK
+            && driver.context.queues.count() > 1;
+        let operation = Operation { marked, ..Operation::on(&accesses) };
+        // SAFETY: the box lies in the two regions, whose histories keep and order them.
+        let enqueue =
+            |ticket: crate::order::Ticket| unsafe { driver.enqueue_copy(&copy, ticket.stream) };
+        self.lane.queue.submit(driver, operation, enqueue).map(drop)
+    }
+}
+
+impl Driver<'_> {
+    /// # Safety
+    /// As for `GpuBackend::memcpy_pitched_async`.
+    pub unsafe fn enqueue_copy(self, copy: &PitchedCopy, stream: StreamHandle) -> Result<()> {
+        if copy.extent[1..] != [1, 1] {
+            // SAFETY: passed on to the caller.
+            match unsafe { self.memcpy_pitched_async(copy, stream) } {
+                Err(error) if error.kind() == ErrorKind::Unsupported => {}
+                done => return done,
+            }
+        }
+        // SAFETY: the rows make up the box.
+        copy.rows().try_for_each(|(dst, src)| unsafe {
+            self.memcpy_async(dst, src, copy.extent[0], copy.kind, stream)
+        })
+    }
+}

@@ -1,0 +1,132 @@
+//! Fills with a value of any size, with no kernel, so that they need no compiler.
+
+use bytemuck::Pod;
+
+use super::bytes_of;
+use crate::backend::{DevicePtr, MemoryType, StreamHandle};
+use crate::context::Driver;
+use crate::error::Site;
+use crate::graph::Node;
+use crate::memory::{Owned, Region};
+use crate::order::Operation;
+use crate::stream::StreamCore;
+use crate::{GpuBackend, Result, Slice, Stream, Tracked};
+
+/// A wide value is repeated on the host to this size, and doubled on the device from there.
+const SEED_BYTES: usize = 64 << 10;
+
+/// A fill that a back end can do itself.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Fill {
+    pub dst: DevicePtr,
+    pub value: u32,
+    pub unit: usize,
+    pub count: usize,
+}
+
+impl Fill {
+    /// The fill of `bytes` at `dst` with `pattern`, if that repeats every byte or aligned word.
+    fn of(dst: DevicePtr, bytes: usize, pattern: &[u8]) -> Option<Self> {
+        if pattern.iter().all(|byte| *byte == pattern[0]) {
+            return Some(Self { dst, value: pattern[0].into(), unit: 1, count: bytes });
+        }
+        let word: [u8; 4] = std::array::from_fn(|index| pattern[index % pattern.len()]);
+        let repeats =
+            (0..pattern.len() * 4).all(|index| pattern[index % pattern.len()] == word[index % 4]);
+        let aligned = dst.address().is_multiple_of(4) && bytes.is_multiple_of(4);
+        (repeats && aligned).then_some(Self {
+            dst,
+            value: u32::from_ne_bytes(word),
+            unit: 4,
+            count: bytes / 4,
+        })
+    }
+
+    /// # Safety
+    /// As for `GpuBackend::memset_async`.
+    pub unsafe fn enqueue(self, driver: Driver<'_>, stream: StreamHandle) -> Result<()> {
+        // SAFETY: passed on to the caller; `of` checked the alignment.
+        unsafe {
+            match self.unit {
+                1 => driver.memset_async(self.dst, self.value as u8, self.count, stream),
+                _ => driver.memset32_async(self.dst, self.value, self.count, stream),
+            }
+        }
+    }
+}
+
+impl<B: GpuBackend> Stream<B> {
+    /// Queues a fill of `memory` with `value`.
+    ///
+    /// # Errors
+    /// `InvalidArgument` if the memory is of another device.
+    #[track_caller]
+    pub fn fill<T: Pod>(&self, memory: &mut Slice<T, B>, value: T) -> Result<()> {
+        self.core().fill(Site::caller("fill"), memory.region(), bytes_of(&[value]))
+    }
+}
+
+impl StreamCore {
+    /// The region holds a whole number of `pattern`.
+    pub fn fill(&self, site: Site, region: &Region, pattern: &[u8]) -> Result<()> {
+        let driver = self.driver(site);
+        region.check_device(driver)?;
+        if region.bytes == 0 {
+            return driver.usable();
+        }
+        let Some(fill) = Fill::of(region.ptr, region.bytes, pattern) else {
+            return self.fill_by_doubling(site, region, pattern);
+        };
+        let accesses = [region.writing()];
+        if let Some(capture) = &self.capture {
+            return capture.record(driver, &accesses, Node::Fill(fill));
+        }
+        // SAFETY: the fill is the region, whose history keeps and orders it.
+        let enqueue = |ticket: crate::order::Ticket| unsafe { fill.enqueue(driver, ticket.stream) };
+        self.lane.queue.submit(driver, Operation::on(&accesses), enqueue).map(drop)
+    }
+
+    fn fill_by_doubling(&self, site: Site, region: &Region, pattern: &[u8]) -> Result<()> {
+        let seed = pattern.repeat((SEED_BYTES.min(region.bytes) / pattern.len()).max(1));
+        // SAFETY: every part lies in the region, and ends with this call.
+        let part = |offset, bytes| unsafe { region.part(offset, bytes, bytes) };
+        let mut filled = seed.len();
+        match &self.capture {
+            None => self.write(site, &part(0, filled), &seed)?,
+            // A graph takes no host memory, so it keeps the seed on the device.
+            Some(capture) => {
+                let owner = Owned::allocate(&self.lane, site, MemoryType::Device, filled)?;
+                // SAFETY: the owner outlives the region.
+                let kept = unsafe { owner.region(owner.allocation().ptr, filled, filled) };
+                capture.parent.write(site, &kept, &seed)?;
+                self.copy(site, &part(0, filled), &kept)?;
+            }
+        }
+        while filled < region.bytes {
+            let bytes = filled.min(region.bytes - filled);
+            self.copy(site, &part(filled, bytes), &part(0, bytes))?;
+            filled += bytes;
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_patterns_that_repeat_within_a_word_are_fills() {
+        let unit = |address, bytes, pattern: &[u8]| {
+            Fill::of(DevicePtr::from_address(address), bytes, pattern).map(|fill| fill.unit)
+        };
+        assert_eq!(unit(1, 24, &[7; 8]), Some(1));
+        assert_eq!(unit(4, 24, &[1, 2]), Some(4));
+        assert_eq!(unit(4, 24, &[1, 2, 3, 4, 1, 2, 3, 4]), Some(4));
+        assert_eq!(unit(2, 24, &[1, 2]), None);
+        assert_eq!(unit(4, 22, &[1, 2]), None);
+        assert_eq!(unit(4, 24, &[1, 2, 3]), None);
+        assert_eq!(unit(4, 24, &[1, 2, 3, 4, 1, 2]), None);
+        assert_eq!(unit(4, 24, &1.0f64.to_ne_bytes()), None);
+    }
+}

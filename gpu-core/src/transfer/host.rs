@@ -1,0 +1,136 @@
+//! Copies to and from ordinary slices. Each is finished with its slice when it returns.
+//!
+//! A small upload is parked in pinned memory and waits for nothing; a large copy goes through pinned
+//! slots on several threads; the rest is left to the driver, and waited for.
+
+use std::mem::MaybeUninit;
+
+use bytemuck::Pod;
+
+use super::copy::{direction, same_length};
+use super::{slots, staged};
+use crate::backend::{DevicePtr, Status};
+use crate::context::Driver;
+use crate::error::Site;
+use crate::memory::Region;
+use crate::order::{Operation, Queue};
+use crate::stream::StreamCore;
+use crate::units::Bytes;
+use crate::{ErrorKind, GpuBackend, Result, Slice, Stream, Tracked};
+
+pub(crate) fn bytes_of<T: Pod>(items: &[T]) -> &[u8] {
+    // SAFETY: `Pod` has no padding. Unlike `cast_slice`, this takes items of no size too.
+    unsafe { std::slice::from_raw_parts(items.as_ptr().cast(), size_of_val(items)) }
+}
+
+/// # Safety
+/// Only initialised bytes are written through the result, if `T` needs them.
+unsafe fn raw_bytes_mut<T>(items: &mut [T]) -> &mut [MaybeUninit<u8>] {
+    // SAFETY: the bytes are those of `items`, which stays borrowed.
+    unsafe { std::slice::from_raw_parts_mut(items.as_mut_ptr().cast(), size_of_val(items)) }
+}
+
+impl<B: GpuBackend> Stream<B> {
+    /// Copies `src` to `dst`, in stream order. The call is finished with `src` when it returns; up
+    /// to 256 KiB, it does not wait for the stream to get there.
+    ///
+    /// # Errors
+    /// `InvalidArgument` if the lengths differ, `dst` is of another device, or in a capture.
+    #[track_caller]
+    pub fn write<T: Pod>(&self, dst: &mut Slice<T, B>, src: &[T]) -> Result<()> {
+        let site = Site::caller("write");
+        same_length(self.core().driver(site), dst.len(), src.len())?;
+        self.core().write(site, dst.region(), bytes_of(src))
+    }
+
+    /// Waits for the stream and for all writes to `src`, and copies `src` to `dst`.
+    ///
+    /// # Errors
+    /// Any fault in the work that is waited for; otherwise as for [`write`](Self::write).
+    #[track_caller]
+    pub fn read<T: Pod>(&self, src: &Slice<T, B>, dst: &mut [T]) -> Result<()> {
+        let site = Site::caller("read");
+        same_length(self.core().driver(site), dst.len(), src.len())?;
+        // SAFETY: any bytes of a buffer are a valid `Pod`.
+        self.core().read(site, src.region(), unsafe { raw_bytes_mut(dst) })
+    }
+
+    /// As [`read`](Self::read), into a new `Vec`.
+    ///
+    /// # Errors
+    /// As for [`read`](Self::read); `OutOfMemory` if the host has no room.
+    #[track_caller]
+    pub fn download<T: Pod>(&self, src: &Slice<T, B>) -> Result<Vec<T>> {
+        self.core().download(Site::caller("download"), src.region(), src.len())
+    }
+}
+
+impl StreamCore {
+    /// `src` is as large as the region.
+    pub fn write(&self, site: Site, dst: &Region, src: &[u8]) -> Result<()> {
+        // SAFETY: `MaybeUninit<u8>` has the layout of `u8`, and the slice is only read.
+        self.write_padded(site, dst, unsafe { &*(std::ptr::from_ref(src) as *const _) })
+    }
+
+    /// As [`write`](Self::write), for a value that may have padding.
+    pub fn write_padded(&self, site: Site, dst: &Region, src: &[MaybeUninit<u8>]) -> Result<()> {
+        let (driver, queue) = self.live(site, "a copy from a host slice")?;
+        dst.check_device(driver)?;
+        if src.is_empty()
+            || slots::park(driver, queue, dst, src)?
+            || staged::upload(driver, queue, dst, src)?
+        {
+            return Ok(());
+        }
+        copy_and_wait(driver, queue, dst, src.as_ptr().into(), true)
+    }
+
+    /// `dst` is as large as the region, and is wholly written on success.
+    pub fn read(&self, site: Site, src: &Region, dst: &mut [MaybeUninit<u8>]) -> Result<()> {
+        let (driver, queue) = self.live(site, "a copy to a host slice")?;
+        src.check_device(driver)?;
+        if dst.is_empty() || staged::download(driver, queue, src, dst)? {
+            return Ok(());
+        }
+        copy_and_wait(driver, queue, src, dst.as_mut_ptr().into(), false)
+    }
+
+    /// The region holds `len` items of `T`.
+    pub fn download<T: Pod>(&self, site: Site, src: &Region, len: usize) -> Result<Vec<T>> {
+        let mut items = Vec::new();
+        if items.try_reserve_exact(len).is_err() {
+            let message = format!("out of memory: asked for {} on the host", Bytes(src.bytes));
+            return Err(self.driver(site).error(Status::new(ErrorKind::OutOfMemory, message)));
+        }
+        // SAFETY: a successful read writes all `len` items, and any bytes are a valid `Pod`.
+        unsafe {
+            self.read(site, src, raw_bytes_mut(&mut items.spare_capacity_mut()[..len]))?;
+            items.set_len(len);
+        }
+        Ok(items)
+    }
+}
+
+/// Lends `host`, which is as large as `region`, to the driver.
+fn copy_and_wait(
+    driver: Driver<'_>,
+    queue: &Queue,
+    region: &Region,
+    host: DevicePtr,
+    up: bool,
+) -> Result<()> {
+    let (dst, src, kind) = if up {
+        (region.ptr, host, direction(region.is_pinned(), true))
+    } else {
+        (host, region.ptr, direction(true, region.is_pinned()))
+    };
+    let mut lent = false;
+    let submitted = queue.submit(driver, Operation::on(&[region.access(up)]), |ticket| {
+        // SAFETY: the region's history keeps and orders it, and `settle` outlasts the copy.
+        unsafe { driver.memcpy_async(dst, src, region.bytes, kind, ticket.stream)? };
+        lent = true;
+        Ok(())
+    });
+    let settled = if lent { queue.settle(driver) } else { Ok(()) };
+    submitted.and(settled)
+}

@@ -1,0 +1,155 @@
+//! The pinned memory that copies from slices pass through: at most 96 MiB a device, made on first
+//! use. A slot is reused only when nobody holds it and the work that used it is finished.
+
+use std::collections::VecDeque;
+use std::mem::MaybeUninit;
+use std::sync::{Arc, Mutex};
+
+use super::copy::direction;
+use crate::backend::DevicePtr;
+use crate::context::{Driver, Remains};
+use crate::lock::{Spin, lock};
+use crate::memory::Region;
+use crate::order::{Fence, Fences, Operation, Queue};
+use crate::{ErrorKind, Result};
+
+/// The largest upload that is parked rather than waited for.
+const SMALL_UPLOAD: usize = 256 << 10;
+const CACHE_LINE: usize = 64;
+
+#[derive(Clone, Copy)]
+pub(super) struct Class {
+    pub bytes: usize,
+    most: usize,
+}
+
+/// Slots that many small uploads share.
+const SHARED: Class = Class { bytes: 1 << 20, most: 32 };
+/// Slots for one piece each of a large copy: two for each of eight threads.
+pub(super) const WHOLE: Class = Class { bytes: 4 << 20, most: 16 };
+
+pub(super) struct Slot {
+    pub ptr: DevicePtr,
+    fences: Spin<Fences>,
+}
+
+impl Slot {
+    /// Queues a copy between `region` and the bytes of this slot from `offset` on.
+    pub fn transfer(
+        &self,
+        driver: Driver<'_>,
+        queue: &Queue,
+        region: &Region,
+        offset: usize,
+        up: bool,
+        marked: bool,
+    ) -> Result<Fence> {
+        let pinned = self.ptr.byte_add(offset);
+        let (dst, src, kind) = if up {
+            (region.ptr, pinned, direction(region.is_pinned(), true))
+        } else {
+            (pinned, region.ptr, direction(true, region.is_pinned()))
+        };
+        let accesses = [region.access(up)];
+        queue.submit(driver, Operation { marked, ..Operation::on(&accesses) }, |ticket| {
+            self.fences.lock().add(Fence { queue: queue.id, position: ticket.position });
+            // SAFETY: the region's history keeps and orders it, and the fence keeps the slot.
+            unsafe { driver.memcpy_async(dst, src, region.bytes, kind, ticket.stream) }
+        })
+    }
+
+    /// Waits for the copies that use this slot.
+    pub fn wait(&self, driver: Driver<'_>) -> Result<()> {
+        let fences = self.fences.lock().clone();
+        driver.wait_for(&fences)?;
+        *self.fences.lock() = Fences::default();
+        Ok(())
+    }
+}
+
+/// The slots of one class, the least recently taken first.
+#[derive(Default)]
+pub(super) struct Rack(Mutex<VecDeque<Arc<Slot>>>);
+
+impl Rack {
+    /// An idle slot: an old one, or a new one, or else an old one after waiting for it. There is
+    /// none if all are held, or if the host has no memory to pin.
+    pub fn take(&self, driver: Driver<'_>, class: Class) -> Result<Option<Arc<Slot>>> {
+        let mut slots = lock(&self.0);
+        let mut poll = driver.poll();
+        let unheld = |slot: &Arc<Slot>| Arc::strong_count(slot) == 1;
+        let idle = slots.iter().position(|slot| {
+            unheld(slot) && {
+                let fences = slot.fences.lock().clone();
+                poll.all_finished(&fences)
+            }
+        });
+        let slot = if idle.is_none() && slots.len() < class.most {
+            match driver.malloc_host(class.bytes) {
+                Err(error) if error.kind() == ErrorKind::OutOfMemory => return Ok(None),
+                ptr => Arc::new(Slot { ptr: ptr?, fences: Spin::default() }),
+            }
+        } else {
+            let index = idle.or_else(|| slots.iter().position(unheld));
+            let Some(slot) = index.and_then(|index| slots.remove(index)) else { return Ok(None) };
+            slot
+        };
+        slots.push_back(Arc::clone(&slot));
+        drop(slots);
+        // Pairs with the release in the last holder's drop, as `Arc::get_mut` would.
+        std::sync::atomic::fence(std::sync::atomic::Ordering::Acquire);
+        slot.wait(driver)?;
+        Ok(Some(slot))
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Staging {
+    pub(super) whole: Rack,
+    shared: Rack,
+    /// The shared slot that is being filled, and how much of it is.
+    filling: Mutex<Option<(Arc<Slot>, usize)>>,
+}
+
+/// Copies a small `src` to pinned memory and queues the upload from there. Returns false if it is
+/// not small, or no slot can be had.
+pub(super) fn park(
+    driver: Driver<'_>,
+    queue: &Queue,
+    dst: &Region,
+    src: &[MaybeUninit<u8>],
+) -> Result<bool> {
+    if src.len() > SMALL_UPLOAD {
+        return Ok(false);
+    }
+    let staging = &driver.context.staging;
+    let room = src.len().next_multiple_of(CACHE_LINE);
+    let mut filling = lock(&staging.filling);
+    let (slot, offset) = match filling.take().filter(|(_, used)| used + room <= SHARED.bytes) {
+        Some(current) => current,
+        None => {
+            drop(filling);
+            let Some(slot) = staging.shared.take(driver, SHARED)? else { return Ok(false) };
+            filling = lock(&staging.filling);
+            (slot, 0)
+        }
+    };
+    *filling = Some((Arc::clone(&slot), offset + room));
+    drop(filling);
+    // SAFETY: these bytes of the slot were reserved above, for this call alone.
+    unsafe { src.as_ptr().copy_to_nonoverlapping(slot.ptr.byte_add(offset).as_raw(), src.len()) };
+    slot.transfer(driver, queue, dst, offset, true, false)?;
+    Ok(true)
+}
+
+impl Driver<'_> {
+    /// Frees every slot. Nothing runs.
+    pub fn release_staging(self) {
+        let staging = &self.context.staging;
+        *lock(&staging.filling) = None;
+        for rack in [&staging.whole, &staging.shared] {
+            let slots = std::mem::take(&mut *lock(&rack.0));
+            slots.iter().for_each(|slot| self.destroy(Remains::Memory(slot.ptr)));
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! What the core and wrapping back ends need of each method that takes `self`.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use syn::Ident;
+
+use super::method::Method;
+
+pub fn expand(methods: &[Method]) -> TokenStream {
+    let methods: Vec<&Method> = methods.iter().filter(|method| method.has_receiver()).collect();
+    let fallible: Vec<&Method> =
+        methods.iter().copied().filter(|method| method.success.is_some()).collect();
+    let erased = erased(&methods);
+    let checked = fallible.iter().map(|method| checked(method));
+    let forwarding = forwarding(&fallible);
+    quote! {
+        #erased
+        #[allow(dead_code)]
+        impl crate::context::Driver<'_> { #(#checked)* }
+        #forwarding
+    }
+}
+
+/// A twin of the trait that can stand behind `dyn`, so that the core is compiled once.
+fn erased(methods: &[&Method]) -> TokenStream {
+    let signatures = methods.iter().map(|method| &method.signature);
+    let bodies = methods.iter().map(|method| {
+        let (signature, name) = (&method.signature, &method.signature.ident);
+        let (unsafety, arguments) = (method.unsafety(), method.arguments());
+        quote! { #signature { #unsafety { GpuBackend::#name(self, #(#arguments),*) } } }
+    });
+    quote! {
+        pub(crate) trait Erased: ::std::any::Any + Send + Sync { #(#signatures;)* }
+        impl<B: GpuBackend> Erased for B { #(#bodies)* }
+    }
+}
+
+/// The call on a living device, with its status turned into an `Error`.
+fn checked(method: &Method) -> TokenStream {
+    let (unsafety, name) = (method.unsafety(), &method.signature.ident);
+    let (success, arguments, format) = (&method.success, method.arguments(), method.call_format());
+    let parameters = method.parameters.iter().map(|(name, ty)| quote!(#name: #ty));
+    quote! {
+        #[inline]
+        pub(crate) #unsafety fn #name(self, #(#parameters),*) -> crate::Result<#success> {
+            self.usable()?;
+            let outcome = #unsafety { self.backend().#name(#(#arguments),*) };
+            outcome.map_err(|failure| self.failed(failure, format!(#format)))
+        }
+    }
+}
+
+/// The enum `Call`, and the macro `forward_calls!` that implements each method through another.
+fn forwarding(methods: &[&Method]) -> TokenStream {
+    let variants = methods.iter().map(|method| {
+        let doc = format!("[`GpuBackend::{}`].", method.signature.ident);
+        let variant = variant(method);
+        quote! { #[doc = #doc] #variant }
+    });
+    let bodies = methods.iter().map(|method| {
+        let (signature, name) = (&method.signature, &method.signature.ident);
+        let (unsafety, arguments) = (method.unsafety(), method.arguments());
+        let variant = variant(method);
+        quote! {
+            #[inline]
+            #signature {
+                $each!(self, #variant, inner => #unsafety { inner.#name(#(#arguments),*) })
+            }
+        }
+    });
+    quote! {
+        /// Names a fallible method of an opened back end.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum Call { #(#variants),* }
+
+        /// Writes every fallible `&self` method of `GpuBackend` as
+        /// `$each!(self, CallVariant, inner => the same call on inner)`.
+        #[doc(hidden)]
+        #[macro_export]
+        macro_rules! forward_calls { ($each:ident) => { #(#bodies)* }; }
+    }
+}
+
+/// `stream_sync` gives `StreamSync`.
+fn variant(method: &Method) -> Ident {
+    let name = method.signature.ident.to_string();
+    let words = name.split('_').map(|word| word[..1].to_uppercase() + &word[1..]);
+    format_ident!("{}", words.collect::<String>())
+}
