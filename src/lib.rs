@@ -1,1 +1,38 @@
-//! A vendor-neutral GPU layer.
+//! A vendor-neutral GPU layer: one binary for NVIDIA, AMD and the CPU, with errors that name your
+//! line.
+
+mod auto;
+mod open;
+
+pub use auto::Auto;
+pub use gpu_core::*;
+#[cfg(feature = "cuda")]
+pub use gpu_cuda::Cuda;
+#[cfg(feature = "hip")]
+pub use gpu_hip::Hip;
+#[cfg(feature = "host")]
+pub use gpu_host::{Host, HostBuilder};
+pub use open::open;
+
+/// The trait, the back ends, the main types and the `device_*` functions. `Result` and `Error` are
+/// left out, so that they shadow nothing.
+pub mod prelude {
+    #[cfg(feature = "cuda")]
+    pub use crate::Cuda;
+    #[cfg(feature = "hip")]
+    pub use crate::Hip;
+    #[cfg(feature = "host")]
+    pub use crate::Host;
+    pub use crate::{
+        Alias, Auto, Buffer, CachePreference, CompileOptions, CppType, Device, DeviceCopy,
+        DeviceInfo, DevicePtr, During, ErrorKind, Event, Fault, Faulty, GpuBackend, Graph, Kernel,
+        Launch, Managed, MemcpyKind, MemoryType, Module, Pinned, Pitch, Place, Pod, Priority, Ptr,
+        Real, Slice, Stream, Symbol, VendorStatus, View, ViewMut,
+    };
+    pub use crate::{
+        device_bind, device_check, device_free, device_get_count, device_id, device_info,
+        device_init, device_last_error, device_malloc, device_malloc_host, device_malloc_managed,
+        device_mem_prefetch_async, device_memcpy, device_memcpy_async, device_memory_info,
+        device_memory_type, device_memset, device_memset_async, device_reset, device_synchronize,
+    };
+}
