@@ -17,6 +17,7 @@ mod error;
 mod faulty;
 mod graph;
 mod kernel;
+mod kernels_macro;
 mod lock;
 mod memory;
 mod order;

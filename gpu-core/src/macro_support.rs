@@ -4,4 +4,5 @@ pub use gpu_macros::expand_kernels;
 pub use gpu_source::{Field, Layout, Shape};
 
 pub use crate::data::{CppType, DeviceCopy, TemplateArg, TemplateValue, layout_of};
+pub use crate::kernels_macro::Loaded;
 pub use crate::{Pod, Zeroable};

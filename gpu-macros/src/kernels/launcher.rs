@@ -106,8 +106,8 @@ impl Launcher {
         let launcher_docs = format!(
             "Launches `{name}`, of `{}`.\n\n\
              # Safety\n\
-             The kernel must stay within the memory that it is given, write only through what is \
-             passed as mutable, and have no data race.\n\n\
+             As for `Kernel::launch`: the kernel must stay within the memory that it is given, write \
+             only what is passed or declared as writable, and have no data race.\n\n\
              # Errors\n\
              If the launch is refused, or the types differ from those that were compiled.",
             kernel.location

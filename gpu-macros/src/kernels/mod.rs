@@ -132,7 +132,7 @@ fn bundled_loaders(input: &Input, path: &LitStr, slots: usize) -> Result<TokenSt
         /// The bundle's binaries are loaded as they are, so it must be one that you trust.
         ///
         /// # Errors
-        /// If the bundle is damaged, or lacks a binary that cannot be compiled here.
+        /// As for [`load`], which it falls back to if the bundle is stale or damaged.
         #[track_caller]
         pub unsafe fn load_bundled<B: #core::GpuBackend>(
             device: &#core::Device<B>,
