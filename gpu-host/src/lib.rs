@@ -15,6 +15,7 @@ mod memory;
 mod module;
 mod run;
 mod stream;
+mod strict;
 mod sync;
 mod system;
 mod target;

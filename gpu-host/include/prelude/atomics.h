@@ -28,7 +28,7 @@ template <class T> static ANYGPU_INLINE T add(T* address, T value) {
 template <class T> static ANYGPU_INLINE T compare_and_swap(T* address, T expected, T value) {
     const bool changed = __atomic_compare_exchange(address, &expected, &value, false,
                                                    __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
-    if (!changed || expected == value) maybe_spinning();
+    changed && expected != value ? not_spinning() : maybe_spinning();
     return expected;
 }
 

@@ -17,10 +17,14 @@
 #define __maxnreg__(registers)
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __builtin_align__(bytes) __align__(bytes)
-// These three survive the preprocessor, and are rewritten after it.
+// These survive the preprocessor, and are rewritten after it.
 #define __shared__ __shared__
 #define __launch_bounds__ __launch_bounds__
+#if ANYGPU_LOCKSTEP
+#define __noinline__
+#else
 #define __noinline__ __noinline__
+#endif
 
 #define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
 #ifndef __clang__
@@ -49,6 +53,8 @@ namespace anygpu_compiled_by_clang {}
 #define ANYGPU_RUNTIME \
     __attribute__((noinline, no_sanitize("thread", "undefined"), no_sanitize_coverage))
 #endif
+#define ANYGPU_HOOK ANYGPU_EXPORT ANYGPU_RUNTIME
+#define ANYGPU_CALLER __builtin_return_address(0)
 #define ANYGPU_INLINE __attribute__((always_inline)) inline
 
 typedef __SIZE_TYPE__ size_t;
@@ -75,6 +81,13 @@ void free(void*) noexcept;
 void* memcpy(void*, const void*, size_t) noexcept;
 void* memset(void*, int, size_t) noexcept;
 }
+
+void* operator new(size_t bytes) { return malloc(bytes); }
+void* operator new[](size_t bytes) { return malloc(bytes); }
+void operator delete(void* memory) noexcept { free(memory); }
+void operator delete[](void* memory) noexcept { free(memory); }
+void operator delete(void* memory, size_t) noexcept { free(memory); }
+void operator delete[](void* memory, size_t) noexcept { free(memory); }
 
 // Pairs are aligned to their size, and quadruples to their size up to 16 bytes.
 #define ANYGPU_VECTORS(name, T) \

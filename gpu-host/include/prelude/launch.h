@@ -3,36 +3,65 @@
 
 namespace anygpu_host {
 
-// Why a launch is abandoned. Mirrors `Finding` in src/run/abi.rs.
+// The next types mirror their namesakes in src/run/abi.rs, which explains their members.
+
 enum class Finding : uint32_t {
     trap,
     no_stacks,
     barriers_differ,
     lanes_missing,
     index_out_of_bounds,
+    misaligned,
+    division_by_zero,
+    read_after_write,
+    write_after_read,
+    write_after_write,
 };
 
-// What the Rust side lends to a worker. Mirrors `Worker` in src/run/abi.rs.
+struct Evidence {
+    Finding finding;
+    const void* code;
+    uintptr_t address;
+    uint64_t number;
+    const char* text;
+    const void* other_code;
+    unsigned other_thread;
+};
+
+struct Range {
+    uintptr_t start, size;
+};
+
+struct Permit {
+    Range range;
+    void* shadow;
+    bool writable;
+};
+
+enum class Lockstep : uint8_t { unknown, needed, unneeded };
+enum class Style : uint8_t { plain, volatile_, atomic };
+
 struct Worker {
     uint3 grid, block;
     uint64_t first_block, end_block;
     void (*run_threads)();
     const char* arguments;
-    char* dynamic_shared;
+    Range static_shared, dynamic_shared;
     void* scratch;
     char* lead_stack;
     const bool* device_is_dead;
-    uint64_t seed;
-    // Saves the registers, stores the stack pointer in `save`, and resumes `stack`.
+    Lockstep* lockstep;
+    uint64_t random, time;
+    bool is_new;
     void (*switch_stack)(void** save, void* stack);
-    // Saves the same, and calls `entry` on the empty stack below `top`.
     void (*start_stack)(void** save, void* top, void (*entry)());
-    // The top of a stack for each thread of the block, or null.
     char* const* (*fiber_stacks)(Worker*);
-    void (*report)(Worker*, Finding, const void* code, uint64_t detail);
+    void (*report)(Worker*, const Evidence*);
+    bool (*permit)(Worker*, const Range* access, bool writes, const void* code, Permit*);
+    void* (*allocate)(Worker*, size_t bytes);
+    bool (*release)(Worker*, void* memory, const void* code);
     void (*rest)(uint32_t nanoseconds);
     uint64_t (*nanoseconds)();
-    // Where the worker was when it last called `report`.
     uint3 block_index, thread_index;
     void* home;
 };
@@ -42,7 +71,9 @@ static __thread Worker* worker;
 // wait.
 static __thread void (*retire_fiber)();
 
-ANYGPU_RUNTIME static void begin_block();
+#if ANYGPU_INSTRUMENTED
+ANYGPU_RUNTIME static void run_watched_block();
+#endif
 
 // Returns to the Rust side from any depth of any fiber.
 [[noreturn]] ANYGPU_RUNTIME static void leave() {
@@ -51,16 +82,19 @@ ANYGPU_RUNTIME static void begin_block();
     __builtin_unreachable();
 }
 
-[[noreturn]] ANYGPU_RUNTIME static void fail(Finding finding, const void* code, uint64_t detail) {
+// The worker, for a call that may have to say which thread made it.
+ANYGPU_RUNTIME static Worker* located_worker() {
     worker->block_index = blockIdx;
     worker->thread_index = threadIdx;
-    worker->report(worker, finding, code, detail);
+    return worker;
+}
+
+[[noreturn]] ANYGPU_RUNTIME static void fail(const Evidence& evidence) {
+    worker->report(located_worker(), &evidence);
     leave();
 }
 
-[[noreturn]] ANYGPU_RUNTIME static void trap() {
-    fail(Finding::trap, __builtin_return_address(0), 0);
-}
+[[noreturn]] ANYGPU_RUNTIME static void trap() { fail({Finding::trap, ANYGPU_CALLER}); }
 
 ANYGPU_RUNTIME static void leave_if_dead() {
     if (__atomic_load_n(worker->device_is_dead, __ATOMIC_RELAXED)) leave();
@@ -77,10 +111,11 @@ ANYGPU_RUNTIME static void run_blocks() {
         threadIdx = {0, 0, 0};
         retire_fiber = nullptr;
 #if ANYGPU_INSTRUMENTED
-        begin_block();
-#endif
+        run_watched_block();
+#else
         worker->run_threads();
         if (retire_fiber) retire_fiber();
+#endif
         if (++index.x != grid.x) continue;
         index.x = 0;
         if (++index.y != grid.y) continue;
@@ -95,10 +130,11 @@ ANYGPU_EXPORT ANYGPU_RUNTIME void anygpu_enter(Worker* lent) {
     gridDim.x = lent->grid.x, gridDim.y = lent->grid.y, gridDim.z = lent->grid.z;
     blockDim.x = lent->block.x, blockDim.y = lent->block.y, blockDim.z = lent->block.z;
     lent->start_stack(&lent->home, lent->lead_stack, run_blocks);
+    worker = nullptr;
 }
 
 ANYGPU_RUNTIME static const char* packed_arguments() { return worker->arguments; }
-ANYGPU_RUNTIME static char* dynamic_shared() { return worker->dynamic_shared; }
+ANYGPU_RUNTIME static uintptr_t dynamic_shared() { return worker->dynamic_shared.start; }
 
 // Initialises the reference that an `extern __shared__` array is rewritten to.
 struct DynamicShared {
@@ -182,5 +218,8 @@ struct Variable {
     ANYGPU_EXPORT const anygpu_host::Variable anygpu_variable_##number = { \
         __builtin_addressof(__VA_ARGS__), sizeof(__VA_ARGS__)};
 
-[[noreturn]] ANYGPU_INLINE void __trap() { anygpu_host::trap(); }
-[[noreturn]] ANYGPU_INLINE void __brkpt() { anygpu_host::trap(); }
+// The entry of a virtual table for a function with no body.
+ANYGPU_EXPORT ANYGPU_RUNTIME void __cxa_pure_virtual() { anygpu_host::trap(); }
+
+[[noreturn]] static ANYGPU_INLINE void __trap() { anygpu_host::trap(); }
+[[noreturn]] static ANYGPU_INLINE void __brkpt() { anygpu_host::trap(); }

@@ -7,6 +7,11 @@ namespace anygpu_host {
 using Lanes = unsigned long long;
 constexpr Lanes all_lanes = ~Lanes(0) >> (64 - warpSize);
 constexpr unsigned max_threads = 1024;
+// Set in the site of a warp operation, whose other bits are its line. Lower sites are the code
+// addresses of lanes in lockstep, which therefore catch up first.
+constexpr uint64_t operation_site = uint64_t(1) << 63;
+// After this many polls, a warp in lockstep is taken to be spinning on one of its own lanes.
+constexpr unsigned most_lockstep_polls = 1 << 14;
 
 struct Fiber {
     void* stack;  // null until the thread starts
@@ -15,12 +20,14 @@ struct Fiber {
     Lanes met;       // the lanes that it was released with
     uint64_t site;   // where it waits; lower sites go first
     uint64_t offer;  // its value for the pending warp operation
+    const void* code;
 };
 
 // A live lane that is in none of the three sets waits at the block's barrier.
 struct Warp {
     Lanes alive;
     Lanes ready, waiting, paused;
+    unsigned polls;  // in lockstep, since a lane last wrote volatile memory
 };
 
 struct Block {
@@ -37,18 +44,25 @@ static_assert(sizeof(Block) <= ANYGPU_SCRATCH_BYTES);
 
 // Polls by this worker, polls in a row by one thread, and which thread that is.
 static __thread unsigned polls, streak, poller;
+// Whether the lanes of each warp now take every step together (see watch.h).
+static __thread bool in_lockstep;
 
 // Hooks of strict mode (see strict.h).
 #if ANYGPU_STRICT
 ANYGPU_RUNTIME static unsigned choose(Lanes candidates);
+ANYGPU_RUNTIME static void note_barrier(unsigned site, const void* code);
 ANYGPU_RUNTIME static void note_barrier_passed();
+ANYGPU_RUNTIME static void note_thread_waits();
 ANYGPU_RUNTIME static void note_warp_met(unsigned first_thread, Lanes group);
 ANYGPU_RUNTIME static void note_lanes_missing(unsigned thread, Lanes missing);
 #else
-ANYGPU_INLINE unsigned choose(Lanes candidates) { return __builtin_ctzll(candidates); }
-ANYGPU_INLINE void note_barrier_passed() {}
-ANYGPU_INLINE void note_warp_met(unsigned, Lanes) {}
-ANYGPU_INLINE void note_lanes_missing(unsigned, Lanes) {}
+// Macros, since the runtime's functions cannot inline those that are compiled with hooks.
+#define choose(candidates) __builtin_ctzll(candidates)
+#define note_barrier(site, code)
+#define note_barrier_passed()
+#define note_thread_waits()
+#define note_warp_met(first_thread, group) (void)0
+#define note_lanes_missing(thread, missing)
 #endif
 
 #define ANYGPU_BLOCK (*static_cast<anygpu_host::Block*>(anygpu_host::worker->scratch))
@@ -69,7 +83,7 @@ ANYGPU_RUNTIME static void release(Block& block, unsigned warp_index, Lanes grou
     }
     block.warps[warp_index].waiting &= ~group;
     block.warps[warp_index].ready |= group;
-    if (block.fibers[first + __builtin_ctzll(group)].wanted) note_warp_met(first, group);
+    if (block.fibers[first + __builtin_ctzll(group)].site & operation_site) note_warp_met(first, group);
 }
 
 // Releases the waiting lanes of a warp that may go on.
@@ -86,7 +100,9 @@ ANYGPU_RUNTIME static void resolve(Block& block, unsigned warp_index) {
             group |= Lanes(together) << lane;
         }
         left &= ~group;
-        if (leader.wanted == 0) {
+        if (leader.wanted == 0 && warp.polls > most_lockstep_polls) {
+            release(block, warp_index, group);
+        } else if (leader.wanted == 0) {
             if (!earliest || leader.site < lanes[__builtin_ctzll(earliest)].site) earliest = group;
         } else if ((leader.wanted & warp.alive & ~group) == 0) {
             release(block, warp_index, group);
@@ -98,8 +114,8 @@ ANYGPU_RUNTIME static void resolve(Block& block, unsigned warp_index) {
     if (earliest) return release(block, warp_index, earliest);
     if (!incomplete || warp.paused) return;
     // The missing lanes will never come, so the others go on alone, as on an AMD GPU.
-    const unsigned lane = __builtin_ctzll(incomplete);
-    note_lanes_missing(warp_index * warpSize + lane, lanes[lane].wanted & warp.alive & ~incomplete);
+    note_lanes_missing(warp_index * warpSize + __builtin_ctzll(incomplete),
+                       warp.alive & ~incomplete);
     release(block, warp_index, incomplete);
 }
 
@@ -141,6 +157,7 @@ ANYGPU_RUNTIME static void run_fiber() {
 
 // Gives the worker to the next thread, and returns when the current one is chosen again.
 ANYGPU_RUNTIME static void switch_away(Block& block) {
+    note_thread_waits();
     const unsigned previous = block.current;
     int warp = previous / warpSize;
     if (!block.warps[warp].ready) warp = find_warp(block);
@@ -170,7 +187,7 @@ ANYGPU_RUNTIME static void retire() {
 ANYGPU_RUNTIME static void begin_fibers() {
     Block& block = ANYGPU_BLOCK;
     block.stacks = worker->fiber_stacks(worker);
-    if (!block.stacks) fail(Finding::no_stacks, nullptr, 0);
+    if (!block.stacks) fail({Finding::no_stacks});
     const uint3 size = worker->block;
     block.lead = block.current = (threadIdx.z * size.y + threadIdx.y) * size.x + threadIdx.x;
     block.warp_count = (size.x * size.y * size.z + warpSize - 1) / warpSize;
@@ -196,8 +213,9 @@ struct Tally {
     unsigned arrived, agreed;
 };
 
-ANYGPU_RUNTIME static Tally wait_for_block(bool predicate) {
+ANYGPU_RUNTIME static Tally wait_for_block(bool predicate, unsigned site) {
     if (!retire_fiber) begin_fibers();
+    note_barrier(site, ANYGPU_CALLER);
     Block& block = ANYGPU_BLOCK;
     block.arrived += 1;
     block.agreed += predicate;
@@ -212,7 +230,8 @@ struct Meeting {
     const uint64_t* offers;
 };
 
-ANYGPU_RUNTIME static Meeting wait_for_lanes(Lanes wanted, uint64_t site, uint64_t offer) {
+ANYGPU_RUNTIME static Meeting wait_for_lanes(Lanes wanted, uint64_t site, uint64_t offer,
+                                             const void* code) {
     if (!retire_fiber) begin_fibers();
     Block& block = ANYGPU_BLOCK;
     const unsigned rank = block.current;
@@ -220,6 +239,7 @@ ANYGPU_RUNTIME static Meeting wait_for_lanes(Lanes wanted, uint64_t site, uint64
     fiber.wanted = wanted;
     fiber.site = site;
     fiber.offer = offer;
+    fiber.code = code;
     block.warps[rank / warpSize].waiting |= Lanes(1) << rank % warpSize;
     switch_away(block);
     return {fiber.met, block.shown + rank / warpSize * warpSize};
@@ -238,15 +258,21 @@ ANYGPU_RUNTIME static void pause() {
 // run, and more rarely the machine's other threads.
 ANYGPU_RUNTIME static void maybe_spinning() {
     if (++polls % 4096 == 0) worker->rest(0);
+    if (in_lockstep) {
+        ANYGPU_BLOCK.warps[ANYGPU_BLOCK.current / warpSize].polls += 1;
+        return;
+    }
     const unsigned thread = threadIdx.x ^ threadIdx.y << 10 ^ threadIdx.z << 20;
     streak = thread == poller ? streak + 1 : 1;
     poller = thread;
     if (streak % 64 == 0) pause();
 }
 
+ANYGPU_RUNTIME static void not_spinning() { streak = 0; }
+
 ANYGPU_RUNTIME static void sleep(unsigned nanoseconds) {
     worker->rest(nanoseconds);
-    pause();
+    in_lockstep ? maybe_spinning() : pause();
 }
 
 ANYGPU_RUNTIME static uint64_t now() {
@@ -254,24 +280,20 @@ ANYGPU_RUNTIME static uint64_t now() {
     return worker->nanoseconds();
 }
 
-#if ANYGPU_STRICT
-ANYGPU_RUNTIME static void note_barrier(unsigned line, const void* code);
-#endif
-
-ANYGPU_RUNTIME static Tally checked_barrier(bool predicate, unsigned line) {
-#if ANYGPU_STRICT
-    note_barrier(line, __builtin_return_address(0));
-#endif
-    return wait_for_block(predicate);
-}
-
 static ANYGPU_INLINE Tally barrier(bool predicate, unsigned line) {
     // Other threads change shared memory meanwhile, in ways that the compiler cannot see.
     asm volatile("" ::: "memory");
-    const Tally tally = ANYGPU_STRICT ? checked_barrier(predicate, line) : wait_for_block(predicate);
+    const Tally tally = wait_for_block(predicate, line);
     asm volatile("" ::: "memory");
     return tally;
 }
+
+#undef choose
+#undef note_barrier
+#undef note_barrier_passed
+#undef note_thread_waits
+#undef note_warp_met
+#undef note_lanes_missing
 
 }  // namespace anygpu_host
 
@@ -292,4 +314,4 @@ static ANYGPU_INLINE int __syncthreads_and(int predicate, ANYGPU_SITE) {
 static inline void __nanosleep(unsigned nanoseconds) { anygpu_host::sleep(nanoseconds); }
 // The clock ticks once a nanosecond.
 static inline long long clock64() { return anygpu_host::now(); }
-extern "C" clock_t clock() noexcept;
+extern "C" inline clock_t clock() noexcept { return clock64(); }

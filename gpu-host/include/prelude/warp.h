@@ -22,13 +22,51 @@ struct Party {
     unsigned line;
 };
 
-static ANYGPU_INLINE Meeting meet(Party party, uint64_t offer) {
-    // Lines sort after code addresses, so lanes in lockstep catch up first (see lockstep.h).
-    const uint64_t site = uint64_t(1) << 63 | party.line;
+// These read a meeting's offers before any hook can make the thread wait again.
+#define ANYGPU_MEET(offer) \
+    wait_for_lanes(party.wanted, operation_site | party.line, offer, ANYGPU_CALLER)
+
+// The offer of lane `source`, or the caller's own if that lane takes no part.
+ANYGPU_RUNTIME static uint64_t exchange(Party party, uint64_t offer, unsigned source) {
+    const Meeting meeting = ANYGPU_MEET(offer);
+    return meeting.lanes >> source & 1 ? meeting.offers[source] : offer;
+}
+
+struct Poll {
+    Lanes present, matching;
+};
+
+// The lanes that take part, and those of them that offer `sought`.
+ANYGPU_RUNTIME static Poll poll(Party party, uint64_t offer, uint64_t sought) {
+    const Meeting meeting = ANYGPU_MEET(offer);
+    Lanes found = 0;
+    ANYGPU_FOR_LANES(lane, meeting.lanes) found |= Lanes(meeting.offers[lane] == sought) << lane;
+    return {meeting.lanes, found};
+}
+
+enum class Reduction { add_, min_, max_, and_, or_, xor_ };
+
+ANYGPU_RUNTIME static int64_t reduce(Party party, int64_t value, Reduction reduction) {
+    const Meeting meeting = ANYGPU_MEET(value);
+    int64_t total = meeting.offers[__builtin_ctzll(meeting.lanes)];
+    ANYGPU_FOR_LANES(lane, meeting.lanes & (meeting.lanes - 1)) {
+        const int64_t offer = meeting.offers[lane];
+        switch (reduction) {
+            case Reduction::add_: total += offer; break;
+            case Reduction::min_: total = offer < total ? offer : total; break;
+            case Reduction::max_: total = offer > total ? offer : total; break;
+            case Reduction::and_: total &= offer; break;
+            case Reduction::or_: total |= offer; break;
+            case Reduction::xor_: total ^= offer; break;
+        }
+    }
+    return total;
+}
+
+static ANYGPU_INLINE void sync(Party party) {
     asm volatile("" ::: "memory");
-    const Meeting meeting = wait_for_lanes(party.wanted, site, offer);
+    exchange(party, 0, 0);
     asm volatile("" ::: "memory");
-    return meeting;
 }
 
 template <class T> ANYGPU_INLINE uint64_t to_offer(const T& value) {
@@ -38,15 +76,13 @@ template <class T> ANYGPU_INLINE uint64_t to_offer(const T& value) {
     return offer;
 }
 
-// The value of lane `source`, or the caller's own if that lane takes no part.
 template <class T> static inline T shuffle(Party party, T value, unsigned source) {
     char* bytes = reinterpret_cast<char*>(&value);
     for (size_t at = 0; at < sizeof(T); at += 8) {
         const size_t size = sizeof(T) - at < 8 ? sizeof(T) - at : 8;
         uint64_t word = 0;
         __builtin_memcpy(&word, bytes + at, size);
-        const Meeting meeting = meet(party, word);
-        if (meeting.lanes >> source & 1) word = meeting.offers[source];
+        word = exchange(party, word, source);
         __builtin_memcpy(bytes + at, &word, size);
     }
     return value;
@@ -68,30 +104,14 @@ static inline unsigned lane_xor(int bits, unsigned width) {
     return source <= (lane_id() | (width - 1)) ? source : lane_id();
 }
 
-// The lanes that offered `value`.
-ANYGPU_RUNTIME static Lanes lanes_offering(Meeting meeting, uint64_t value) {
-    Lanes found = 0;
-    ANYGPU_FOR_LANES(lane, meeting.lanes) found |= Lanes(meeting.offers[lane] == value) << lane;
-    return found;
-}
-
 static inline Lanes vote(Party party, bool predicate) {
-    return lanes_offering(meet(party, predicate), true);
+    return poll(party, predicate, true).matching;
 }
 
 // All the lanes if they offer the same value, and otherwise none.
 static inline Lanes unanimous(Party party, uint64_t offer) {
-    const Meeting meeting = meet(party, offer);
-    return lanes_offering(meeting, offer) == meeting.lanes ? meeting.lanes : 0;
-}
-
-template <class T, class Combine> static inline T fold(Party party, T value, Combine combine) {
-    const Meeting meeting = meet(party, to_offer(value));
-    T total = T(meeting.offers[__builtin_ctzll(meeting.lanes)]);
-    ANYGPU_FOR_LANES(lane, meeting.lanes & (meeting.lanes - 1)) {
-        total = combine(total, T(meeting.offers[lane]));
-    }
-    return total;
+    const Poll result = poll(party, offer, offer);
+    return result.matching == result.present ? result.present : 0;
 }
 
 }  // namespace anygpu_host
@@ -140,24 +160,24 @@ ANYGPU_VOTE(int, __any, anygpu_host::vote(party, predicate) != 0)
 ANYGPU_VOTE(int, __all, anygpu_host::vote(party, !predicate) == 0)
 ANYGPU_VOTE(int, __uni, anygpu_host::unanimous(party, predicate != 0) != 0)
 
-#define ANYGPU_REDUCE(name, combined) \
+#define ANYGPU_REDUCE(name) \
     template <class Mask, class T> \
-    static inline T __reduce_##name##_sync(Mask mask, T value, ANYGPU_SITE) { \
-        static_assert(T(0.5) == 0, "warp reductions take integers"); \
-        return anygpu_host::fold(ANYGPU_NAMED, value, [](T a, T b) { return T(combined); }); \
+    static inline T __reduce_##name##sync(Mask mask, T value, ANYGPU_SITE) { \
+        static_assert(T(0.5) == 0 && sizeof(T) <= 4, "warp reductions take 32-bit integers"); \
+        return T(anygpu_host::reduce(ANYGPU_NAMED, value, anygpu_host::Reduction::name)); \
     }
 
-ANYGPU_REDUCE(add, uint64_t(a) + uint64_t(b))
-ANYGPU_REDUCE(min, b < a ? b : a)
-ANYGPU_REDUCE(max, a < b ? b : a)
-ANYGPU_REDUCE(and, a & b)
-ANYGPU_REDUCE(or, a | b)
-ANYGPU_REDUCE(xor, a ^ b)
+ANYGPU_REDUCE(add_)
+ANYGPU_REDUCE(min_)
+ANYGPU_REDUCE(max_)
+ANYGPU_REDUCE(and_)
+ANYGPU_REDUCE(or_)
+ANYGPU_REDUCE(xor_)
 
 template <class Mask, class T>
 static inline anygpu_host::Ballot __match_any_sync(Mask mask, T value, ANYGPU_SITE) {
     const uint64_t offer = anygpu_host::to_offer(value);
-    return anygpu_host::lanes_offering(anygpu_host::meet(ANYGPU_NAMED, offer), offer);
+    return anygpu_host::poll(ANYGPU_NAMED, offer, offer).matching;
 }
 
 template <class Mask, class T>
@@ -169,11 +189,11 @@ static inline anygpu_host::Ballot __match_all_sync(Mask mask, T value, int* same
 }
 
 template <class Mask = unsigned> static inline void __syncwarp(Mask mask = ~0u, ANYGPU_SITE) {
-    anygpu_host::meet(ANYGPU_NAMED, 0);
+    anygpu_host::sync(ANYGPU_NAMED);
 }
 
 static inline anygpu_host::Ballot __activemask(ANYGPU_SITE) {
-    return anygpu_host::meet(ANYGPU_ACTIVE, 0).lanes;
+    return anygpu_host::vote(ANYGPU_ACTIVE, true);
 }
 
 static inline unsigned __lane_id() { return anygpu_host::lane_id(); }
@@ -186,7 +206,7 @@ static inline uint64_t ballot(bool predicate, ANYGPU_SITE) {
     return anygpu_host::vote(ANYGPU_WHOLE_WARP, predicate);
 }
 
-static inline void sync_warp(ANYGPU_SITE) { anygpu_host::meet(ANYGPU_WHOLE_WARP, 0); }
+static inline void sync_warp(ANYGPU_SITE) { anygpu_host::sync(ANYGPU_WHOLE_WARP); }
 
 namespace detail {
 [[noreturn]] static ANYGPU_INLINE void trap() { anygpu_host::trap(); }

@@ -1,65 +1,20 @@
-//! The steps of one build and their flags, in a private folder that is removed afterwards.
+//! The steps of one build, in a private folder that is removed afterwards.
 
-use std::ffi::OsStr;
 use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::process::Stdio;
 use std::{fs, io};
 
 use gpu_core::ErrorKind;
 use gpu_core::backend::{CompileOptions, Outcome, Status};
 use tempfile::TempDir;
 
+use super::flags::{CLANG, Flags, GCC, Watch};
 use super::prelude;
 use super::rewrite::{Rewritten, rewrite};
 use super::toolchain::Toolchain;
+use crate::strict::BUILD_FOLDER;
 use crate::target::Target;
-
-/// For preprocessing too, since some of them define macros.
-const LANGUAGE: &[&str] = &[
-    "-std=gnu++17",
-    "-O2",
-    "-fPIC",
-    "-fsigned-char",
-    "-fno-exceptions",
-    "-fno-rtti",
-    "-fno-math-errno",
-    "-U_FORTIFY_SOURCE",
-];
-
-const CODE: &[&str] = &[
-    // Hidden variables stay in registers across a block's loop, which makes it 5 times as fast.
-    "-fvisibility=hidden",
-    "-ffp-contract=off",
-    // Kernels read one array as another type all the time.
-    "-fno-strict-aliasing",
-    "-fno-threadsafe-statics",
-    "-fno-stack-protector",
-    // A large frame must touch its stack's guard page, not jump over it.
-    "-fstack-clash-protection",
-    // Each variable keeps its own relocations, from which a kernel's attributes are read.
-    "-fdata-sections",
-    "-fno-asynchronous-unwind-tables",
-    "-Wno-attributes",
-    "-Wno-narrowing",
-    "-Werror=return-type",
-    "-pipe",
-];
-
-/// The whole-program flag drops each kernel's own copy once it is inlined into its loop.
-const GCC: &[&str] = &["-fwhole-program", "-fmax-errors=10", "-fno-diagnostics-show-caret"];
-const CLANG: &[&str] = &["-Qunused-arguments", "-Wno-pass-failed", "-fno-caret-diagnostics"];
-
-/// The part of fast math that leaves the process's floating-point mode and NaN tests alone.
-const FAST_MATH: &[&str] = &["-freciprocal-math", "-fno-trapping-math"];
-
-const LINK: &[&str] = &[
-    "-shared",
-    "-nodefaultlibs",
-    // A missing function is an error now, not at the first launch.
-    "-Wl,-z,defs,-z,norelro,--emit-relocs,--as-needed",
-    "-lm",
-    "-lc",
-    "-lgcc",
-];
 
 pub(super) struct Build<'a> {
     toolchain: Toolchain,
@@ -90,33 +45,65 @@ impl<'a> Build<'a> {
                 self.write(&format!("include/{name}"), &text)?;
             }
         }
-        let (rewritten, mut log) = self.preprocess()?;
+        let strict = self.target.strict;
+        let watch = if strict { Watch::Accesses } else { Watch::Nothing };
+        let mut flags = Flags { options: self.options, strict, watch };
+        let (mut rewritten, mut log) = self.preprocess(&flags)?;
+        let needed = match (rewritten.has_volatile, rewritten.has_shared) {
+            (false, _) => Watch::Nothing,
+            (true, false) => Watch::Accesses,
+            (true, true) => Watch::Steps,
+        };
+        if needed > flags.watch {
+            flags.watch = needed;
+            (rewritten, log) = self.preprocess(&flags)?;
+        }
         self.write("kernels.ii", &rewritten.text)?;
         let is_clang = rewritten.text.contains("namespace anygpu_compiled_by_clang");
-        let fast_math = if self.options.fast_math { FAST_MATH } else { &[] };
-        let family = if is_clang { CLANG } else { GCC };
-        let user: Vec<_> = self.options.flags_for("host").collect();
-        let flags = [&["-c"], LANGUAGE, CODE, family, fast_math, &user].concat();
-        log += &self.step("kernels.ii", "kernels.o", &flags)?;
-        log += &self.step("kernels.o", "kernels.so", LINK)?;
+        let mut compile = flags.compile(if is_clang { &CLANG } else { &GCC });
+        let folder = self.folder.path();
+        compile.push(format!("-fdebug-prefix-map={}={BUILD_FOLDER}", folder.display()));
+        log += &self.step("kernels.ii", "kernels.o", &compile, Some(folder))?;
+        log += &self.step("kernels.o", "kernels.so", &flags.link(), Some(folder))?;
         Ok((self.read("kernels.so")?, log))
     }
 
-    fn preprocess(&self) -> Outcome<(Rewritten, String)> {
+    /// It runs in the caller's working folder, which the user's `-I` flags may count from.
+    fn preprocess(&self, flags: &Flags<'_>) -> Outcome<(Rewritten, String)> {
         let headers = format!("-I{}", self.folder.path().join("include").display());
-        let user: Vec<_> = self.options.flags_for("host").collect();
-        let flags = [&["-E", &headers], LANGUAGE, &user].concat();
-        let log = self.step("source.cpp", "source.ii", &flags)?;
-        let rewritten = rewrite(&String::from_utf8_lossy(&self.read("source.ii")?));
+        let flags = [vec![headers], flags.preprocess()].concat();
+        let log = self.step("source.cpp", "source.ii", &flags, None)?;
+        let source = self.read("source.ii")?;
+        let rewritten = rewrite(&String::from_utf8_lossy(&source), self.target.strict);
         Ok((rewritten.map_err(|refusal| Status::new(ErrorKind::Compile, refusal))?, log))
     }
 
-    fn step(&self, input: &str, output: &str, flags: &[&str]) -> Outcome<String> {
+    fn step(
+        &self,
+        input: &str,
+        output: &str,
+        flags: &[String],
+        working_folder: Option<&Path>,
+    ) -> Outcome<String> {
         let folder = self.folder.path();
-        let (input, output) = (folder.join(input), folder.join(output));
-        let mut arguments = vec![input.as_os_str(), "-o".as_ref(), output.as_os_str()];
-        arguments.extend(flags.iter().map(OsStr::new));
-        self.toolchain.run(folder, &arguments)
+        let mut command = self.toolchain.command();
+        command.arg(folder.join(input)).arg("-o").arg(folder.join(output)).args(flags);
+        if let Some(working_folder) = working_folder {
+            command.current_dir(working_folder).env("PWD", working_folder);
+        }
+        command.env("TMPDIR", folder).env("LC_ALL", "C").stdin(Stdio::null());
+        let program = command.get_program().display().to_string();
+        let failure = |message: String| Status::new(ErrorKind::Compile, message);
+        let output = command
+            .output()
+            .map_err(|error| failure(format!("cannot run the C++ compiler {program}: {error}")))?;
+        let log = String::from_utf8_lossy(&output.stderr);
+        let log = log.replace(&format!("{}/", folder.display()), "");
+        match log.trim_end() {
+            _ if output.status.success() => Ok(log),
+            "" => Err(failure(format!("the C++ compiler {program} failed ({})", output.status))),
+            diagnostics => Err(failure(diagnostics.to_owned())),
+        }
     }
 
     fn write(&self, name: &str, text: &str) -> Outcome<()> {

@@ -1,8 +1,9 @@
 //! Compiles CUDA source to a shared library: preprocess, rewrite, compile and link.
 
 mod build;
+mod flags;
 mod lexer;
-pub(crate) mod prelude;
+mod prelude;
 mod rewrite;
 mod toolchain;
 
@@ -48,7 +49,7 @@ impl Compiler for HostCompiler {
     fn identity(&self) -> Outcome<String> {
         // The output also depends on what this crate adds after the prelude has been hashed.
         let mut recipe = DefaultHasher::new();
-        (include_str!("build.rs"), include_str!("rewrite.rs")).hash(&mut recipe);
+        (include_str!("flags.rs"), include_str!("rewrite.rs")).hash(&mut recipe);
         prelude::headers().for_each(|header| header.hash(&mut recipe));
         let (version, machine) = (env!("CARGO_PKG_VERSION"), std::env::consts::ARCH);
         let toolchain = Toolchain::find()?.identity();

@@ -6,6 +6,7 @@ use gpu_core::ErrorKind;
 use gpu_core::backend::{CompileRequest, Outcome, Status};
 
 use crate::run::SCRATCH_BYTES;
+use crate::strict::SHADOW_BYTES;
 use crate::target::Target;
 
 /// How diagnostics and line tables spell the folder of the prelude's files.
@@ -21,13 +22,21 @@ type Files = &'static [(&'static str, &'static str)];
 
 const PRELUDE: Files = files!("prelude":
     "language.h", "launch.h", "scheduler.h", "warp.h", "atomics.h", "math.h", "intrinsics.h",
-    "polling.h",
+    "strict.h", "watch.h", "wrappers.h",
 );
 
-const HEADERS: Files = files!("headers": "assert.h");
+const HEADERS: Files = files!("headers":
+    "anygpu_half.h", "assert.h", "cooperative_groups.h", "cuda_bf16.h", "cuda_fp16.h",
+);
 
 /// Other names for those headers.
-const ALIASES: Files = &[("cassert", "#include <assert.h>\n")];
+const ALIASES: Files = &[
+    ("cassert", "#include <assert.h>\n"),
+    ("cooperative_groups/reduce.h", "#include <cooperative_groups.h>\n"),
+    ("cooperative_groups/scan.h", "#include <cooperative_groups.h>\n"),
+    ("hip/hip_cooperative_groups.h", "#include <cooperative_groups.h>\n"),
+    ("hip/hip_fp16.h", "#include <cuda_fp16.h>\n"),
+];
 
 /// Headers whose device side the prelude already gives.
 const COVERED: &[&str] = &[
@@ -47,7 +56,7 @@ const COVERED: &[&str] = &[
 ];
 
 /// Whether a file, as a line marker names it, is part of this prelude.
-pub(crate) fn owns(file: &str) -> bool {
+pub(super) fn owns(file: &str) -> bool {
     file.contains(FOLDER)
 }
 
@@ -58,7 +67,7 @@ fn marked(name: &str, text: &str) -> String {
 pub(super) fn text(target: Target) -> String {
     let settings = format!(
         "#define ANYGPU_WARP_SIZE {}\n#define ANYGPU_STRICT {}\n\
-         #define ANYGPU_SCRATCH_BYTES {SCRATCH_BYTES}\n",
+         #define ANYGPU_SCRATCH_BYTES {SCRATCH_BYTES}\n#define ANYGPU_SHADOW_BYTES {SHADOW_BYTES}\n",
         target.warp_size,
         u8::from(target.strict),
     );

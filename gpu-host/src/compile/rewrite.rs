@@ -18,9 +18,10 @@ pub(super) struct Rewritten {
 }
 
 /// Gives a diagnostic, in the compiler's form, for the first construct that cannot run.
-pub(super) fn rewrite(source: &str) -> Result<Rewritten, String> {
+/// With `gaps`, unused bytes follow each shared variable, so that an overrun lands in no other.
+pub(super) fn rewrite(source: &str, gaps: bool) -> Result<Rewritten, String> {
     let tokens = lexer::tokens(source, |file| !prelude::owns(file));
-    let mut editor = Editor { source, tokens: &tokens, edits: Vec::new() };
+    let mut editor = Editor { source, tokens: &tokens, edits: Vec::new(), references: Vec::new() };
     let (mut has_volatile, mut has_shared) = (false, false);
     // The common prelude stores through volatile pointers, but never waits on one.
     let mut prelude_end = 0;
@@ -28,7 +29,7 @@ pub(super) fn rewrite(source: &str) -> Result<Rewritten, String> {
         match token.text {
             "__shared__" => {
                 has_shared = true;
-                editor.shared(at);
+                editor.shared(at, gaps);
             }
             "__launch_bounds__" => editor.launch_bounds(at),
             "__noinline__" if editor.text(at.wrapping_sub(1)) != "(" => editor.replace(at, ""),
@@ -63,6 +64,8 @@ struct Editor<'a> {
     source: &'a str,
     tokens: &'a [Token<'a>],
     edits: Vec<(Range<usize>, String)>,
+    /// The names of the dynamic shared arrays.
+    references: Vec<&'a str>,
 }
 
 impl<'a> Editor<'a> {
@@ -94,18 +97,31 @@ impl<'a> Editor<'a> {
 
     /// A worker runs one block at a time, so shared memory is thread-local memory. An `extern`
     /// array becomes a reference to the worker's dynamic shared memory.
-    fn shared(&mut self, keyword: usize) {
+    fn shared(&mut self, keyword: usize, gap: bool) {
         self.replace(keyword, "thread_local");
         let ends_statement = |at: &usize| matches!(self.text(*at), ";" | "{" | "}");
         let start = (0..keyword).rfind(ends_statement).map_or(0, |at| at + 1);
-        let end = (keyword..self.tokens.len()).find(ends_statement).unwrap_or(keyword);
-        let Some(linkage) = (start..end).find(|&at| self.text(at) == "extern") else { return };
+        let mut end = keyword;
+        while !matches!(self.text(end), ";" | "") {
+            end = self.closing(end) + 1;
+        }
+        let Some(linkage) = (start..end.min(keyword + 4)).find(|&at| self.text(at) == "extern")
+        else {
+            if gap {
+                self.replace(
+                    end,
+                    &format!("; [[gnu::used]] thread_local char anygpu_gap_{end}[256];"),
+                );
+            }
+            return;
+        };
         self.replace(linkage, "");
         for name in keyword..end {
             if (self.text(name + 1), self.text(name + 2)) != ("[", "]") {
                 continue;
             }
             self.replace(name, &format!("(&{})", self.text(name)));
+            self.references.push(self.text(name));
             let mut after = name;
             while after < end && self.text(after) != "," {
                 after = self.closing(after) + 1;
@@ -161,7 +177,13 @@ impl<'a> Editor<'a> {
                 copied = range.end;
             }
         }
-        text + &self.source[copied..]
+        text.push_str(&self.source[copied..]);
+        if !self.references.is_empty() {
+            // Nothing else in the file tells these from static shared variables.
+            let names = self.references.join(" ");
+            text += &format!("extern \"C\" [[gnu::used]] const char anygpu_references[] = {names:?};");
+        }
+        text
     }
 }
 
@@ -174,14 +196,14 @@ mod tests {
         let source = "# 1 \"/usr/include/a.h\" 1 3\nint f() asm(\"g\"); volatile int x;\n\
                       # 2 \"k.cu\" 2\nauto a = \"asm __shared__\"; auto b = R\"x(\")\nasm)x\";\n\
                       char c = '\"'; int n = 1'000; asm volatile(\"\" ::: \"memory\");\n";
-        let rewritten = rewrite(source).unwrap();
+        let rewritten = rewrite(source, false).unwrap();
         assert_eq!(rewritten.text, source);
         assert!(!rewritten.has_volatile && !rewritten.has_shared);
     }
 
     #[test]
     fn a_refusal_names_the_users_line() {
-        let refusal = rewrite("# 7 \"k.cu\"\n\nasm(\"\" \"exit;\");").unwrap_err();
+        let refusal = rewrite("# 7 \"k.cu\"\n\nasm(\"\" \"exit;\");", false).unwrap_err();
         assert!(refusal.starts_with("k.cu:8: error: inline PTX"), "{refusal}");
     }
 
@@ -190,7 +212,7 @@ mod tests {
         let whole = "namespace gpu { } void __launch_bounds__ ( 8 ) k ( ) { extern __shared__ \
                      int a [ ] [ 2 ] , b [ ] ; \"\\é\" }";
         for (end, _) in whole.char_indices() {
-            assert_eq!(rewrite(&whole[..end]).unwrap().text.matches('\n').count(), 0);
+            assert_eq!(rewrite(&whole[..end], true).unwrap().text.matches('\n').count(), 0);
         }
     }
 }

@@ -1,9 +1,9 @@
-//! Finds the system's C++ compiler, and runs it in a private folder.
+//! Finds the system's C++ compiler.
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::path::PathBuf;
+use std::process::Command;
 
 use gpu_core::ErrorKind;
 use gpu_core::backend::{Outcome, Status};
@@ -69,28 +69,10 @@ impl Toolchain {
         stamps.chain(self.arguments.iter().cloned()).collect::<Vec<_>>().join(" ")
     }
 
-    /// Runs one step, with its temporary files in `folder`, and gives its warnings.
-    pub(super) fn run(&self, folder: &Path, arguments: &[&OsStr]) -> Outcome<String> {
-        let program = self.program.display();
+    pub(super) fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
-        command.args(&self.arguments).args(arguments).stdin(Stdio::null());
-        let output =
-            command.env("TMPDIR", folder).env("LC_ALL", "C").output().map_err(|error| {
-                Status::new(
-                    ErrorKind::Compile,
-                    format!("cannot run the C++ compiler {program}: {error}"),
-                )
-            })?;
-        let log = String::from_utf8_lossy(&output.stderr);
-        let log = log.replace(&format!("{}/", folder.display()), "");
-        if output.status.success() {
-            Ok(log)
-        } else if log.trim().is_empty() {
-            let message = format!("the C++ compiler {program} failed ({})", output.status);
-            Err(Status::new(ErrorKind::Compile, message))
-        } else {
-            Err(Status::new(ErrorKind::Compile, log.trim_end().to_owned()))
-        }
+        command.args(&self.arguments);
+        command
     }
 }
 
@@ -103,9 +85,11 @@ fn locate(name: &OsStr, path: &OsStr) -> Option<PathBuf> {
         file.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
     };
     if name.as_encoded_bytes().contains(&b'/') {
-        return Some(PathBuf::from(name)).filter(is_program);
+        return std::path::absolute(name).ok().filter(is_program);
     }
-    std::env::split_paths(path).map(|folder| folder.join(name)).find(is_program)
+    std::env::split_paths(path)
+        .flat_map(|folder| std::path::absolute(folder.join(name)))
+        .find(is_program)
 }
 
 #[cfg(test)]

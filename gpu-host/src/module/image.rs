@@ -6,12 +6,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use gpu_core::backend::KernelAttributes;
-use object::read::elf::{ElfFile64, ElfSymbol64};
+use object::read::elf::{ElfFile64, ElfSection64, ElfSymbol64};
 use object::{
     Object, ObjectSection, ObjectSymbol, RelocationTarget, SectionKind, SymbolIndex, SymbolKind,
 };
 
-use crate::run::MAX_THREADS;
+use crate::run::{MAX_THREADS, abi};
 
 /// What a library holds.
 pub(crate) struct Image {
@@ -22,6 +22,19 @@ pub(crate) struct Image {
     /// Where `anygpu_enter` lies. Like every address here, it counts from the library's base.
     pub(crate) entry: usize,
     pub(crate) prints: bool,
+    /// The sections that hold data, and whether each is writable.
+    pub(crate) sections: Vec<(Range<usize>, bool)>,
+    pub(crate) thread_locals: Vec<ThreadLocal>,
+    /// In an instrumented library: a function that gives the address of a thread-local variable,
+    /// and that variable's offset.
+    locator: Option<(usize, usize)>,
+}
+
+pub(crate) struct ThreadLocal {
+    pub(crate) offset: usize,
+    pub(crate) size: usize,
+    /// Its name in the source, if it is shared memory.
+    pub(crate) shared_name: Option<String>,
 }
 
 pub(crate) struct KernelImage {
@@ -65,11 +78,76 @@ impl Image {
             variables: variables.collect::<Option<_>>()?,
             entry: reader.symbol("anygpu_enter")?.address() as usize,
             prints: reader.file.dynamic_symbols().any(|import| import.name().is_ok_and(is_output)),
+            sections: reader.file.sections().filter_map(|section| data_range(&section)).collect(),
+            thread_locals: reader.thread_locals(),
+            locator: reader.locator(),
         })
+    }
+
+    /// Where the calling thread has the library's thread-local variables, if it can tell.
+    ///
+    /// # Safety
+    /// The library is open at `base`.
+    pub(crate) unsafe fn thread_storage(&self, base: usize) -> abi::Range {
+        let Some((function, offset)) = self.locator else { return abi::Range::default() };
+        let function = std::ptr::with_exposed_provenance::<()>(base + function);
+        // SAFETY: that is the type of `anygpu_locate_worker`.
+        let locate =
+            unsafe { std::mem::transmute::<*const (), extern "C" fn() -> usize>(function) };
+        let ends = self.thread_locals.iter().map(|variable| variable.offset + variable.size);
+        abi::Range { start: locate() - offset, size: ends.max().unwrap_or(0) }
     }
 }
 
+/// The addresses of a section that holds data, and whether it is writable.
+fn data_range(section: &ElfSection64<'_, '_>) -> Option<(Range<usize>, bool)> {
+    let writable = match section.kind() {
+        SectionKind::Data | SectionKind::UninitializedData => true,
+        SectionKind::ReadOnlyData | SectionKind::ReadOnlyString => false,
+        _ => return None,
+    };
+    let start = section.address() as usize;
+    Some((start..start + section.size() as usize, writable))
+}
+
+/// The last name in a mangled one: `tile` in `_ZZ6kernelPfE4tile_0`.
+fn source_name(mangled: &str) -> &str {
+    let symbol = mangled.split('.').next().unwrap_or(mangled);
+    let candidates = symbol.char_indices().rev().filter_map(|(at, _)| {
+        let digits = symbol[at..].bytes().take_while(u8::is_ascii_digit).count();
+        let (name, rest) =
+            symbol[at + digits..].split_at_checked(symbol[at..at + digits].parse().ok()?)?;
+        let ends = rest == "E" || rest.bytes().all(|byte| byte == b'_' || byte.is_ascii_digit());
+        (ends && !name.is_empty()).then_some(name)
+    });
+    candidates.into_iter().next().filter(|_| symbol.starts_with("_Z")).unwrap_or(symbol)
+}
+
 impl<'a> Reader<'a> {
+    fn thread_locals(&self) -> Vec<ThreadLocal> {
+        let is_gap = |name: &str| name.contains("anygpu_gap");
+        let symbols = self.file.symbols().filter(|symbol| {
+            symbol.kind() == SymbolKind::Tls
+                && symbol.size() != 0
+                && !symbol.name().is_ok_and(is_gap)
+        });
+        let variables = symbols.map(|symbol| ThreadLocal {
+            offset: symbol.address() as usize,
+            size: symbol.size() as usize,
+            shared_name: self
+                .is_shared(&symbol)
+                .then(|| source_name(symbol.name().unwrap_or_default()).to_owned()),
+        });
+        variables.collect()
+    }
+
+    fn locator(&self) -> Option<(usize, usize)> {
+        let function = self.symbol("anygpu_locate_worker")?;
+        let mut names = self.by_name.keys();
+        let variable = self.symbol(names.find(|name| name.contains("11anygpu_hostL6workerE"))?)?;
+        Some((function.address() as usize, variable.address() as usize))
+    }
+
     fn symbol(&self, name: &str) -> Option<ElfSymbol64<'a, '_>> {
         self.file.symbol_by_index(*self.by_name.get(name)?).ok()
     }
@@ -124,9 +202,9 @@ impl<'a> Reader<'a> {
     /// the references that stand for dynamic shared memory, and those references' guards.
     fn is_shared(&self, symbol: &ElfSymbol64<'a, '_>) -> bool {
         let name = symbol.name().unwrap_or_default();
-        let guard = name.replacen("_Z", "_ZGV", 1);
-        let is_reference =
-            symbol.size() == 8 && guard != name && self.by_name.contains_key(&*guard);
+        let references = self.text("anygpu_references").unwrap_or_default();
+        let is_reference = symbol.size() == size_of::<usize>() as u64
+            && references.split(' ').any(|reference| reference == source_name(name));
         let is_guard = name.starts_with("_ZGV") || name == "__tls_guard";
         let is_runtime = name.contains("11anygpu_host") || name.contains("14anygpu_builtin");
         !(is_reference || is_guard || is_runtime || name.contains("anygpu_launch_bound"))
@@ -138,20 +216,17 @@ impl<'a> Reader<'a> {
         let pointer = self.symbol(&record)?.address();
         let (_, relocation) = self.file.dynamic_relocations()?.find(|(at, _)| *at == pointer)?;
         let address = u64::try_from(relocation.addend()).ok()?;
-        let section = self.file.sections().find(|section| {
-            let is_data = matches!(
-                section.kind(),
-                SectionKind::Data | SectionKind::ReadOnlyData | SectionKind::UninitializedData
-            );
-            let end = section.address() + section.size();
-            is_data && section.address() <= address && address + size <= end
+        let (section, writable) = self.file.sections().find_map(|section| {
+            let (range, writable) = data_range(&section)?;
+            let inside = range.start as u64 <= address && address + size <= range.end as u64;
+            inside.then_some((section, writable))
         })?;
         Some(VariableImage {
             name,
             address: address as usize,
             size: size as usize,
             initial: section.data_range(address, size).ok()?.unwrap_or_default().to_vec(),
-            writable: section.kind() != SectionKind::ReadOnlyData,
+            writable,
         })
     }
 }

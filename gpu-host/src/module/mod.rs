@@ -5,7 +5,7 @@ mod image;
 
 use std::io::Write;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU8, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use gpu_core::ErrorKind;
@@ -19,10 +19,9 @@ use crate::target::Target;
 
 pub(crate) struct Module {
     pub(crate) file: Box<[u8]>,
-    pub(crate) entry: usize,
-    pub(crate) prints: bool,
-    kernels: Vec<Kernel>,
-    variables: Vec<VariableImage>,
+    /// Its kernels have moved to `kernels`.
+    pub(crate) image: Image,
+    pub(crate) kernels: Vec<Kernel>,
     /// One for each variable. The lock also keeps copies away while the library opens.
     stand_ins: Mutex<Vec<StandIn>>,
     library: OnceLock<Library>,
@@ -31,6 +30,9 @@ pub(crate) struct Module {
 pub(crate) struct Kernel {
     pub(crate) image: KernelImage,
     pub(crate) module: Weak<Module>,
+    pub(crate) number: usize,
+    /// The library's note of whether the kernel needs its warps in lockstep.
+    pub(crate) lockstep: AtomicU8,
 }
 
 struct StandIn {
@@ -50,7 +52,7 @@ fn invalid(message: String) -> Status {
 
 impl Module {
     pub(crate) fn load(file: &[u8], target: Target) -> Outcome<Arc<Self>> {
-        let Some(image) = Image::read(file) else {
+        let Some(mut image) = Image::read(file) else {
             return Err(invalid(format!("the binary was not compiled by anygpu for {target}")));
         };
         if image.target != target.to_string() {
@@ -65,16 +67,15 @@ impl Module {
                 registry::insert(Region { start, size: variable.size, margin: 0, content });
                 StandIn { bytes, written: None }
             });
-            let kernels = image.kernels.into_iter();
-            Self {
-                file: file.into(),
-                entry: image.entry,
-                prints: image.prints,
-                kernels: kernels.map(|image| Kernel { image, module: module.clone() }).collect(),
-                stand_ins: Mutex::new(stand_ins.collect()),
-                variables: image.variables,
-                library: OnceLock::new(),
-            }
+            let stand_ins = Mutex::new(stand_ins.collect());
+            let kernels = image.kernels.drain(..).enumerate().map(|(number, image)| Kernel {
+                image,
+                module: module.clone(),
+                number,
+                lockstep: AtomicU8::new(0),
+            });
+            let kernels = kernels.collect();
+            Self { file: file.into(), image, kernels, stand_ins, library: OnceLock::new() }
         }))
     }
 
@@ -85,10 +86,11 @@ impl Module {
 
     /// The address of a variable's stand-in, and its size.
     pub(crate) fn variable(&self, name: &str) -> Outcome<(DevicePtr, usize)> {
-        let Some(index) = self.variables.iter().position(|variable| variable.name == name) else {
+        let Some(index) = self.image.variables.iter().position(|variable| variable.name == name)
+        else {
             return Err(invalid(format!("the module has no variable `{name}`")));
         };
-        Ok((lock(&self.stand_ins)[index].bytes.as_ptr().into(), self.variables[index].size))
+        Ok((lock(&self.stand_ins)[index].bytes.as_ptr().into(), self.image.variables[index].size))
     }
 
     /// Refuses a transfer that leaves the variable, or that writes to read-only pages.
@@ -99,7 +101,7 @@ impl Module {
         bytes: usize,
         writes: bool,
     ) -> Outcome<()> {
-        let VariableImage { name, size, writable, .. } = &self.variables[index];
+        let VariableImage { name, size, writable, .. } = &self.image.variables[index];
         let offset = start.address() - lock(&self.stand_ins)[index].bytes.as_ptr().addr();
         if bytes > size - offset {
             return Err(invalid(format!("{bytes} bytes at offset {offset} overrun `{name}`")));
@@ -122,7 +124,7 @@ impl Module {
         let stand_in = &mut lock(&self.stand_ins)[index];
         let offset = start.address() - stand_in.bytes.as_ptr().addr();
         if let Some(library) = self.library.get() {
-            let address = library.base + self.variables[index].address + offset;
+            let address = library.base + self.image.variables[index].address + offset;
             return access(DevicePtr::from_address(address));
         }
         if written != 0 {
@@ -153,7 +155,7 @@ impl Module {
             );
             Status::new(ErrorKind::Io, message)
         })?;
-        for (variable, stand_in) in self.variables.iter().zip(stand_ins.iter()) {
+        for (variable, stand_in) in self.image.variables.iter().zip(stand_ins.iter()) {
             let Some(written) = stand_in.written.clone() else { continue };
             let dst = DevicePtr::from_address(library.base + variable.address + written.start);
             let src = &stand_in.bytes[written];
@@ -178,7 +180,7 @@ impl Module {
         unsafe {
             let open = libloading::Library::new(copy.path()).map_err(explain)?;
             let entry = *open.get::<*const u8>("anygpu_enter").map_err(explain)?;
-            Ok(Library { _open: open, base: entry.expose_provenance() - self.entry })
+            Ok(Library { _open: open, base: entry.expose_provenance() - self.image.entry })
         }
     }
 }

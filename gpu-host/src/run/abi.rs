@@ -1,8 +1,8 @@
 //! What the Rust side and a compiled library share. Each type mirrors its namesake in `launch.h`.
 
-use std::ffi::c_void;
+use std::ffi::{c_char, c_void};
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicU8};
 use std::time::{Duration, Instant};
 
 /// Why a kernel abandons its launch.
@@ -13,8 +13,53 @@ pub(crate) enum Finding {
     Trap,
     NoStacks,
     BarriersDiffer,
+    /// The number has a bit for each lane that never came.
     LanesMissing,
+    /// The number is the index, and the text the array's type.
     IndexOutOfBounds,
+    /// The number is the alignment, and the text the type that needs it.
+    Misaligned,
+    DivisionByZero,
+    ReadAfterWrite,
+    WriteAfterRead,
+    WriteAfterWrite,
+}
+
+/// A finding, with zeros for whatever does not apply to it.
+#[repr(C)]
+pub(crate) struct Evidence {
+    pub(crate) finding: Finding,
+    /// A return address in the kernel.
+    pub(crate) code: usize,
+    pub(crate) address: usize,
+    pub(crate) number: u64,
+    pub(crate) text: *const c_char,
+    /// The second party to a race or a barrier: where it was, and its rank in the block.
+    pub(crate) other_code: usize,
+    pub(crate) other_thread: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub(crate) struct Range {
+    pub(crate) start: usize,
+    pub(crate) size: usize,
+}
+
+impl Range {
+    pub(crate) fn holds(self, inner: Self) -> bool {
+        let offset = inner.start.wrapping_sub(self.start);
+        offset <= self.size && inner.size <= self.size - offset
+    }
+}
+
+/// Memory that a kernel in strict mode may use without asking again.
+#[repr(C)]
+pub(crate) struct Permit {
+    pub(crate) range: Range,
+    /// For shared memory, the address of the record of accesses to its first byte; else 0.
+    pub(crate) shadow: usize,
+    pub(crate) writable: bool,
 }
 
 /// What a thread lends to a library to run a range of blocks.
@@ -26,25 +71,38 @@ pub(crate) struct Worker {
     pub(crate) end_block: u64,
     pub(crate) run_threads: usize,
     pub(crate) arguments: *const u8,
-    pub(crate) dynamic_shared: usize,
+    /// All the library's thread-local variables. Only an instrumented library is told.
+    pub(crate) static_shared: Range,
+    pub(crate) dynamic_shared: Range,
     pub(crate) scratch: usize,
     pub(crate) lead_stack: usize,
     pub(crate) device_is_dead: *const AtomicBool,
-    pub(crate) seed: u64,
+    /// What the library has learnt of whether this kernel needs lockstep.
+    pub(crate) lockstep: *const AtomicU8,
+    pub(crate) random: u64,
+    /// The clock of the records of shared memory, which are never cleared.
+    pub(crate) time: u64,
+    /// Whether the scratch space still holds another launch's state.
+    pub(crate) is_new: bool,
     pub(crate) switch_stack: unsafe extern "C" fn(*mut *mut c_void, *mut c_void),
     pub(crate) start_stack:
         unsafe extern "C" fn(*mut *mut c_void, *mut c_void, unsafe extern "C" fn()),
+    /// Gives the top of a stack for each thread of the block, or null.
     pub(crate) fiber_stacks: unsafe extern "C" fn(*mut Worker) -> *const usize,
-    pub(crate) report: unsafe extern "C" fn(*mut Worker, Finding, usize, u64),
+    pub(crate) report: unsafe extern "C" fn(*mut Worker, &Evidence),
+    /// Grants an access, or reports it and gives `false`.
+    pub(crate) permit: unsafe extern "C" fn(*mut Worker, &Range, bool, usize, *mut Permit) -> bool,
+    /// A kernel's own `malloc` and `free`, in strict mode.
+    pub(crate) allocate: unsafe extern "C" fn(*mut Worker, usize) -> usize,
+    pub(crate) release: unsafe extern "C" fn(*mut Worker, usize, usize) -> bool,
     pub(crate) rest: extern "C" fn(u32),
     pub(crate) nanoseconds: extern "C" fn() -> u64,
+    /// The thread that is making a call that may report.
     pub(crate) block_index: [u32; 3],
     pub(crate) thread_index: [u32; 3],
+    /// The suspended stack of the call of `anygpu_enter`.
     pub(crate) home: *mut c_void,
 }
-
-/// The type of `anygpu_enter`.
-pub(crate) type Entry = unsafe extern "C" fn(*mut Worker);
 
 /// Lets other threads run. A sleep shorter than the system's timers can give is only a yield.
 pub(super) extern "C" fn rest(nanoseconds: u32) {

@@ -4,13 +4,18 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use super::crash::{self, SignalStack};
 use super::{MAX_SHARED_BYTES, SCRATCH_BYTES};
+use crate::strict::SHADOW_BYTES;
 use crate::system;
 
 /// A GPU thread's 512 KiB of local memory, and room for `printf`.
-const STACK_BYTES: usize = 576 << 10;
+pub(super) const STACK_BYTES: usize = 576 << 10;
 /// Each guard page takes two of the process's 65,530 mappings. Stacks beyond this go unguarded.
 const MAX_GUARDS: usize = 16 << 10;
+
+/// Bytes on each side of dynamic shared memory, so that an overrun lands in nothing else.
+const SHARED_MARGIN: usize = 4096;
 
 static GUARDS: AtomicUsize = AtomicUsize::new(0);
 
@@ -63,9 +68,10 @@ pub(crate) struct Stacks {
 }
 
 impl Stacks {
-    fn new(count: usize) -> Option<Self> {
-        let stride = Self::stride();
+    fn new(row: usize, count: usize) -> Option<Self> {
+        let stride = STACK_BYTES + system::page_size();
         let mut mapping = Mapping::new(count * stride)?;
+        crash::note_stacks(row, &mapping);
         let tops = (0..count).map(|index| {
             let bottom = mapping.range.start + index * stride;
             mapping.guard(bottom);
@@ -74,10 +80,6 @@ impl Stacks {
         });
         Some(Self { tops: tops.collect(), mapping })
     }
-
-    fn stride() -> usize {
-        STACK_BYTES + system::page_size()
-    }
 }
 
 pub(crate) struct Arena {
@@ -85,24 +87,48 @@ pub(crate) struct Arena {
     pub(crate) lead: Stacks,
     pub(crate) fibers: Option<Stacks>,
     /// Its address must never change: each library remembers it.
-    pub(crate) shared: Mapping,
-    pub(super) scratch: Mapping,
+    shared: Mapping,
+    pub(crate) scratch: Mapping,
+    /// Strict mode's records of accesses to shared memory, and the time of the latest.
+    shadow: Option<Mapping>,
+    pub(super) time: u64,
+    _signal_stack: SignalStack,
 }
 
 impl Arena {
     pub(super) fn new() -> Option<Self> {
         Some(Self {
-            lead: Stacks::new(1)?,
+            lead: Stacks::new(0, 1)?,
             fibers: None,
-            shared: Mapping::new(MAX_SHARED_BYTES)?,
+            shared: Mapping::new(MAX_SHARED_BYTES + 2 * SHARED_MARGIN)?,
             scratch: Mapping::new(SCRATCH_BYTES)?,
+            shadow: None,
+            time: 0,
+            _signal_stack: SignalStack::install()?,
         })
+    }
+
+    pub(super) fn dynamic_shared(&self) -> usize {
+        self.shared.range.start + SHARED_MARGIN
+    }
+
+    /// Makes room for the records of this many bytes of shared memory.
+    pub(super) fn reserve_shadow(&mut self, shared_bytes: usize) -> Option<()> {
+        let bytes = (shared_bytes * SHADOW_BYTES).next_power_of_two();
+        if self.shadow.as_ref().is_none_or(|shadow| shadow.range.len() < bytes) {
+            self.shadow = Some(Mapping::new(bytes)?);
+        }
+        Some(())
+    }
+
+    pub(crate) fn shadow_start(&self) -> usize {
+        self.shadow.as_ref().map_or(0, |shadow| shadow.range.start)
     }
 
     /// The tops of at least `count` stacks. No fiber may be suspended.
     pub(super) fn fiber_stacks(&mut self, count: usize) -> Option<&[usize]> {
         if self.fibers.as_ref().is_none_or(|stacks| stacks.tops.len() < count) {
-            self.fibers = Stacks::new(count.next_power_of_two());
+            self.fibers = Stacks::new(1, count.next_power_of_two());
         }
         self.fibers.as_ref().map(|stacks| &stacks.tops[..])
     }

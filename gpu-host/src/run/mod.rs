@@ -1,16 +1,19 @@
 //! Runs a launch: packs its arguments, and spreads its blocks over the cores.
 
-mod abi;
+pub(crate) mod abi;
 mod arena;
+mod crash;
 pub(crate) mod pool;
 mod shift;
 mod switch;
 
-use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::{Arc, OnceLock};
 
 use gpu_core::ErrorKind;
 use gpu_core::backend::{LaunchRequest, Outcome, Status, StreamHandle};
 
+pub(crate) use self::shift::Shift;
 use crate::context::Context;
 use crate::module::{Kernel, Module};
 use crate::system;
@@ -18,7 +21,7 @@ use crate::system;
 pub(crate) const MAX_THREADS: u32 = 1024;
 pub(crate) const MAX_SHARED_BYTES: usize = 227 << 10;
 /// Room for the scheduler's state. The C++ side asserts that it is enough.
-pub(crate) const SCRATCH_BYTES: usize = 128 << 10;
+pub(crate) const SCRATCH_BYTES: usize = 256 << 10;
 
 /// More pieces than cores even out blocks of unequal cost.
 const PIECES_PER_CORE: u64 = 16;
@@ -30,15 +33,20 @@ struct Line([u8; 128]);
 
 /// A queued kernel. Whoever makes one promises that running it is sound.
 pub(crate) struct Launch {
-    module: Arc<Module>,
-    /// The library's address, and the kernel's within it.
-    base: usize,
+    pub(crate) module: Arc<Module>,
+    /// The address of the open library.
+    pub(crate) base: usize,
+    /// The kernel's number in its module.
     kernel: usize,
     grid: [u32; 3],
     block: [u32; 3],
+    shared_bytes: usize,
     arguments: Vec<Line>,
     stream: StreamHandle,
     tag: u64,
+    /// The threads that are running its blocks, and the first fault that one of them met.
+    workers: AtomicUsize,
+    fault: OnceLock<Status>,
 }
 
 impl Launch {
@@ -54,6 +62,11 @@ impl Launch {
         if wanted != given {
             return Err(refuse(format!("the kernel takes {wanted} arguments, not {given}")));
         }
+        let shared_bytes = request.shared_bytes as usize;
+        let threads = request.block.iter().try_fold(1, |all: u32, &axis| all.checked_mul(axis));
+        if shared_bytes > MAX_SHARED_BYTES || !matches!(threads, Some(1..=MAX_THREADS)) {
+            return Err(refuse("the block is beyond the device's limits".into()));
+        }
         let bytes = places.last().map_or(0, |last| last.end);
         let mut arguments = vec![Line([0; _]); bytes.div_ceil(size_of::<Line>())];
         let packed = arguments.as_mut_ptr().cast::<u8>();
@@ -65,21 +78,37 @@ impl Launch {
             // SAFETY: the caller vouches for the module's code.
             base: unsafe { module.open() }?,
             module,
-            kernel: kernel.image.address,
+            kernel: kernel.number,
+            shared_bytes,
             grid: request.grid,
             block: request.block,
             arguments,
             stream,
             tag: request.tag,
+            workers: AtomicUsize::new(0),
+            fault: OnceLock::new(),
         })
     }
 
-    /// Blocks start in rising order and run to their end, so a block may wait for an earlier one.
+    fn kernel(&self) -> &Kernel {
+        &self.module.kernels[self.kernel]
+    }
+
+    fn blocks(&self) -> u64 {
+        let [x, y, z] = self.grid;
+        u64::from(x) * u64::from(y) * u64::from(z)
+    }
+
+    pub(crate) fn argument_bytes(&self) -> usize {
+        size_of_val(&*self.arguments)
+    }
+
+    /// A block that has started runs to its end, so a later one may wait for it.
     pub(crate) fn run(&self, context: &Context) {
-        let blocks = self.grid.iter().map(|&axis| u64::from(axis)).product::<u64>();
+        let blocks = self.blocks();
         let piece = blocks.div_ceil(system::cores() as u64 * PIECES_PER_CORE);
         pool::share(blocks, piece, |pieces| shift::work(self, context, pieces));
-        if self.module.prints {
+        if self.module.image.prints {
             // SAFETY: a null stream means every open one.
             unsafe { libc::fflush(std::ptr::null_mut()) };
         }

@@ -16,12 +16,28 @@ fn all_pass(builder: &HostBuilder, source: &str) {
     }
 }
 
+const LANGUAGE: &str = include_str!("kernels/language.cu");
+const LOCKSTEP: &str = include_str!("kernels/lockstep.cu");
+const HEADERS: &str = include_str!("kernels/headers.cu");
+
 #[test]
 fn in_warps_of_32() {
-    all_pass(&plain(), include_str!("kernels/language.cu"));
+    all_pass(&plain(), LANGUAGE);
 }
 
 #[test]
 fn in_warps_of_64() {
-    all_pass(&plain().warp_size(64), include_str!("kernels/language.cu"));
+    all_pass(&plain().warp_size(64), &[HEADERS, LANGUAGE].concat());
+}
+
+#[test]
+fn warp_synchronous_code_runs_in_lockstep() {
+    all_pass(&plain(), &[LOCKSTEP, LANGUAGE].concat());
+    all_pass(&plain().warp_size(64), LOCKSTEP);
+}
+
+#[test]
+fn strict_mode_raises_no_false_alarm() {
+    all_pass(&plain().strict(true), &[HEADERS, LANGUAGE].concat());
+    all_pass(&plain().strict(true), LOCKSTEP);
 }

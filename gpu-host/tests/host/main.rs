@@ -3,5 +3,7 @@
 mod language;
 mod memory;
 mod modules;
+mod process;
 mod rig;
 mod streams;
+mod strict;

@@ -112,13 +112,16 @@ fn what_cannot_run_is_a_compile_error_on_the_users_line() {
         ("asm volatile(\"mov.u32 %0, %%laneid;\" : \"=r\"(*out));", "inline PTX"),
         ("k<<<1, 1>>>(out);", "a launch from device code"),
         ("*out = tex1Dfetch<int>(0, 0);", "tex1Dfetch"),
+        ("cooperative_groups::this_grid().sync();", "a grid cannot synchronise"),
         ("*out = __fadd_rd(1, 2);", "__fadd_rd"),
     ] {
-        let source = format!("__global__ void k(int* out) {{\n{statement}\n}}");
+        let source = format!(
+            "#include <cooperative_groups.h>\n__global__ void k(int* out) {{\n{statement}\n}}"
+        );
         let error = compile(&plain(), &source, &["k"], &[]).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Compile);
         assert!(
-            error.message().contains("test.cu:2:") && error.message().contains(cause),
+            error.message().contains("test.cu:3:") && error.message().contains(cause),
             "{error}"
         );
     }

@@ -166,3 +166,24 @@ __global__ void math_and_intrinsics(Test* test) {
     const float wide = 4097.0f * one;
     CHECK(wide * wide - 16785408.0f == 0 && fmaf(wide, wide, -16785408.0f) == 1);
 }
+
+__global__ void writers_may_agree(Test* test) {
+    __shared__ int found;
+    found = 0;
+    __syncthreads();
+    if (RANK % 3 == 0) found = 1;
+    __syncthreads();
+    CHECK(found == 1);
+}
+
+__global__ void a_lock_may_guard_shared_memory(Test* test) {
+    __shared__ int lock, count;
+    if (RANK == 0) lock = count = 0;
+    __syncthreads();
+    while (atomicCAS(&lock, 0, 1) != 0) {}
+    count += 1;
+    __threadfence_block();
+    atomicExch(&lock, 0);
+    __syncthreads();
+    CHECK(count == 128);
+}

@@ -55,3 +55,15 @@ struct Mixed {
 __global__ void unpack(char small, const __grid_constant__ Mixed mixed, short last, double* out) {
     *out = small + mixed.tag + mixed.wide.w + last;
 }
+
+__global__ void greet(size_t) { printf("hello from %u.%u\n", blockIdx.x, threadIdx.x); }
+
+__device__ __noinline__ size_t descend(size_t* parent) {
+    size_t depth = *parent + 1;
+    return depth == 0 ? 0 : descend(&depth) ^ depth;
+}
+
+__global__ void recurse(size_t depth) {
+    __syncthreads();
+    state::counter = descend(&depth);
+}

@@ -1,0 +1,187 @@
+// What an instrumented library does at each access, and at each basic block.
+//
+// Old warp-synchronous code shares data through `volatile` shared memory, and relies on a warp's
+// lanes taking each step together. In lockstep they do: they meet at every basic block and every
+// such access, and those at the lowest address go first, so that branches join again.
+
+#if ANYGPU_INSTRUMENTED
+namespace anygpu_host {
+
+#if !ANYGPU_STRICT
+#define check(...)
+#define begin_checks()
+#define note_acquire() (void)0
+#define note_release() (void)0
+#endif
+
+ANYGPU_RUNTIME static void step_together(const void* code) {
+    if (in_lockstep) wait_for_lanes(0, uintptr_t(code), 0, code);
+}
+
+// Lockstep is slow, so a kernel leaves it once a whole block has run without needing it.
+ANYGPU_RUNTIME static void run_watched_block() {
+    Lockstep need = Lockstep(__atomic_load_n((uint8_t*)worker->lockstep, __ATOMIC_RELAXED));
+    in_lockstep = ANYGPU_LOCKSTEP && need != Lockstep::unneeded;
+    if (ANYGPU_STRICT || in_lockstep) begin_fibers();
+    begin_checks();
+    worker->run_threads();
+    if (retire_fiber) retire_fiber();
+    in_lockstep = false;
+    if (need != Lockstep::unknown) return;
+    __atomic_compare_exchange_n((uint8_t*)worker->lockstep, (uint8_t*)&need,
+                                uint8_t(Lockstep::unneeded), false, __ATOMIC_RELAXED,
+                                __ATOMIC_RELAXED);
+}
+
+ANYGPU_RUNTIME static void watch_volatile(Range access, bool writes, const void* code) {
+    if (!worker) return;
+    const bool is_shared =
+        access.start - worker->static_shared.start < worker->static_shared.size ||
+        access.start - worker->dynamic_shared.start < worker->dynamic_shared.size;
+    if (ANYGPU_LOCKSTEP && is_shared) {
+        uint8_t* need = (uint8_t*)worker->lockstep;
+        if (__atomic_load_n(need, __ATOMIC_RELAXED) != uint8_t(Lockstep::needed)) {
+            __atomic_store_n(need, uint8_t(Lockstep::needed), __ATOMIC_RELAXED);
+        }
+        if (!retire_fiber) begin_fibers();
+        in_lockstep = true;
+    }
+    step_together(code);
+    if (!writes) maybe_spinning();
+    if (writes && in_lockstep) ANYGPU_BLOCK.warps[ANYGPU_BLOCK.current / warpSize].polls = 0;
+    check(access, writes, Style::volatile_, code);
+    if (!writes) note_acquire();
+}
+
+enum class Atomic { load, update, publish };
+
+ANYGPU_RUNTIME static void watch_atomic(Range access, Atomic atomic, const void* code) {
+    if (!worker) return;
+    check(access, atomic != Atomic::load, Style::atomic, code);
+    note_acquire();
+    if (atomic == Atomic::publish) note_release();
+}
+
+ANYGPU_RUNTIME static void watch_fence() {
+    if (worker) note_release();
+}
+
+#undef check
+#undef begin_checks
+#undef note_acquire
+#undef note_release
+
+}  // namespace anygpu_host
+
+// From this address the Rust side finds the thread's copy of every shared variable.
+ANYGPU_EXPORT ANYGPU_RUNTIME void* anygpu_locate_worker() { return &anygpu_host::worker; }
+
+ANYGPU_HOOK void __sanitizer_cov_trace_pc() { anygpu_host::step_together(ANYGPU_CALLER); }
+
+// The calls that `-fsanitize=thread` inserts. No sanitizer's library is linked.
+
+#if ANYGPU_STRICT
+#define ANYGPU_WATCH_PLAIN ANYGPU_CHECK_PLAIN
+#define ANYGPU_UNWATCHED(function) __real_##function
+#else
+#define ANYGPU_WATCH_PLAIN(address, bytes, writes)
+#define ANYGPU_UNWATCHED(function) __builtin_##function
+#endif
+
+#define ANYGPU_ACCESS_HOOKS(prefix, verb, writes, bytes) \
+    ANYGPU_HOOK void prefix##verb##bytes(void* address) { \
+        ANYGPU_WATCH_PLAIN(address, bytes, writes); \
+    } \
+    ANYGPU_HOOK void prefix##volatile_##verb##bytes(void* address) { \
+        anygpu_host::watch_volatile({uintptr_t(address), bytes}, writes, ANYGPU_CALLER); \
+    }
+
+#define ANYGPU_SIZED_HOOKS(prefix, verb, writes) \
+    ANYGPU_ACCESS_HOOKS(prefix, verb, writes, 1) \
+    ANYGPU_ACCESS_HOOKS(prefix, verb, writes, 2) \
+    ANYGPU_ACCESS_HOOKS(prefix, verb, writes, 4) \
+    ANYGPU_ACCESS_HOOKS(prefix, verb, writes, 8) \
+    ANYGPU_ACCESS_HOOKS(prefix, verb, writes, 16)
+
+ANYGPU_SIZED_HOOKS(__tsan_, read, false)
+ANYGPU_SIZED_HOOKS(__tsan_, write, true)
+ANYGPU_HOOK void __tsan_init() {}
+ANYGPU_HOOK void __tsan_vptr_update(void*, void*) {}
+
+#ifdef __clang__
+ANYGPU_SIZED_HOOKS(__tsan_unaligned_, read, false)
+ANYGPU_SIZED_HOOKS(__tsan_unaligned_, write, true)
+ANYGPU_HOOK void __tsan_vptr_read(void*) {}
+ANYGPU_HOOK void* __tsan_memcpy(void* to, const void* from, size_t bytes) {
+    ANYGPU_WATCH_PLAIN(from, bytes, false);
+    ANYGPU_WATCH_PLAIN(to, bytes, true);
+    return ANYGPU_UNWATCHED(memmove)(to, from, bytes);
+}
+ANYGPU_EXPORT __attribute__((alias("__tsan_memcpy"))) void* __tsan_memmove(void*, const void*, size_t);
+ANYGPU_HOOK void* __tsan_memset(void* to, int value, size_t bytes) {
+    ANYGPU_WATCH_PLAIN(to, bytes, true);
+    return ANYGPU_UNWATCHED(memset)(to, value, bytes);
+}
+#else
+ANYGPU_HOOK void __tsan_read_range(void* at, long bytes) {
+    ANYGPU_WATCH_PLAIN(at, size_t(bytes), false);
+}
+ANYGPU_HOOK void __tsan_write_range(void* at, long bytes) {
+    ANYGPU_WATCH_PLAIN(at, size_t(bytes), true);
+}
+#endif
+
+#define ANYGPU_WATCH_ATOMIC(T, kind) \
+    anygpu_host::watch_atomic({uintptr_t(at), sizeof(T)}, anygpu_host::Atomic::kind, ANYGPU_CALLER)
+
+#define ANYGPU_UPDATE_HOOK(bits, T, name, builtin, kind) \
+    ANYGPU_HOOK T __tsan_atomic##bits##_##name(volatile void* at, T value, int) { \
+        ANYGPU_WATCH_ATOMIC(T, kind); \
+        return builtin((volatile T*)at, value, __ATOMIC_SEQ_CST); \
+    }
+
+// GCC compares through a pointer, and clang by value.
+#ifdef __clang__
+#define ANYGPU_COMPARE_HOOK(bits, T, strength) \
+    ANYGPU_HOOK T __tsan_atomic##bits##_compare_exchange_val(volatile void* at, T expected, \
+                                                             T value, int, int) { \
+        ANYGPU_WATCH_ATOMIC(T, publish); \
+        return __sync_val_compare_and_swap((volatile T*)at, expected, value); \
+    }
+#define ANYGPU_COMPARE_HOOKS(bits, T) ANYGPU_COMPARE_HOOK(bits, T, val)
+#else
+#define ANYGPU_COMPARE_HOOK(bits, T, strength) \
+    ANYGPU_HOOK bool __tsan_atomic##bits##_compare_exchange_##strength( \
+        volatile void* at, void* expected, T value, int, int) { \
+        ANYGPU_WATCH_ATOMIC(T, publish); \
+        return __atomic_compare_exchange_n((volatile T*)at, (T*)expected, value, false, \
+                                           __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST); \
+    }
+#define ANYGPU_COMPARE_HOOKS(bits, T) \
+    ANYGPU_COMPARE_HOOK(bits, T, strong) ANYGPU_COMPARE_HOOK(bits, T, weak)
+#endif
+
+#define ANYGPU_ATOMIC_HOOKS(bits, T) \
+    ANYGPU_HOOK T __tsan_atomic##bits##_load(const volatile void* at, int) { \
+        ANYGPU_WATCH_ATOMIC(T, load); \
+        return __atomic_load_n((const volatile T*)at, __ATOMIC_SEQ_CST); \
+    } \
+    ANYGPU_HOOK void __tsan_atomic##bits##_store(volatile void* at, T value, int) { \
+        ANYGPU_WATCH_ATOMIC(T, publish); \
+        __atomic_store_n((volatile T*)at, value, __ATOMIC_SEQ_CST); \
+    } \
+    ANYGPU_UPDATE_HOOK(bits, T, exchange, __atomic_exchange_n, publish) \
+    ANYGPU_UPDATE_HOOK(bits, T, fetch_add, __atomic_fetch_add, update) \
+    ANYGPU_COMPARE_HOOKS(bits, T)
+
+ANYGPU_ATOMIC_HOOKS(8, uint8_t)
+ANYGPU_ATOMIC_HOOKS(16, uint16_t)
+ANYGPU_ATOMIC_HOOKS(32, uint32_t)
+ANYGPU_ATOMIC_HOOKS(64, uint64_t)
+
+ANYGPU_HOOK void __tsan_atomic_thread_fence(int) {
+    anygpu_host::watch_fence();
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+}
+ANYGPU_HOOK void __tsan_atomic_signal_fence(int) {}
+#endif

@@ -1,0 +1,168 @@
+//! The flags of each step of a build.
+
+use gpu_core::backend::CompileOptions;
+
+/// For preprocessing too, since some of them define macros.
+const LANGUAGE: &[&str] = &[
+    "-std=gnu++17",
+    "-O2",
+    "-fPIC",
+    "-fsigned-char",
+    "-fno-exceptions",
+    "-fno-rtti",
+    "-fno-math-errno",
+    "-U_FORTIFY_SOURCE",
+];
+
+const CODE: &[&str] = &[
+    // Hidden variables stay in registers across a block's loop, which makes it 5 times as fast.
+    "-fvisibility=hidden",
+    "-ffp-contract=off",
+    // Kernels read one array as another type all the time.
+    "-fno-strict-aliasing",
+    "-fno-threadsafe-statics",
+    "-fno-stack-protector",
+    // A large frame must touch its stack's guard page, not jump over it.
+    "-fstack-clash-protection",
+    // Each variable keeps its own relocations, from which a kernel's attributes are read.
+    "-fdata-sections",
+    "-fno-asynchronous-unwind-tables",
+    "-Wno-attributes",
+    "-Wno-narrowing",
+    "-pipe",
+];
+
+/// The part of fast math that leaves the process's floating-point mode and NaN tests alone.
+const FAST_MATH: &[&str] = &["-freciprocal-math", "-fno-trapping-math"];
+
+/// The thread sanitizer's hooks see every access, and tell volatile ones apart. Tail calls would
+/// hide a hook's caller.
+const INSTRUMENTED: &[&str] = &["-O1", "-fsanitize=thread", "-fno-optimize-sibling-calls"];
+
+const STRICT: &[&str] = &[
+    "-g1",
+    "-gz=none",
+    "-fsanitize=alignment,integer-divide-by-zero",
+    "-fno-builtin-memcpy",
+    "-fno-builtin-memmove",
+    "-fno-builtin-memset",
+];
+
+const LINK: &[&str] = &[
+    "-shared",
+    "-nodefaultlibs",
+    // A missing function is an error now, not at the first launch. The hooks are the library's
+    // own, even in a process that has a sanitizer's.
+    "-Wl,-z,defs,-z,norelro,-Bsymbolic,--emit-relocs,--as-needed",
+    "-lm",
+    "-lc",
+    "-lgcc",
+];
+
+const STRICT_LINK: &[&str] =
+    &["-Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset,--wrap=malloc,--wrap=free"];
+
+/// The flags that two families of compilers spell differently.
+pub(super) struct Family {
+    always: &'static [&'static str],
+    instrumented: &'static [&'static str],
+    strict: &'static [&'static str],
+    /// A hook in each basic block, and the blocks of one function in the order of the source.
+    lockstep: &'static [&'static str],
+}
+
+pub(super) const GCC: Family = Family {
+    // A whole program drops each kernel's own copy once that is inlined into its loop.
+    always: &["-fwhole-program", "-fmax-errors=10", "-fno-diagnostics-show-caret"],
+    instrumented: &[
+        "--param=tsan-distinguish-volatile=1",
+        "--param=tsan-instrument-func-entry-exit=0",
+        "-Wno-tsan",
+    ],
+    strict: &["-fsanitize=bounds"],
+    lockstep: &[
+        "-fsanitize-coverage=trace-pc",
+        "-fno-reorder-blocks",
+        "-fno-thread-jumps",
+        "-fno-tree-dominator-opts",
+        "-fno-tree-ch",
+        "-fno-tree-loop-optimize",
+    ],
+};
+
+pub(super) const CLANG: Family = Family {
+    // Clang flattens one level only.
+    always: &[
+        "-mllvm=-inline-threshold=10000",
+        "-Qunused-arguments",
+        "-Wno-pass-failed",
+        "-fno-caret-diagnostics",
+    ],
+    instrumented: &[
+        "-mllvm=-tsan-distinguish-volatile",
+        "-mllvm=-tsan-instrument-read-before-write",
+        "-fno-sanitize-thread-func-entry-exit",
+    ],
+    strict: &["-fsanitize=array-bounds"],
+    lockstep: &["-fsanitize-coverage=bb,no-prune,trace-pc", "-mllvm=-disable-block-placement"],
+};
+
+/// How closely a library watches its kernels. Each level is slower than the one before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Watch {
+    Nothing,
+    /// Every access, so that a loop that spins on a volatile one lets other threads run.
+    Accesses,
+    /// Every basic block too, so that a warp's lanes can run in lockstep.
+    Steps,
+}
+
+pub(super) struct Flags<'a> {
+    pub(super) options: &'a CompileOptions,
+    pub(super) strict: bool,
+    pub(super) watch: Watch,
+}
+
+fn when(condition: bool, flags: &'static [&'static str]) -> &'static [&'static str] {
+    if condition { flags } else { &[] }
+}
+
+impl Flags<'_> {
+    pub(super) fn preprocess(&self) -> Vec<String> {
+        let switches = [("INSTRUMENTED", Watch::Accesses), ("LOCKSTEP", Watch::Steps)];
+        let defines = switches
+            .map(|(name, level)| format!("-DANYGPU_{name}={}", u8::from(self.watch >= level)));
+        [self.with_users(&[&["-E"], LANGUAGE]), defines.into()].concat()
+    }
+
+    pub(super) fn compile(&self, family: &Family) -> Vec<String> {
+        let instrumented = self.watch >= Watch::Accesses;
+        self.with_users(&[
+            &["-c"],
+            LANGUAGE,
+            CODE,
+            family.always,
+            when(self.options.fast_math, FAST_MATH),
+            when(instrumented, INSTRUMENTED),
+            when(instrumented, family.instrumented),
+            when(self.strict, STRICT),
+            when(self.strict, family.strict),
+            when(self.watch == Watch::Steps, family.lockstep),
+        ])
+    }
+
+    pub(super) fn link(&self) -> Vec<String> {
+        LINK.iter().chain(when(self.strict, STRICT_LINK)).map(|&flag| flag.to_owned()).collect()
+    }
+
+    /// The user's flags come last, so that they win.
+    fn with_users(&self, groups: &[&[&'static str]]) -> Vec<String> {
+        // Older clangs take LLVM's options only as two words.
+        let words = groups.iter().copied().flatten().flat_map(|&flag| match flag.split_once('=') {
+            Some(("-mllvm", option)) => vec!["-mllvm", option],
+            _ => vec![flag],
+        });
+        let words = words.map(str::to_owned);
+        words.chain(self.options.flags_for("host").map(str::to_owned)).collect()
+    }
+}

@@ -1,0 +1,137 @@
+//! Decides whether a kernel may touch an address.
+
+use gpu_core::backend::DevicePtr;
+
+use super::{SHADOW_BYTES, Verdict};
+use crate::memory::POISON;
+use crate::memory::registry::{self, Content};
+use crate::run::abi::{Permit, Range};
+use crate::run::{MAX_SHARED_BYTES, Shift};
+
+/// An address this close to a shared array is taken to have overrun it.
+const NEARBY: usize = 4096;
+/// An address below this is a null pointer with an offset.
+const NULL_REACH: usize = 1 << 16;
+
+/// A shared array of the running block.
+pub(super) struct SharedArray<'a> {
+    /// Dynamic shared memory has no one name.
+    name: Option<&'a str>,
+    pub(super) range: Range,
+    /// The number of bytes of shared memory whose records come before its own.
+    position: usize,
+}
+
+impl SharedArray<'_> {
+    pub(super) fn title(&self) -> String {
+        self.name.map_or("dynamic shared memory".to_owned(), |name| format!("shared `{name}`"))
+    }
+
+    /// Bytes from the array to `address`, or 0 inside it.
+    fn distance(&self, address: usize) -> usize {
+        let Range { start, size } = self.range;
+        start.saturating_sub(address).max((address + 1).saturating_sub(start + size))
+    }
+}
+
+fn shared_arrays<'a>(shift: &Shift<'a>) -> impl Iterator<Item = SharedArray<'a>> {
+    let (storage, dynamic) = (shift.worker.static_shared, shift.worker.dynamic_shared);
+    let variables = shift.launch.module.image.thread_locals.iter();
+    let fixed = variables.filter_map(move |variable| {
+        let range = Range { start: storage.start + variable.offset, size: variable.size };
+        Some(SharedArray {
+            name: Some(variable.shared_name.as_ref()?),
+            range,
+            position: variable.offset,
+        })
+    });
+    fixed.chain([SharedArray { name: None, range: dynamic, position: storage.size }])
+}
+
+/// The shared array that `address` is in, or that it has overrun.
+pub(super) fn shared_array_near<'a>(shift: &Shift<'a>, address: usize) -> Option<SharedArray<'a>> {
+    let address = address.min(isize::MAX as usize);
+    let near = |array: &SharedArray<'_>| match array.name {
+        None if address >= array.range.start => {
+            address - array.range.start < MAX_SHARED_BYTES + NEARBY
+        }
+        _ => array.distance(address) <= NEARBY,
+    };
+    shared_arrays(shift).filter(near).min_by_key(|array| array.distance(address))
+}
+
+pub(crate) fn poison_shared_memory(shift: &Shift<'_>) {
+    for SharedArray { range, .. } in shared_arrays(shift) {
+        let start = DevicePtr::from_address(range.start).as_raw::<u8>();
+        // SAFETY: the memory is this thread's own, and no block is using it.
+        unsafe { start.write_bytes(POISON, range.size) };
+    }
+}
+
+/// The memory that is the kernel's own without being shared, and whether it may write each part.
+fn private_memory<'a>(shift: &'a Shift<'_>) -> impl Iterator<Item = (Range, bool)> + 'a {
+    let (launch, image) = (shift.launch, &shift.launch.module.image);
+    let stacks = [Some(&shift.arena.lead), shift.arena.fibers.as_ref()].into_iter().flatten();
+    let mappings = stacks.map(|stacks| &stacks.mapping).chain([&shift.arena.scratch]);
+    let mappings = mappings.map(|mapping| (mapping.range.start, mapping.range.len(), true));
+    let arguments = (shift.worker.arguments.addr(), launch.argument_bytes(), false);
+    let runtime = image.thread_locals.iter().filter(|variable| variable.shared_name.is_none());
+    let storage = shift.worker.static_shared.start;
+    let runtime = runtime.map(move |variable| (storage + variable.offset, variable.size, true));
+    let sections = image.sections.iter();
+    let sections =
+        sections.map(|(range, writable)| (launch.base + range.start, range.len(), *writable));
+    let all = mappings.chain([arguments]).chain(runtime).chain(sections);
+    all.map(|(start, size, writable)| (Range { start, size }, writable))
+}
+
+pub(crate) fn judge(shift: &Shift<'_>, access: Range, writes: bool) -> Result<Permit, Verdict> {
+    let verb = if writes { "write" } else { "read" };
+    let what =
+        || format!("{verb} of {} byte{}", access.size, if access.size == 1 { "" } else { "s" });
+    let at = DevicePtr::from_address(access.start);
+
+    if let Some(region) = registry::find(access.start) {
+        let range = Range { start: region.start, size: region.size };
+        let message = match region.content {
+            Content::Live(_) if range.holds(access) => {
+                return Ok(Permit { range, shadow: 0, writable: true });
+            }
+            Content::Live(_) => overrun(&what(), access, range, "a buffer"),
+            Content::Freed => format!("use after free: {} from freed memory at {at:?}", what()),
+            Content::Variable(..) => {
+                format!(
+                    "illegal address: {} through a symbol's address, which only copies take",
+                    what()
+                )
+            }
+        };
+        return Err(Verdict { message, allocation: Some(DevicePtr::from_address(region.start)) });
+    }
+    if let Some((range, writable)) = private_memory(shift).find(|(range, _)| range.holds(access)) {
+        if writes && !writable {
+            return Err(Verdict::new(format!("illegal address: {} to constant data", what())));
+        }
+        return Ok(Permit { range, shadow: 0, writable });
+    }
+    Err(Verdict::new(match shared_array_near(shift, access.start) {
+        Some(array) if array.range.holds(access) => {
+            let shadow = shift.arena.shadow_start() + array.position * SHADOW_BYTES;
+            return Ok(Permit { range: array.range, shadow, writable: true });
+        }
+        Some(array) => overrun(&what(), access, array.range, &array.title()),
+        None if access.start < NULL_REACH => {
+            format!("illegal address: {} through a null pointer, at {at:?}", what())
+        }
+        None => format!(
+            "illegal address: {} at {at:?}, which is plain host memory or far outside any buffer",
+            what()
+        ),
+    }))
+}
+
+fn overrun(what: &str, access: Range, array: Range, title: &str) -> String {
+    let offset = access.start.wrapping_sub(array.start) as isize;
+    let side = if offset < 0 { "before the start" } else { "past the end" };
+    format!("out of bounds: {what} at offset {offset}, {side} of {title} of {} bytes", array.size)
+}

@@ -1,0 +1,105 @@
+//! Strict mode finds each bug on its line, and the process lives.
+
+use std::sync::OnceLock;
+
+use gpu_core::backend::{Compiled, DevicePtr, MemcpyKind, Outcome};
+use gpu_core::{ErrorKind, GpuBackend};
+
+use crate::rig::{Rig, Shape, TAG, compile, kernels_in, line, plain};
+
+const SOURCE: &str = include_str!("kernels/bugs.cu");
+
+fn strict(seed: u64) -> Rig {
+    static COMPILED: OnceLock<Compiled> = OnceLock::new();
+    let builder = plain().strict(true).seed(seed);
+    let compiled = COMPILED.get_or_init(|| {
+        let kernels = [kernels_in(SOURCE), vec!["reads_fresh_shared_memory", "notes_its_turn"]];
+        compile(&builder, SOURCE, &kernels.concat(), &[]).unwrap_or_else(|log| panic!("{log}"))
+    });
+    Rig::new(&builder, compiled)
+}
+
+/// The first line of a kernel that ends in a comment, and the comment.
+fn marked_line(kernel: &str) -> (u32, &str) {
+    let body =
+        (1..).zip(SOURCE.lines()).skip_while(|(_, text)| !text.contains(&format!(" {kernel}(")));
+    body.into_iter().find_map(|(number, text)| Some((number, text.split_once("  // ")?.1))).unwrap()
+}
+
+#[test]
+fn each_bug_is_reported_on_its_line() {
+    let on_host = [0i32];
+    for (seed, name) in (0..).zip(kernels_in(SOURCE)) {
+        let rig = strict(seed);
+        let (data, mut other) = (rig.upload(&[0i32; 256]), rig.upload(&[0i32; 256]));
+        match name {
+            // SAFETY: strict mode stops the kernel that would use it.
+            "freed_memory" => unsafe { rig.host.free(other) }.unwrap(),
+            "host_memory" => other = on_host.as_ptr().into(),
+            "null_pointer" => other = DevicePtr::NULL,
+            _ => {}
+        }
+        let shape = Shape { shared_bytes: 256, ..line(4, 64) };
+        let fault = rig.run(name, shape, &[data.address(), other.address()]).expect_err(name);
+        let (detail, (line, words)) = (fault.detail().unwrap(), marked_line(name));
+        assert!(fault.is_fatal() && fault.kind() == ErrorKind::KernelFault);
+        assert!(fault.message().contains(words), "{name}: {fault}");
+        assert_eq!(detail.source, Some(("test.cu".to_owned(), line)), "{name}: {fault}");
+        assert_eq!(detail.launch, Some((rig.stream, TAG)));
+        if name == "one_byte_past_the_end" {
+            assert_eq!(
+                (detail.allocation, detail.thread),
+                (Some(data), Some(([3, 0, 0], [63, 0, 0])))
+            );
+        }
+    }
+}
+
+#[test]
+fn fresh_and_shared_memory_are_poisoned() {
+    let rig = strict(0);
+    let fresh = rig.host.malloc_managed(1024).unwrap();
+    assert!(rig.download::<f32>(fresh, 256).iter().all(|value| value.is_nan()));
+    let data = rig.upload(&[0i32; 256]);
+    rig.run("reads_fresh_shared_memory", line(4, 64), &[data.address(), 0]).unwrap();
+    assert_eq!(rig.download::<i32>(data, 256), [-1; 256]);
+}
+
+#[test]
+fn the_seed_decides_the_order_of_threads() {
+    let turns = |seed| {
+        let rig = strict(seed);
+        let (data, counter) = (rig.upload(&[0i32; 64]), rig.upload(&[0i32]));
+        rig.run("notes_its_turn", line(1, 64), &[data.address(), counter.address()]).unwrap();
+        rig.download::<i32>(data, 64)
+    };
+    assert_eq!(turns(1), turns(1));
+    assert_ne!(turns(1), turns(2));
+}
+
+#[test]
+fn bad_copies_and_frees_leave_the_device_usable() {
+    let host = plain().strict(true).open(0).unwrap();
+    let (memory, freed) = (host.malloc(64).unwrap(), host.malloc(64).unwrap());
+    let mut bytes = [0u8; 128];
+    let local = DevicePtr::from(bytes.as_mut_ptr());
+    let refused = |outcome: Outcome<()>, words: &str, allocation: Option<DevicePtr>| {
+        let status = outcome.expect_err(words);
+        assert!(!status.is_fatal() && status.kind() == ErrorKind::KernelFault);
+        assert!(status.message().contains(words), "{status}");
+        assert_eq!(status.detail().unwrap().allocation, allocation);
+    };
+    let (up, down) = (MemcpyKind::HostToDevice, MemcpyKind::DeviceToHost);
+    // SAFETY: strict mode refuses each call that would be unsound.
+    unsafe {
+        host.free(freed).unwrap();
+        refused(host.free(freed), "double free", Some(freed));
+        refused(host.free(local), "not an allocation", None);
+        refused(host.memcpy(memory, local, 65, up), "out of range", Some(memory));
+        refused(host.memcpy(memory, local, 64, down), "wrong direction", Some(memory));
+        refused(host.memcpy(local, freed, 64, down), "freed memory", Some(freed));
+        refused(host.memset(memory.byte_add(64), 0, 1), "out of range", Some(memory));
+        refused(host.memset(local, 0, 1), "plain host memory", None);
+        host.memcpy(local, memory, 64, down).unwrap();
+    }
+}
