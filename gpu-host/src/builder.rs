@@ -2,8 +2,8 @@
 
 use std::ffi::OsString;
 
-use gpu_core::ErrorKind;
 use gpu_core::backend::{DeviceInfo, Outcome, Status};
+use gpu_core::{Error, ErrorKind};
 
 use crate::run::{MAX_SHARED_BYTES, MAX_THREADS};
 use crate::target::Target;
@@ -15,7 +15,7 @@ const MAX_DEVICES: usize = 1024;
 ///
 /// ```
 /// let host = gpu_host::Host::builder().devices(4).warp_size(64).open(3)?;
-/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// # Ok::<(), gpu_core::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
 #[must_use]
@@ -66,8 +66,12 @@ impl HostBuilder {
     ///
     /// # Errors
     /// [`ErrorKind::InvalidArgument`] if a setting, a variable or the ordinal is out of range.
-    pub fn open(&self, ordinal: usize) -> Outcome<Host> {
-        self.settings(ordinal).map(Host::new)
+    #[track_caller]
+    pub fn open(&self, ordinal: usize) -> gpu_core::Result<Host> {
+        match self.settings(ordinal) {
+            Ok(settings) => Ok(Host::new(settings)),
+            Err(status) => Err(Error::from_status(status, "open")),
+        }
     }
 
     pub(crate) fn settings(&self, ordinal: usize) -> Outcome<Settings> {
@@ -216,6 +220,12 @@ mod tests {
             let status = with(HostBuilder::default(), variable, value).unwrap_err();
             assert!(status.message().starts_with(&format!("{variable} is `{value}`")), "{status}");
         }
+    }
+
+    #[test]
+    fn a_bad_ordinal_is_an_error_on_the_callers_line() {
+        let (error, line) = (Host::builder().devices(2).open(2).unwrap_err(), line!());
+        assert_eq!((error.kind(), error.location().line()), (ErrorKind::InvalidArgument, line));
     }
 
     #[test]

@@ -181,7 +181,8 @@ impl<'a> Editor<'a> {
         if !self.references.is_empty() {
             // Nothing else in the file tells these from static shared variables.
             let names = self.references.join(" ");
-            text += &format!("extern \"C\" [[gnu::used]] const char anygpu_references[] = {names:?};");
+            text +=
+                &format!("extern \"C\" [[gnu::used]] const char anygpu_references[] = {names:?};");
         }
         text
     }
