@@ -1,0 +1,53 @@
+//! Last words: a fault that kills the process still names its launch.
+
+use anygpu::GpuBackend;
+
+use crate::child::{self, Ending};
+use crate::rig::{Bug, Rig, assert_last_words_name_the_culprit, line_of};
+use crate::simulated::Simulated;
+
+fn die<B: GpuBackend>(bug: Bug) -> Option<Ending> {
+    child::run(&[], || {
+        let rig = Rig::<B>::new();
+        let lane = rig.lane(rig.device.stream());
+        lane.fault_of(|| {
+            lane.step(0, None)?;
+            lane.step(1, Some(bug))?;
+            lane.step(2, None)
+        });
+    })
+}
+
+#[test]
+fn an_abort_lists_what_was_running_as_a_suspect() {
+    let Some(ending) = die::<Simulated<true>>(Bug::Trap) else { return };
+    assert!(ending.died_of(libc::SIGABRT));
+    assert_last_words_name_the_culprit(&ending);
+    assert_eq!(ending.stderr.matches("suspect: kernel `step`").count(), 1);
+}
+
+#[test]
+fn an_abort_after_a_failed_assert_is_certain() {
+    let Some(ending) = die::<Simulated<true>>(Bug::Assert) else { return };
+    assert!(ending.died_of(libc::SIGABRT));
+    assert_last_words_name_the_culprit(&ending);
+    let (file, line) = line_of(" assert(");
+    assert!(ending.stderr.contains("kernel `step` faulted: assertion `stop != by_assert` failed"));
+    assert!(
+        ending.stderr.contains(&format!("at {file}:{line}, block (0, 0, 0), thread (1, 0, 0)"))
+    );
+}
+
+#[test]
+fn an_abort_with_nothing_running_blames_no_kernel() {
+    let abort_when_idle = || {
+        let rig = Rig::<Simulated<true>>::new();
+        let lane = rig.lane(rig.device.stream());
+        lane.step(0, None).unwrap();
+        lane.stream.synchronize().unwrap();
+        std::process::abort();
+    };
+    let Some(ending) = child::run(&[], abort_when_idle) else { return };
+    assert!(ending.died_of(libc::SIGABRT));
+    assert_eq!(ending.stderr, "");
+}

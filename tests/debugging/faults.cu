@@ -1,0 +1,31 @@
+// Kernels that fault on request. Each takes three arguments, which `Simulated` relies on.
+
+enum Stop : int { never, by_trap, by_assert, by_gpu_assert };
+
+// Only the grid's last thread acts, which is the furthest from the one that announces the launch.
+__device__ void act(unsigned char* bytes, size_t offset, int stop) {
+    if (gpu::index() + 1 != gpu::stride()) return;
+    if (stop == by_trap) __trap();
+    assert(stop != by_assert);
+    GPU_ASSERT(stop != by_gpu_assert);
+    *reinterpret_cast<int*>(bytes + offset) += 1;
+}
+
+__global__ void step(unsigned char* bytes, size_t offset, int stop) { act(bytes, offset, stop); }
+
+// A scanner cannot see this kernel, so it is not instrumented.
+#define DEFINE_KERNEL(name)                                               \
+    __global__ void name(unsigned char* bytes, size_t offset, int stop) { \
+        act(bytes, offset, stop);                                         \
+    }
+DEFINE_KERNEL(made_by_macro)
+
+__global__ void put(gpu::Span<int> items, size_t first, int value) {
+    items[first + gpu::index()] = value;
+}
+
+// Holds its stream until the host opens the gate.
+__global__ void wait_at(const volatile int* gate, size_t index, int open) {
+    while (gate[index] != open) {
+    }
+}

@@ -1,0 +1,80 @@
+//! What a user sees when something goes wrong: blame, checks in kernels, and the timeline.
+//!
+//! The tests of a GPU are ignored. Each faults it on purpose, in a process of its own:
+//! `cargo test --test debugging -- --ignored --nocapture cuda::`.
+
+mod aborts;
+mod blame;
+mod checks;
+mod child;
+mod rig;
+mod simulated;
+
+/// Makes a test of each generic function, on one back end.
+macro_rules! tests {
+    ($backend:ty, #[$attribute:meta], $($file:ident::{$($name:ident),* $(,)?}),* $(,)?) => {$($(
+        #[test]
+        #[$attribute]
+        fn $name() {
+            crate::$file::$name::<$backend>();
+        }
+    )*)*};
+}
+
+/// The tests that every back end passes, and then those that are named.
+macro_rules! suite {
+    ($backend:ty, #[$attribute:meta], $($more:tt)*) => {
+        tests! {
+            $backend, #[$attribute],
+            blame::{
+                a_trap_first,
+                a_trap_midway,
+                a_trap_last,
+                a_failed_assert_first,
+                a_failed_assert_midway,
+                a_failed_assert_last,
+                one_of_four_streams,
+                one_of_four_threads,
+                a_launch_in_a_graph,
+                a_launch_100_000_back,
+                a_late_block_of_a_huge_grid,
+                blame_survives_drops_in_a_panic,
+                every_later_call_returns_the_first_fault,
+                an_uninstrumented_kernel_gives_honest_suspects,
+                blame_binaries_names_an_uninstrumented_kernel,
+            },
+            checks::{
+                with_sync_the_launch_returns_its_own_failed_assert,
+                a_span_names_its_index_length_and_buffer,
+                checks_that_are_off_do_not_fire,
+            },
+            $($more)*
+        }
+    };
+}
+
+mod host {
+    suite!(anygpu::Host, #[cfg(test)],);
+}
+
+mod like_a_gpu {
+    suite!(crate::simulated::Simulated<false>, #[cfg(test)],);
+}
+
+#[cfg(feature = "cuda")]
+mod cuda {
+    suite! {
+        anygpu::Cuda, #[ignore = "faults an NVIDIA GPU"],
+        blame::{an_illegal_address_first, an_illegal_address_midway, an_illegal_address_last},
+        blame::{a_misaligned_address_first, a_misaligned_address_midway, a_misaligned_address_last},
+    }
+}
+
+/// AMD's GPUs allow misaligned addresses.
+#[cfg(feature = "hip")]
+mod hip {
+    suite! {
+        anygpu::Hip, #[ignore = "faults an AMD GPU"],
+        blame::{an_illegal_address_first, an_illegal_address_midway, an_illegal_address_last},
+    }
+}
