@@ -13,8 +13,8 @@ use std::{env, process, thread};
 use super::Image;
 use super::bytes::Reader;
 use super::codec::{Digest, Writer};
-use crate::ErrorKind;
-use crate::backend::{Outcome, Status};
+use crate::backend::Outcome;
+use crate::settings;
 
 const MAGIC: &[u8; 8] = b"ANYGPU-C";
 const ENTRY: &str = "kernel";
@@ -71,16 +71,13 @@ impl Cache {
     /// cache folder; `None` if there is no such folder. It touches no file.
     ///
     /// # Errors
-    /// [`InvalidArgument`](ErrorKind::InvalidArgument) if the size is not a number.
+    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) if the size is not a number.
     pub fn from_environment() -> Outcome<Option<Self>> {
         let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
         let absolute = |name| variable(name).map(PathBuf::from).filter(|path| path.is_absolute());
-        let mebibytes = variable("ANYGPU_CACHE_MIB").map_or(Ok(DEFAULT_LIMIT_MIB), |value| {
-            value.to_str().and_then(|text| text.parse().ok()).ok_or_else(|| {
-                let message = format!("ANYGPU_CACHE_MIB is {value:?}, which is not a whole number");
-                Status::new(ErrorKind::InvalidArgument, message)
-            })
-        })?;
+        let mebibytes =
+            settings::variable("ANYGPU_CACHE_MIB", "a whole number", |text| text.parse().ok())?
+                .unwrap_or(DEFAULT_LIMIT_MIB);
         let folder = variable("ANYGPU_CACHE_DIR")
             .map(PathBuf::from)
             .or_else(|| Some(absolute("XDG_CACHE_HOME")?.join("anygpu")))
@@ -98,11 +95,17 @@ impl Cache {
         self.limit
     }
 
-    /// Makes the folder if it is missing.
+    /// Makes the folder if it is missing, and tries writing to it.
     ///
     /// # Errors
-    /// If it cannot be made, or somebody else could write into it.
-    pub fn prepare(&self) -> io::Result<()> {
+    /// Why no entry could be stored.
+    pub fn require_writable(&self) -> io::Result<()> {
+        self.prepare()?;
+        remove(&self.write_partial(&Digest::default(), MAGIC)?)
+    }
+
+    /// Makes the folder if it is missing, and refuses one that somebody else could write into.
+    pub(super) fn prepare(&self) -> io::Result<()> {
         DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
         require_private(&fs::metadata(&self.folder)?)
     }
@@ -176,13 +179,19 @@ impl Cache {
         if bytes.len() as u64 > self.limit {
             return Ok(());
         }
+        let partial = self.write_partial(key, &bytes)?;
+        fs::rename(&partial, self.path(key, ENTRY))
+            .or_else(|error| remove(&partial).and(Err(error)))
+    }
+
+    /// Writes a file that no reader looks at, and gives its path.
+    fn write_partial(&self, key: &Digest, bytes: &[u8]) -> io::Result<PathBuf> {
         // The time tells apart threads, and processes of one number on nodes that share the folder.
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
         let partial = self.path(key, &format!("{}-{now}.{PARTIAL}", process::id()));
         let mut file = private_file().write(true).create_new(true).open(&partial)?;
-        let stored =
-            file.write_all(&bytes).and_then(|()| fs::rename(&partial, self.path(key, ENTRY)));
-        stored.or_else(|error| remove(&partial).and(Err(error)))
+        file.write_all(bytes).or_else(|error| remove(&partial).and(Err(error)))?;
+        Ok(partial)
     }
 
     /// Removes the least recently used entries that do not fit the limit.

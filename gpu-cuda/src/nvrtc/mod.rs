@@ -32,6 +32,15 @@ impl Compiler for Nvrtc {
         target.starts_with("sm_")
     }
 
+    fn runs_on(&self, built_for: &str, device: &str) -> bool {
+        let capability = |target: &str| target.strip_prefix("sm_")?.parse::<c_int>().ok();
+        // A cubin runs on later devices of its major version, unless an `a` ties it to one.
+        match (capability(built_for.strip_suffix('f').unwrap_or(built_for)), capability(device)) {
+            (Some(built), Some(device)) => built / 10 == device / 10 && built <= device,
+            _ => built_for.strip_suffix('a') == Some(device),
+        }
+    }
+
     fn identity(&self) -> Outcome<String> {
         rtc::identity(PATH.as_ref().map_err(Status::clone)?)
     }
@@ -156,6 +165,15 @@ pub fn report() -> LibraryReport {
 
 #[cfg(test)]
 mod tests {
+    use gpu_core::backend::Compiler;
+
+    #[test]
+    fn a_cubin_runs_on_later_siblings() {
+        let runs_on_86 = |built_for| super::Nvrtc.runs_on(built_for, "sm_86");
+        assert_eq!(["sm_80", "sm_86", "sm_86a", "sm_80f"].map(runs_on_86), [true; 4]);
+        assert_eq!(["sm_75", "sm_89", "sm_80a", "gfx90a"].map(runs_on_86), [false; 4]);
+    }
+
     #[test]
     fn only_a_device_falls_back_to_an_older_sibling() {
         let choose = |target, from_device| {

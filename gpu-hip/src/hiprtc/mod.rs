@@ -40,6 +40,10 @@ impl Compiler for Hiprtc {
         target.starts_with("gfx")
     }
 
+    fn runs_on(&self, built_for: &str, device: &str) -> bool {
+        target::runs_on(built_for, device)
+    }
+
     fn identity(&self) -> Outcome<String> {
         rtc::identity(PATH.as_ref().map_err(Status::clone)?)
     }

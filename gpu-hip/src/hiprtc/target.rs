@@ -21,6 +21,11 @@ pub fn warp_size(target: &str) -> u32 {
     if target.starts_with("gfx1") { 32 } else { 64 }
 }
 
+/// A code object needs its own processor, and each feature that it sets to be set so on the device.
+pub fn runs_on(built_for: &str, device: &str) -> bool {
+    built_for.split(':').all(|part| device.split(':').any(|other| other == part))
+}
+
 /// Refuses a target that would crash hipRTC. `listed` is what the compiler says that it knows.
 pub fn check(
     request: &CompileRequest<'_>,
@@ -77,6 +82,13 @@ mod tests {
         let mut request = CompileRequest::new("", target, &options);
         request.target_is_from_device = from_device;
         check(&request, Path::new("libhiprtc.so"), listed).map_err(|status| status.kind())
+    }
+
+    #[test]
+    fn a_feature_left_open_runs_either_way() {
+        let runs = |built_for| runs_on(built_for, "gfx90a:sramecc+:xnack-");
+        let targets = ["gfx90a", "gfx90a:xnack-", "gfx90a:xnack+", "gfx908"];
+        assert_eq!(targets.map(runs), [true, true, false, false]);
     }
 
     #[test]

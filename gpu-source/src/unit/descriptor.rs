@@ -120,8 +120,10 @@ impl Descriptions<'_> {
             tag::ENUMERATION => (format!("enum {}", self.name()?), self.layout(depth)??.shape),
             tag::RECORD => {
                 let (name, fields) = (self.name()?, self.fields(depth)?);
-                let shape = built_in_number(&name).unwrap_or_else(|| record(fields));
-                (name, shape)
+                match built_in_number(&name) {
+                    Some((name, shape)) => (name.to_owned(), shape),
+                    None => (name, record(fields)),
+                }
             }
             _ => return None,
         };
@@ -172,14 +174,18 @@ fn extents_start(layout: &Layout) -> usize {
     }
 }
 
-/// The numbers that only some compilers have, or have as structs, are told by their names.
-fn built_in_number(name: &str) -> Option<Shape> {
-    match name {
-        "__half" | "_Float16" | "__fp16" => Some(Shape::Float),
-        "__int128" | "__int128_t" => Some(Shape::Signed),
-        "unsigned __int128" | "__int128 unsigned" | "__uint128_t" => Some(Shape::Unsigned),
-        _ if name == "__bf16" || (name.starts_with("__") && name.ends_with("_bfloat16")) => {
-            Some(Shape::BrainFloat)
+/// The numbers that only some compilers have, or have as structs, are told by their names: the
+/// compilers' own, the toolkits', and those in the back ends' headers.
+fn built_in_number(name: &str) -> Option<(&'static str, Shape)> {
+    let narrow = name.strip_prefix("gpu::narrow::Float<").and_then(|rest| rest.rsplit(':').next());
+    match narrow.unwrap_or(name) {
+        "__half" | "_Float16" | "__fp16" | "Binary16>" => Some(("half", Shape::Float)),
+        "__bf16" | "__nv_bfloat16" | "__hip_bfloat16" | "Brain16>" => {
+            Some(("bfloat16", Shape::BrainFloat))
+        }
+        "__int128" | "__int128_t" => Some(("__int128", Shape::Signed)),
+        "unsigned __int128" | "__int128 unsigned" | "__uint128_t" => {
+            Some(("unsigned __int128", Shape::Unsigned))
         }
         _ => None,
     }

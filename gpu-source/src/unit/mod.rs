@@ -133,7 +133,8 @@ impl Unit<'_> {
         if self.detail != Detail::None {
             text += &header("types", &self.epilogue());
         }
-        text
+        // A compiler may add text for the names that it is asked for, which is not the user's either.
+        text + &header("names", "")
     }
 
     /// The kernels under the names that they have in the [`text`](Self::text).
