@@ -2,9 +2,11 @@
 //! line.
 
 mod auto;
+mod check;
 mod open;
 
 pub use auto::Auto;
+pub use check::{Checked, CheckedKernel, check, check_with};
 pub use gpu_core::*;
 #[cfg(feature = "cuda")]
 pub use gpu_cuda::Cuda;

@@ -51,3 +51,4 @@ __global__ void declared(real const* RESTRICT x, index_t n) {}
 __global__ auto extra(std::size_t n, bool flag = 1 < 2, long int step = max(1, 2)) -> void {}
 #endif
 #endif
+// check: skip it is for the scanner, and holds forms that compilers refuse

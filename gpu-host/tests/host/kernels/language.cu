@@ -1,4 +1,5 @@
 // Each kernel checks one part of the language, in blocks of 128 threads.
+// check: skip it is for the CPU back end alone
 #include <cuda_runtime.h>
 #include <device_launch_parameters.h>
 #include <hip/hip_runtime.h>

@@ -1,4 +1,5 @@
 // Kernels that the tests of streams, modules and faults drive.
+// check: skip it is for the CPU back end alone
 
 __constant__ int table[4] = {1, 2, 3, 4};
 namespace state {

@@ -1,0 +1,44 @@
+//! `anygpu doctor`.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+
+use crate::{Run, Sandbox};
+
+/// Runs the doctor with the CPU as the default device, and with these variables.
+fn doctor(sandbox: &Sandbox, arguments: &str, variables: &[(&str, &str)]) -> Run {
+    let mut command = sandbox.command(&format!("doctor {arguments}"));
+    command.env("ANYGPU_BACKEND", "host").env_remove("ANYGPU_DEVICE");
+    Run::of(command.envs(variables.iter().copied()))
+}
+
+#[test]
+fn every_back_end_has_devices_or_a_fix() {
+    let sandbox = Sandbox::new();
+    doctor(&sandbox, "", &[]).exits(0).says("runs on   host:0");
+    let document = doctor(&sandbox, "--json", &[("ANYGPU_HOST_DEVICES", "3")]).exits(0).json();
+    let backends = document["backends"].as_array().unwrap();
+    assert_eq!(backends.iter().map(|it| &it["name"]).collect::<Vec<_>>(), ["cuda", "hip", "host"]);
+    for backend in backends {
+        assert!(backend["devices"][0].is_object() || backend["problems"][0]["fix"].is_string());
+    }
+    assert_eq!(backends[2]["devices"].as_array().unwrap().len(), 3);
+}
+
+#[test]
+fn what_would_stop_a_program_fails_with_its_fix() {
+    let sandbox = Sandbox::new();
+    doctor(&sandbox, "", &[("CXX", "absent-c++")])
+        .exits(1)
+        .says("absent-c++")
+        .says("fix: install g++");
+    doctor(&sandbox, "", &[("ANYGPU_BACKEND", "tpu")]).exits(1).says("tpu");
+}
+
+#[test]
+fn a_cache_that_others_can_write_is_a_problem_but_no_failure() {
+    let sandbox = Sandbox::new();
+    fs::create_dir(sandbox.path("cache")).unwrap();
+    fs::set_permissions(sandbox.path("cache"), Permissions::from_mode(0o777)).unwrap();
+    doctor(&sandbox, "", &[]).exits(0).says("other users can write").says("mode 700");
+}

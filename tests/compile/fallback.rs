@@ -1,0 +1,58 @@
+//! Sources that mislead the scan, sources that are wrong, and names that are.
+
+use gpu_core::ErrorKind;
+use gpu_core::Source;
+
+use crate::{Rig, for_each_compiler, kernel_file};
+
+for_each_compiler!(
+    an_error_is_the_users_own,
+    a_source_that_instrumenting_breaks_still_builds,
+    a_kernel_may_share_its_name_with_a_math_function,
+    wrong_names_are_refused,
+);
+
+fn an_error_is_the_users_own(rig: &Rig) {
+    let text = "__global__ void fine() {}\n__global__ void k(int* x) { *x = misspelt; }";
+    let status = rig.build(&Source::named("flux.cu", 40, text), None).unwrap_err();
+    let message = status.message();
+    assert_eq!((status.kind(), rig.runs()), (ErrorKind::Compile, 2));
+    assert!(message.contains("flux.cu:41") || message.contains("flux.cu(41)"), "{message}");
+    assert!(message.contains("misspelt") && !message.contains("anygpu_"), "{message}");
+}
+
+fn a_source_that_instrumenting_breaks_still_builds(rig: &Rig) {
+    let text = "#define INSTANCE(T) template __global__ void fill<T>(T*);\n\
+                template <class T> __global__ void fill(T* x) { *x = 1; }\n\
+                INSTANCE(int)";
+    let kernel = &rig.build(&text.into(), Some("fill<int>")).unwrap().kernels[0];
+    assert!(!kernel.instrumented);
+    assert_eq!(kernel.params.as_ref().unwrap()[0].layout.name, "int*");
+}
+
+fn a_kernel_may_share_its_name_with_a_math_function(rig: &Rig) {
+    let image =
+        rig.build(&"__global__ void exp(float* x, int n) { *x = n; }".into(), None).unwrap();
+    assert_eq!(image.kernels[0].params.as_ref().unwrap().len(), 2);
+}
+
+fn wrong_names_are_refused(rig: &Rig) {
+    let refuse = |source: &Source, name, reason: &str| {
+        let status = rig.build(source, Some(name)).unwrap_err();
+        assert_eq!(status.kind(), ErrorKind::InvalidArgument, "{status}");
+        assert!(status.message().contains(reason), "{status}");
+    };
+    let plain = Source::new("__global__ void a() {} template <int n> __global__ void b() {}");
+    refuse(&plain, "c", "no kernel `c`; there are `a`, `b<..>`");
+    refuse(&plain, "b", "is a template");
+    refuse(&plain, "a<1>", "is not a template");
+    refuse(&plain, "b<1>; int x", "is not a kernel's name");
+    assert_eq!(rig.runs(), 0);
+
+    // Only the compiler knows what a macro makes.
+    refuse(
+        &kernel_file("types.cu"),
+        "scale_int",
+        "no kernel `scale_int`; there are `flow::step<..>`",
+    );
+}
