@@ -1,0 +1,43 @@
+//! Opens the devices of one check.
+
+use gpu_core::{Device, Faults, Faulty, GpuBackend, Result};
+
+pub struct Rig<'a, B> {
+    open: &'a dyn Fn(usize) -> Result<B>,
+}
+
+impl<'a, B: GpuBackend> Rig<'a, B> {
+    pub fn new(open: &'a dyn Fn(usize) -> Result<B>) -> Self {
+        Self { open }
+    }
+
+    /// A device that nothing has used.
+    pub fn device(&self) -> Result<Device<B>> {
+        Device::new((self.open)(0)?)
+    }
+
+    /// As [`device`](Self::device), on other hardware if there is any.
+    pub fn other_device(&self) -> Result<Device<B>> {
+        Device::new(self.other_backend()?)
+    }
+
+    /// A device whose back-end calls are counted, and can be failed.
+    pub fn faulty(&self) -> Result<(Device<Faulty<B>>, Faults)> {
+        watched((self.open)(0)?)
+    }
+
+    /// As [`faulty`](Self::faulty), on other hardware if there is any.
+    pub fn other_faulty(&self) -> Result<(Device<Faulty<B>>, Faults)> {
+        watched(self.other_backend()?)
+    }
+
+    fn other_backend(&self) -> Result<B> {
+        (self.open)(1).or_else(|_| (self.open)(0))
+    }
+}
+
+fn watched<B: GpuBackend>(backend: B) -> Result<(Device<Faulty<B>>, Faults)> {
+    let backend = Faulty::new(backend);
+    let faults = backend.faults();
+    Ok((Device::new(backend)?, faults))
+}
