@@ -38,3 +38,10 @@ pub mod prelude {
         device_memory_type, device_memset, device_memset_async, device_reset, device_synchronize,
     };
 }
+
+/// Runs the manual's listings as tests.
+#[cfg(all(doctest, feature = "host"))]
+mod manual {
+    #[doc = include_str!("../docs/kernels.md")]
+    mod kernels {}
+}

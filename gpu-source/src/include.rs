@@ -125,8 +125,13 @@ impl<'a> Flattener<'a> {
 
     fn read(&mut self, path: &Path, place: &str) -> Result<Rc<File>, SourceError> {
         let full = self.folder.join(path);
+        let is_outermost = self.output.is_empty();
         let unreadable = |cause: io::Error| {
-            SourceError::new(place, format_args!("cannot read {}: {cause}", full.display()))
+            let action = format!("cannot read {}", path.display());
+            SourceError::new(
+                if is_outermost { action } else { format!("{place}: {action}") },
+                cause,
+            )
         };
         let canonical = full.canonicalize().map_err(unreadable)?;
         if let Some(file) = self.files.get(&canonical) {

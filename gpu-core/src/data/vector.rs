@@ -1,5 +1,8 @@
 //! Rust twins of `float4` and its kin, with CUDA's sizes and alignments.
 //!
+//! HIP differs for `double4`, `longlong4` and `ulonglong4`, which it aligns to 32 bytes and CUDA to
+//! 16, so a struct that holds one is not laid out alike on the two.
+//!
 //! ```
 //! # use gpu_core::vector::Float4;
 //! let point = Float4::new(1.0, 2.0, 3.0, 0.0);

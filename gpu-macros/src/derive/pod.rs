@@ -2,8 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
-use syn::spanned::Spanned;
-use syn::{DeriveInput, Error, Fields, Result, parse_quote_spanned};
+use syn::{DeriveInput, Error, Fields, Result, WherePredicate, parse_quote};
 
 use super::attributes::{Options, Repr};
 
@@ -15,17 +14,21 @@ pub(super) fn implement(
 ) -> Result<TokenStream> {
     let support = options.support();
     let mut generics = input.generics.clone();
-    let predicates = &mut generics.make_where_clause().predicates;
-    for ty in fields.iter().map(|field| &field.ty) {
-        predicates.push(parse_quote_spanned!(ty.span()=> #ty: #support::Pod));
-    }
-    if !input.generics.params.is_empty() {
-        predicates.push(syn::parse_quote!(Self: ::core::marker::Copy + 'static));
+    let types = fields.iter().map(|field| &field.ty);
+    // A bound that names no parameter is reported at the derive, so a plain struct gets calls.
+    let mut checks = TokenStream::new();
+    if input.generics.params.is_empty() {
+        checks = quote!(const _: () = { #(#support::require_pod::<#types>();)* };);
+    } else {
+        let predicates = &mut generics.make_where_clause().predicates;
+        predicates.push(parse_quote!(Self: ::core::marker::Copy + 'static));
+        predicates.extend(types.map(|ty| -> WherePredicate { parse_quote!(#ty: #support::Pod) }));
     }
     let (parameters, arguments, bounds) = generics.split_for_impl();
     let ident = &input.ident;
     let proof = no_padding(input, fields, repr)?;
     Ok(quote! {
+        #checks
         #proof
         #[automatically_derived]
         unsafe impl #parameters #support::Zeroable for #ident #arguments #bounds {}
@@ -42,12 +45,11 @@ fn no_padding(input: &DeriveInput, fields: &Fields, repr: &Repr) -> Result<Token
         let message = format!(
             "`{ident}` has padding, so it cannot be `Pod`: reorder its fields or fill the gaps"
         );
-        return Ok(quote_spanned! {ident.span()=>
-            const _: () = ::core::assert!(
-                ::core::mem::size_of::<#ident>() == 0 #(+ ::core::mem::size_of::<#types>())*,
-                #message,
-            );
-        });
+        let is_dense =
+            quote!(::core::mem::size_of::<#ident>() == 0 #(+ ::core::mem::size_of::<#types>())*);
+        return Ok(
+            quote_spanned!(ident.span()=> const _: () = ::core::assert!(#is_dense, #message);),
+        );
     }
     // No assertion can cover every instance, but fields of one type lie as an array's items do.
     let spellings: Vec<String> = types.iter().map(|ty| ty.to_token_stream().to_string()).collect();

@@ -17,7 +17,7 @@ pub(crate) use input::Input;
 use methods::Methods;
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
-use syn::{Error, LitStr, Result};
+use syn::{LitStr, Result};
 
 /// The attributes that must cover the launchers as well as the module.
 const SHARED_ATTRIBUTES: [&str; 2] = ["cfg", "allow"];
@@ -118,11 +118,7 @@ fn loaders(input: &Input, source: &Source, slots: usize) -> TokenStream {
 
 fn bundled_loaders(input: &Input, path: &LitStr, slots: usize) -> Result<TokenStream> {
     let core = &input.core;
-    let file = origin::crate_root().join(path.value());
-    if !file.is_file() {
-        return Err(Error::new(path.span(), format!("there is no bundle at {}", file.display())));
-    }
-    let bytes = include_bytes(&file, path.span());
+    let bytes = include_bytes(&origin::locate(path)?, path.span());
     Ok(quote! {
         static BUNDLE: &[u8] = #bytes;
 

@@ -9,13 +9,26 @@ use syn::{Error, LitStr, Result};
 use super::input::Origin;
 
 /// The folder of the `Cargo.toml` of the crate being built.
-pub(super) fn crate_root() -> PathBuf {
+fn crate_root() -> PathBuf {
     std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default().into()
+}
+
+/// The file that `path` names from the crate's root.
+pub(super) fn locate(path: &LitStr) -> Result<PathBuf> {
+    let file = crate_root().join(path.value());
+    if !file.is_file() {
+        let message = "there is no such file; the path starts at the folder of `Cargo.toml`";
+        return Err(Error::new(path.span(), message));
+    }
+    Ok(file)
 }
 
 pub(super) fn read(origin: &Origin) -> Result<Source> {
     let source = match origin {
-        Origin::File(path) => Source::from_file_in(&crate_root(), Path::new(&path.value())),
+        Origin::File(path) => {
+            locate(path)?;
+            Source::from_file_in(&crate_root(), Path::new(&path.value()))
+        }
         Origin::Inline(text) => inline(text).with_includes_from(&crate_root()),
     };
     source.map_err(|error| Error::new(origin.literal().span(), error))

@@ -1,0 +1,7 @@
+// A kernel whose item type, REAL, is set by a define.
+#include "detail/factor.h"
+
+__global__ void triple(gpu::Span<REAL> values) {
+    size_t i = gpu::index();
+    if (i < values.size()) values[i] *= factor();
+}

@@ -1,0 +1,20 @@
+//! `kernels!` and `derive(DeviceCopy)`, as a crate that depends on `anygpu` alone sees them.
+
+mod derive;
+mod files;
+mod launchers;
+mod names;
+mod structs;
+mod templates;
+
+use anygpu::{Device, Host};
+
+fn device() -> Device<Host> {
+    Device::open(0).unwrap()
+}
+
+/// Each file of `tests/ui` misuses the macros, and the compiler's words are kept beside it.
+#[test]
+fn misuse_is_explained_at_the_users_token() {
+    trybuild::TestCases::new().compile_fail("tests/ui/*.rs");
+}

@@ -1,0 +1,9 @@
+#![deny(deprecated)]
+
+anygpu::kernels!(mod open, source = "__global__ void k(int n,\n REAL* x) {}");
+anygpu::kernels!(mod reference, source = "__global__ void k(const float& x) {}");
+anygpu::kernels!(mod overloaded, source = "__global__ void k(int) {} __global__ void k() {}");
+anygpu::kernels!(mod pack, source = "template <class... T> __global__ void k(T... x) {}");
+anygpu::kernels!(mod symbol, source = "__device__ curandState states[8];");
+
+fn main() {}
