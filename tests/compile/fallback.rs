@@ -9,6 +9,7 @@ for_each_compiler!(
     an_error_is_the_users_own,
     a_source_that_instrumenting_breaks_still_builds,
     a_kernel_may_share_its_name_with_a_math_function,
+    a_variable_out_of_reach_costs_nothing_else,
     wrong_names_are_refused,
 );
 
@@ -34,6 +35,14 @@ fn a_kernel_may_share_its_name_with_a_math_function(rig: &Rig) {
     let image =
         rig.build(&"__global__ void exp(float* x, int n) { *x = n; }".into(), None).unwrap();
     assert_eq!(image.kernels[0].params.as_ref().unwrap().len(), 2);
+}
+
+fn a_variable_out_of_reach_costs_nothing_else(rig: &Rig) {
+    let text = "#ifdef ANYGPU_CUDA\n__managed__ int n;\n#else\nnamespace { __device__ int n; }\n#endif\n\
+                __constant__ int next; __global__ void k() { n += next; }";
+    let image = rig.build(&text.into(), None).unwrap();
+    assert!(image.kernels[0].instrumented);
+    assert!(image.symbols.iter().any(|symbol| symbol.name == "next"), "{image:?}");
 }
 
 fn wrong_names_are_refused(rig: &Rig) {

@@ -26,8 +26,7 @@ enum Names {
     All,
     /// Not those under an `#if`.
     Certain,
-    /// No variables either: one that the compiler cannot name, as in an anonymous namespace, must not
-    /// cost the user the kernels.
+    /// No variables either.
     CertainKernels,
 }
 
@@ -60,19 +59,31 @@ impl Job<'_> {
             result => return result,
         };
         self.check_original()?;
-        for unit in RUNGS.map(|rung| self.unit(rung)) {
-            if tried.contains(&unit) {
-                continue;
-            }
+        let mut unreachable = Vec::new();
+        loop {
+            // A variable that the compiler cannot name, such as a `__managed__` one, must not cost
+            // the user the others.
+            let asked = tried.last().into_iter().flat_map(|unit| &unit.symbols);
+            unreachable.extend(asked.filter(|symbol| blames(&failure, symbol)).cloned());
+            let mut units = RUNGS.into_iter().map(|rung| {
+                let mut unit = self.unit(rung);
+                unit.symbols.retain(|symbol| !unreachable.contains(symbol));
+                unit
+            });
+            let Some(unit) = units.find(|unit| !tried.contains(unit)) else { return Err(failure) };
             let name = self.program.source.name();
             tracing::debug!("compiling {name} again with fewer additions, after: {failure}");
             match self.attempt(&unit) {
-                Ok(image) => return Ok(image),
+                Ok(mut image) => {
+                    for Export { name, .. } in unreachable {
+                        image.log += &format!("\nwarning: the host cannot reach variable `{name}`");
+                    }
+                    return Ok(image);
+                }
                 Err(status) => failure = status,
             }
             tried.push(unit);
         }
-        Err(failure)
     }
 
     /// Fails if the user's source, or the name that the user asked for, is at fault.
@@ -224,4 +235,11 @@ impl Job<'_> {
         };
         unit.symbols.iter().enumerate().filter_map(describe).collect()
     }
+}
+
+/// Whether the diagnostics quote the address of `symbol`, which is how a compiler is asked for it.
+fn blames(failure: &Status, symbol: &Export) -> bool {
+    let address = format!("&{}", symbol.expression());
+    let continues_name = |next: char| next.is_alphanumeric() || next == '_' || next == ':';
+    failure.message().split(&address).skip(1).any(|rest| !rest.starts_with(continues_name))
 }

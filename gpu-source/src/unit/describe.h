@@ -1,6 +1,6 @@
 // Templates that turn types into constant data, so that the host learns each parameter's layout from
-// the compiler itself. A description is an array of 64-bit words with no
-// pointers in it, which `descriptor.rs` reads straight from the binary.
+// the compiler itself. A description is an array of 64-bit words with no pointers in it, which
+// `descriptor.rs` reads straight from the binary.
 //
 // This stands before the user's source, out of reach of the user's macros. Constants are
 // enumerators, since NVRTC makes a device variable of each `static constexpr` member.
@@ -16,7 +16,7 @@ enum Tag : Word {
     unknown,       // `void`, a function or an incomplete type.
     absent,        // Stands for a declaration that the preprocessor removed.
     hidden,        // The hidden parameter.
-    boolean,       // Size, alignment; as for all the tags below.
+    boolean,       // This and those below are packed with the alignment and the size.
     character,     // Plain `char`, whose sign differs between targets.
     signed_int,
     unsigned_int,
@@ -25,12 +25,15 @@ enum Tag : Word {
     span,          // Whether the item is const, the item.
     array,         // The item.
     enumeration,   // Name, the underlying integer.
-    record,        // Name, then a list of: `member`, the name's number, offset, type.
-    member,
+    record,        // Name, then a list of members.
+    member,        // Packed with its name's number and its offset instead. Its type.
 };
 
 template <Word... values> struct Words { Word words[sizeof...(values)] = {values...}; };
-template <Tag tag, class T> using Head = Words<tag, sizeof(T), alignof(T)>;
+
+// A tag in 8 bits, with numbers of 16 and 40 bits in the same word.
+template <Tag tag, Word small, Word large> using Packed = Words<tag | small << 8 | large << 24>;
+template <Tag tag, class T> using Head = Packed<tag, alignof(T), sizeof(T)>;
 
 // Lists of words, one after another. Nested structs would do, but take clang exponential time.
 template <class... Parts> struct Join;
@@ -82,10 +85,15 @@ template <class T, int depth, bool inside> struct Any<T, depth, inside, false> {
     using Data = Words<unknown>;
 };
 
+// The numbers of a struct's members, as a tree, which keeps recursion over them shallow.
+struct Nothing {};
+template <int number> struct One {};
+template <class Left, class Right> struct Both {};
+
 // C++ cannot list a struct's members, but it can say whether a struct has one of a given name. So
 // every member name in the source gets a number and a `Probe`, and each struct is asked for them all.
 template <int number> struct Probe {
-    template <class T, class = void> struct In { using Member = void; };
+    template <class T, class = void> struct In { using Tree = Nothing; };
 };
 
 template <class Pointer> struct DataMember {};
@@ -102,32 +110,43 @@ template <class Member, class T> struct DataMember<Member T::*> : When<Complete<
 
 #define ANYGPU_PROBE(number, name)                                                  \
     template <> struct Probe<number> {                                              \
-        template <class T, class = void> struct In { using Member = void; };        \
+        template <class T, class = void> struct In { using Tree = Nothing; };       \
         template <class T> struct In<T, typename DataMember<decltype(&T::name)>::Holds> { \
+            using Tree = One<number>;                                               \
             using Member = decltype(T::name);                                       \
             enum : Word { offset = ANYGPU_OFFSET(T, name) };                        \
         };                                                                          \
     };
 
-template <class T, int depth, int number, class Found = typename Probe<number>::template In<T>,
-          class Member = typename Found::Member>
-struct Field : Join<Words<member, number, Found::offset>, typename Any<Member, depth, true>::Data> {};
-template <class T, int depth, int number, class Found> struct Field<T, depth, number, Found, void> {
-    using Data = Words<>;
-};
+template <class Left, class Right> struct Pruned { using Tree = Both<Left, Right>; };
+template <class Left> struct Pruned<Left, Nothing> { using Tree = Left; };
+template <class Right> struct Pruned<Nothing, Right> { using Tree = Right; };
+template <> struct Pruned<Nothing, Nothing> { using Tree = Nothing; };
 
-// The members among `count` names from `first` on. Halving keeps the recursion shallow.
-template <class T, int depth, int first, int count>
-struct Fields : Join<typename Fields<T, depth, first, count / 2>::Data,
-                     typename Fields<T, depth, first + count / 2, count - count / 2>::Data> {};
-template <class T, int depth, int first> struct Fields<T, depth, first, 1> : Field<T, depth, first> {};
-template <class T, int depth, int first> struct Fields<T, depth, first, 0> { using Data = Words<>; };
+// Asks `T` for the `count` names from `first` on. This is the costly step, done once for each struct.
+template <class T, int first, int count>
+struct Search : Pruned<typename Search<T, first, count / 2>::Tree,
+                       typename Search<T, first + count / 2, count - count / 2>::Tree> {};
+template <class T, int first> struct Search<T, first, 1> : Probe<first>::template In<T> {};
+template <class T, int first> struct Search<T, first, 0> { using Tree = Nothing; };
+
+template <class T, int depth, class Tree> struct Fields { using Data = Words<>; };
+template <class T, int depth, class Left, class Right>
+struct Fields<T, depth, Both<Left, Right>>
+    : Join<typename Fields<T, depth, Left>::Data, typename Fields<T, depth, Right>::Data> {};
+template <class T, int depth, int number>
+struct Fields<T, depth, One<number>> {
+    using Found = typename Probe<number>::template In<T>;
+    using Data = typename Join<Packed<member, number, Found::offset>,
+                               typename Any<typename Found::Member, depth, true>::Data>::Data;
+};
 
 // Whatever is not listed below: a struct, a union, or a number of the compiler's own.
 template <class T, int depth, bool inside, class>
 struct Type {
     enum : bool { shows_members = depth > 0 && __is_class(T) && !__is_polymorphic(T) };
-    using Members = typename Fields<T, depth, 0, shows_members ? ANYGPU_MEMBER_NAMES : 0>::Data;
+    using Tree = typename Search<T, 0, shows_members ? ANYGPU_MEMBER_NAMES : 0>::Tree;
+    using Members = typename Fields<T, depth, Tree>::Data;
     using Data = typename Join<Head<record, T>, typename Name<T>::Data, Members, Words<end>>::Data;
 };
 
@@ -151,7 +170,7 @@ ANYGPU_SCALAR(double, floating)
 
 template <Tag tag, class Whole, class Item, int depth, bool inside>
 struct Indirect : Join<Head<tag, Whole>, Words<Bare<Item>::is_const>,
-                           typename Any<Item, (inside && depth > 0 ? depth - 1 : depth), false>::Data> {};
+                       typename Any<Item, (inside && depth ? depth - 1 : depth), false>::Data> {};
 
 template <class T, int depth, bool inside>
 struct Type<T*, depth, inside> : Indirect<pointer, T*, T, depth, inside> {};

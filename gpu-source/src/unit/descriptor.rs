@@ -75,8 +75,10 @@ impl Descriptions<'_> {
         Some(u64::from_le_bytes(*word))
     }
 
-    fn size(&mut self) -> Option<usize> {
-        self.word()?.try_into().ok()
+    /// The tag and the two numbers of a `gpu::describe::Packed`.
+    fn packed(&mut self) -> Option<(u64, usize, usize)> {
+        let word = self.word()?;
+        Some((word & 0xff, usize::from((word >> 8) as u16), (word >> 24).try_into().ok()?))
     }
 
     fn eat(&mut self, tag: u64) -> bool {
@@ -100,7 +102,7 @@ impl Descriptions<'_> {
         if self.eat(tag::UNKNOWN) {
             return Some(None);
         }
-        let (tag, size, align) = (self.word()?, self.size()?, self.size()?);
+        let (tag, align, size) = self.packed()?;
         let depth = Some(depth + 1).filter(|&depth| depth <= DEEPEST_TYPE)?;
         let (name, shape) = match tag {
             tag::BOOLEAN => ("bool".to_owned(), Shape::Bool),
@@ -148,12 +150,12 @@ impl Descriptions<'_> {
 
     fn fields(&mut self, depth: usize) -> Option<Vec<Field>> {
         let mut fields = Vec::new();
-        while self.eat(tag::MEMBER) {
-            let (number, offset) = (self.size()?, self.size()?);
+        while !self.eat(tag::END) {
+            let (_, number, offset) = self.packed().filter(|word| word.0 == tag::MEMBER)?;
             let name = self.member_names.get(number)?;
             fields.extend(self.layout(depth)?.map(|layout| Field::new(name, offset, layout)));
         }
-        self.eat(tag::END).then_some(fields)
+        Some(fields)
     }
 }
 
@@ -183,10 +185,13 @@ fn built_in_number(name: &str) -> Option<(&'static str, Shape)> {
         "__bf16" | "__nv_bfloat16" | "__hip_bfloat16" | "Brain16>" => {
             Some(("bfloat16", Shape::BrainFloat))
         }
-        "__int128" | "__int128_t" => Some(("__int128", Shape::Signed)),
-        "unsigned __int128" | "__int128 unsigned" | "__uint128_t" => {
-            Some(("unsigned __int128", Shape::Unsigned))
+        "__int128" | "__int128_t" | "**128-BIT SIGNED INTEGER**" => {
+            Some(("__int128", Shape::Signed))
         }
+        "unsigned __int128"
+        | "__int128 unsigned"
+        | "__uint128_t"
+        | "**128-BIT UNSIGNED INTEGER**" => Some(("unsigned __int128", Shape::Unsigned)),
         _ => None,
     }
 }
