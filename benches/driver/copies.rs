@@ -1,0 +1,112 @@
+//! Copies of ordinary slices, of every size, beside the driver's copies of the same slices.
+
+use std::cell::RefCell;
+
+use cudarc::driver::result;
+
+use crate::Bench;
+use crate::raw::{RawStream, address};
+use crate::support::{Result, bandwidth_row, interleave, time};
+
+const LARGEST: usize = 512 << 20;
+
+pub fn run(bench: &Bench) -> Result {
+    let (stream, raw_stream) = (bench.device.new_stream()?, RawStream::new()?);
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut source = vec![0; LARGEST];
+    rng.fill(&mut source);
+    let target = RefCell::new(vec![1; LARGEST]);
+    let mut pinned = stream.pinned::<u8>(LARGEST)?;
+    pinned.as_mut_slice()?.copy_from_slice(&source);
+    let (mut ours, mut theirs) = (stream.zeros::<u8>(LARGEST)?, stream.upload(&source)?);
+    // Each copy is timed until it is done, so that neither side gains by returning early.
+    let done = |queued: anygpu::Result<()>| Ok(queued.and_then(|()| stream.synchronize())?);
+
+    let [up, pinned_up] = interleave(
+        7,
+        [&mut || time(1, || done(stream.write(&mut ours, &source)), || Ok(())), &mut || {
+            time(1, || done(stream.copy(&mut theirs, &pinned)), || Ok(()))
+        }],
+    )?;
+    let [down, pinned_down] = interleave(
+        7,
+        [
+            &mut || time(1, || Ok(stream.read(&ours, &mut target.borrow_mut())?), || Ok(())),
+            &mut || time(1, || done(stream.copy(&mut pinned, &theirs)), || Ok(())),
+        ],
+    )?;
+    assert!(*target.borrow() == source, "the slice changed on its way up and down");
+    bandwidth_row("Upload of a 512 MiB slice", LARGEST, up, "pinned memory", pinned_up);
+    bandwidth_row("Read into a 512 MiB slice", LARGEST, down, "pinned memory", pinned_down);
+
+    println!(
+        "\n| Bytes | `write` | Driver | Ratio | `read` | Driver | Ratio |\n|---|---|---|---|---|---|---|"
+    );
+    let mut ratios = Vec::new();
+    for bytes in (3..=LARGEST.ilog2()).map(|power| 1usize << power) {
+        let (count, rounds) =
+            (((8 << 20) / bytes).clamp(1, 50), if bytes > 32 << 20 { 3 } else { 15 });
+        let (source, device) = (&source[..bytes], address(&theirs));
+        let [up, raw_up] = interleave(
+            rounds,
+            [
+                &mut || {
+                    time(
+                        count,
+                        || done(stream.write(&mut *ours.slice_mut(..bytes)?, source)),
+                        || Ok(()),
+                    )
+                },
+                &mut || {
+                    // SAFETY: `theirs` is large enough, and the slice outlasts the wait.
+                    let copy =
+                        || unsafe { result::memcpy_htod_async(device, source, raw_stream.0) };
+                    time(
+                        count,
+                        || copy().map_err(Into::into).and_then(|()| raw_stream.synchronize()),
+                        || Ok(()),
+                    )
+                },
+            ],
+        )?;
+        let [down, raw_down] = interleave(
+            rounds,
+            [
+                &mut || {
+                    time(
+                        count,
+                        || {
+                            Ok(stream
+                                .read(&*ours.slice(..bytes)?, &mut target.borrow_mut()[..bytes])?)
+                        },
+                        || Ok(()),
+                    )
+                },
+                &mut || {
+                    // SAFETY: as above.
+                    let copy = || unsafe {
+                        result::memcpy_dtoh_async(
+                            &mut target.borrow_mut()[..bytes],
+                            device,
+                            raw_stream.0,
+                        )
+                    };
+                    time(
+                        count,
+                        || copy().map_err(Into::into).and_then(|()| raw_stream.synchronize()),
+                        || Ok(()),
+                    )
+                },
+            ],
+        )?;
+        let (up_ratio, down_ratio) = (up.seconds / raw_up.seconds, down.seconds / raw_down.seconds);
+        println!(
+            "| {bytes} | {up} | {raw_up} | {up_ratio:.2} | {down} | {raw_down} | {down_ratio:.2} |"
+        );
+        ratios.push((bytes, [up_ratio, down_ratio]));
+    }
+    if let Some(path) = std::env::var_os("PLOT") {
+        std::fs::write(path, crate::plot::copies(&bench.device.info().name, &ratios))?;
+    }
+    Ok(())
+}
