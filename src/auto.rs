@@ -5,6 +5,8 @@ use std::sync::{Arc, OnceLock};
 use gpu_core::backend::*;
 use gpu_core::{ErrorKind, settings};
 
+use crate::open::Fall;
+
 /// Whichever back end this machine has: CUDA, then HIP, then the CPU. A process chooses once.
 ///
 /// It falls to the CPU only where no driver or no device is present; a driver that is there but
@@ -62,22 +64,22 @@ fn chosen() -> Outcome<&'static Family> {
     let choose_once = || {
         let known = |text: &str| NAMES.iter().copied().find(|name| name.eq_ignore_ascii_case(text));
         let mandatory = settings::variable("ANYGPU_BACKEND", "cuda, hip or host", known)?;
-        let (family, notice) = choose(FAMILIES, mandatory)?;
-        if let Some(notice) = notice {
-            crate::open::announce(&notice);
+        let (family, fall) = choose(FAMILIES, mandatory)?;
+        if let Some(fall) = fall {
+            fall.announce();
         }
         Ok(family)
     };
     CHOSEN.get_or_init(choose_once).clone()
 }
 
-/// The first family with a device, and a notice if a driver that shows none was passed over.
+/// The first family with a device, and the reason if that is the CPU though a GPU was tried.
 fn choose<'a>(
     families: &'a [Family],
     mandatory: Option<&str>,
-) -> Outcome<(&'a Family, Option<String>)> {
+) -> Outcome<(&'a Family, Option<Fall>)> {
     let mut answers = Vec::new();
-    let (mut kind, mut deviceless) = (ErrorKind::NoDriver, None);
+    let (mut kind, mut fall) = (ErrorKind::NoDriver, None);
     for name in NAMES.iter().filter(|name| mandatory.is_none_or(|wanted| wanted == **name)) {
         let Some(family) = families.iter().find(|family| family.name == *name) else {
             answers.push(format!("{name}: not built in; turn on anygpu's feature `{name}`"));
@@ -85,18 +87,13 @@ fn choose<'a>(
         };
         let status = match (family.count)() {
             Ok(0) => Status::new(ErrorKind::NoDevice, "the driver shows no device"),
-            Ok(_) => {
-                let notice = |driver| {
-                    format!("the {driver} driver shows no device, so this runs on the CPU")
-                };
-                return Ok((family, deviceless.filter(|_| *name == "host").map(notice)));
-            }
+            Ok(_) => return Ok((family, fall.filter(|_| *name == "host"))),
             Err(status) => status,
         };
         answers.push(format!("{name}: {}", status.to_string().replace('\n', "\n    ")));
         match status.kind() {
-            ErrorKind::NoDriver => {}
-            ErrorKind::NoDevice => (kind, deviceless) = (ErrorKind::NoDevice, Some(name)),
+            ErrorKind::NoDriver => fall = fall.or(Some(Fall::NoDriver)),
+            ErrorKind::NoDevice => (kind, fall) = (ErrorKind::NoDevice, Some(Fall::NoDevice(name))),
             broken => {
                 kind = broken;
                 break;
@@ -144,7 +141,7 @@ mod tests {
     const EMPTY: Count = || Ok(0);
     const BROKEN: Count = || Err(Status::new(ErrorKind::Driver, "version mismatch"));
 
-    fn outcome(counts: &[Count], mandatory: Option<&str>) -> Outcome<(&'static str, bool)> {
+    fn outcome(counts: &[Count], mandatory: Option<&str>) -> Outcome<(&'static str, Option<Fall>)> {
         let family = |(&name, &count)| Family {
             name,
             count,
@@ -152,15 +149,21 @@ mod tests {
             open: |_| Err(ErrorKind::Unsupported.into()),
         };
         let families: Vec<_> = NAMES.iter().zip(counts).map(family).collect();
-        choose(&families, mandatory).map(|(family, notice)| (family.name, notice.is_some()))
+        choose(&families, mandatory).map(|(family, fall)| (family.name, fall))
     }
 
     #[test]
     fn falls_to_the_cpu_only_past_absent_drivers_and_devices() {
-        assert_eq!(outcome(&[PRESENT, PRESENT, PRESENT], None).unwrap(), ("cuda", false));
-        assert_eq!(outcome(&[EMPTY, PRESENT, PRESENT], None).unwrap(), ("hip", false));
-        assert_eq!(outcome(&[ABSENT, ABSENT, PRESENT], None).unwrap(), ("host", false));
-        assert_eq!(outcome(&[EMPTY, ABSENT, PRESENT], None).unwrap(), ("host", true));
+        assert_eq!(outcome(&[PRESENT, PRESENT, PRESENT], None).unwrap(), ("cuda", None));
+        assert_eq!(outcome(&[EMPTY, PRESENT, PRESENT], None).unwrap(), ("hip", None));
+        assert_eq!(
+            outcome(&[ABSENT, ABSENT, PRESENT], None).unwrap(),
+            ("host", Some(Fall::NoDriver))
+        );
+        assert_eq!(
+            outcome(&[EMPTY, ABSENT, PRESENT], None).unwrap(),
+            ("host", Some(Fall::NoDevice("cuda")))
+        );
         assert_eq!(
             outcome(&[BROKEN, ABSENT, PRESENT], None).unwrap_err().kind(),
             ErrorKind::Driver
@@ -169,7 +172,7 @@ mod tests {
 
     #[test]
     fn a_mandatory_back_end_is_the_only_one_tried() {
-        assert_eq!(outcome(&[BROKEN, ABSENT, PRESENT], Some("host")).unwrap(), ("host", false));
+        assert_eq!(outcome(&[BROKEN, ABSENT, PRESENT], Some("host")).unwrap(), ("host", None));
         assert_eq!(
             outcome(&[PRESENT, EMPTY, PRESENT], Some("hip")).unwrap_err().kind(),
             ErrorKind::NoDevice

@@ -1,26 +1,69 @@
-//! The device that this process should use.
+//! The device that this process should use, and a word to the user if that is the CPU.
 
 use std::io::Write;
 
-use gpu_core::settings;
+use crate::{Auto, Device, Placement, Rank, Result, device_get_count};
 
-use crate::{Auto, Device, Error, Result};
-
-/// Opens this process's device on the back end that [`Auto`] chooses: the one that `ANYGPU_DEVICE`
-/// names, or else the first.
+/// Opens this process's device on the back end that [`Auto`] chooses.
+///
+/// A process on its own gets the device that `ANYGPU_DEVICE` names, or else the first. Under a
+/// launcher such as mpirun or srun, the node's devices are dealt to its ranks: see [`Placement`].
 ///
 /// # Errors
 /// If no back end can be used, an error with the answer of each; `InvalidArgument` for a malformed
-/// `ANYGPU_*` variable or a device that is not there.
+/// `ANYGPU_*` or launcher variable, or a device that is not there.
 #[track_caller]
 pub fn open() -> Result<Device<Auto>> {
-    match settings::variable("ANYGPU_DEVICE", "the number of a device", |text| text.parse().ok()) {
-        Ok(ordinal) => Device::open(ordinal.unwrap_or(0)),
-        Err(status) => Err(Error::from_status(status, "open")),
+    let device_count = device_get_count::<Auto>()?;
+    Device::open(Placement::from_env(device_count)?.device())
+}
+
+/// Why [`Auto`] fell to the CPU, which nobody asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Fall {
+    NoDriver,
+    /// This back end's driver shows no device.
+    NoDevice(&'static str),
+}
+
+impl Fall {
+    /// Tells the user on stderr, where they would want to know.
+    pub(crate) fn announce(self) {
+        if let Some(notice) = self.notice(Rank::from_env().ok().flatten()) {
+            // One write, so that the lines of several nodes do not mix.
+            let _ = std::io::stderr().write_all(format!("anygpu: {notice}\n").as_bytes());
+        }
+    }
+
+    /// A laptop with no driver needs no notice, but a job was probably meant for GPUs.
+    fn notice(self, rank: Option<Rank>) -> Option<String> {
+        let cause = match self {
+            Self::NoDriver => "there is no GPU driver".to_owned(),
+            Self::NoDevice(driver) => format!("the {driver} driver shows no device"),
+        };
+        match rank {
+            None => (self != Self::NoDriver).then(|| format!("{cause}, so this runs on the CPU")),
+            Some(rank) => (rank.local() == 0).then(|| {
+                format!(
+                    "{rank}: {cause}, so this node runs on the CPU; set ANYGPU_BACKEND=host if \
+                     that is meant"
+                )
+            }),
+        }
     }
 }
 
-/// Tells the user on stderr of a choice that they did not make.
-pub(crate) fn announce(notice: &str) {
-    let _ = writeln!(std::io::stderr(), "anygpu: {notice}");
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_job_hears_of_any_fall_once_a_node_and_a_lone_process_only_of_an_idle_driver() {
+        let rank = |local: &str| {
+            Rank::from_variables(|name| (name == "SLURM_LOCALID").then(|| local.into())).unwrap()
+        };
+        let told = |fall: Fall| ["", "0", "1"].map(|local| fall.notice(rank(local)).is_some());
+        assert_eq!(told(Fall::NoDriver), [false, true, false]);
+        assert_eq!(told(Fall::NoDevice("cuda")), [true, true, false]);
+    }
 }

@@ -21,6 +21,7 @@ mod kernels_macro;
 mod lock;
 mod memory;
 mod order;
+mod placement;
 mod raw;
 #[doc(hidden)]
 pub mod settings;
@@ -49,6 +50,7 @@ pub use memory::{
     Access, Alias, Buffer, BufferInfo, Managed, MemoryReport, Pinned, PoolStatistics, Slice,
     Tracked, View, ViewMut,
 };
+pub use placement::{Distribution, Placement, PlacementOptions, Rank};
 pub use raw::{device_id, device_last_error};
 pub use stream::{Event, Stream, StreamPool};
 pub use transfer::Pitch;

@@ -44,7 +44,17 @@ pub fn variable<T>(
     expected: &str,
     parse: impl FnOnce(&str) -> Option<T>,
 ) -> Outcome<Option<T>> {
-    let Some(value) = std::env::var_os(name) else { return Ok(None) };
+    parsed(name, std::env::var_os(name), expected, parse)
+}
+
+/// As [`variable`], for a `value` that has been looked up.
+pub(crate) fn parsed<T>(
+    name: &str,
+    value: Option<std::ffi::OsString>,
+    expected: &str,
+    parse: impl FnOnce(&str) -> Option<T>,
+) -> Outcome<Option<T>> {
+    let Some(value) = value else { return Ok(None) };
     let text = value.to_string_lossy();
     if text.trim().is_empty() {
         return Ok(None);

@@ -65,7 +65,8 @@ fn report(status: &Status, wanted: impl Fn(&Context) -> bool) -> bool {
 
 /// Writes a line to stderr, past its lock and any test harness's capture.
 pub(crate) fn last_words(text: &str) {
-    let line = format!("anygpu: {text}\n");
+    let rank = crate::Rank::current().map(|rank| format!("{rank}: ")).unwrap_or_default();
+    let line = format!("anygpu: {rank}{text}\n");
     // SAFETY: the pointer and the length are those of `line`.
     unsafe { libc::write(libc::STDERR_FILENO, line.as_ptr().cast(), line.len()) };
 }

@@ -59,7 +59,8 @@ impl Site {
 /// A failure: its cause, the call that met it, and the caller's file and line.
 ///
 /// It is one pointer wide. `Debug` prints like `Display`, since `main` returns it. With
-/// `RUST_BACKTRACE` set, it also prints the user's frames.
+/// `RUST_BACKTRACE` set, it also prints the user's frames. Under a launcher it starts with the
+/// [`Rank`](crate::Rank).
 pub struct Error(Box<Parts>);
 
 struct Parts {
@@ -181,6 +182,9 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Parts { status, site, device, backend_call, fault, notes, trail, .. } = &*self.0;
         let on_device = device.as_ref().map(|name| format!(" on {name}")).unwrap_or_default();
+        if let Some(rank) = crate::Rank::current() {
+            write!(f, "{rank}: ")?;
+        }
         if let Some(fault) = fault {
             fault.write(f, &format_args!("{status}{on_device}"))?;
             if let Some(first) = fault.noticed {
