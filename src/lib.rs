@@ -7,6 +7,9 @@ mod open;
 
 pub use auto::Auto;
 pub use check::{Checked, CheckedKernel, check, check_with};
+#[cfg(feature = "algo")]
+#[doc(inline)]
+pub use gpu_algo as algo;
 pub use gpu_core::*;
 #[cfg(feature = "cuda")]
 pub use gpu_cuda::Cuda;

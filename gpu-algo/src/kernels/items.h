@@ -1,0 +1,68 @@
+// The item types and operators that a kernel's settings may name.
+#pragma once
+
+namespace algo {
+
+template <bool first, class First, class Second> struct Choice { using Type = First; };
+template <class First, class Second> struct Choice<false, First, Second> { using Type = Second; };
+template <bool first, class First, class Second>
+using Choose = typename Choice<first, First, Second>::Type;
+
+struct alignas(16) Bytes16 {
+    unsigned words[4];
+};
+
+// What one instruction moves, at an address with this alignment.
+template <size_t alignment>
+using Word = Choose<alignment == 1, uint8_t,
+             Choose<alignment == 2, uint16_t,
+             Choose<alignment == 4, uint32_t,
+             Choose<alignment == 8, uint64_t, Bytes16>>>>;
+
+// An item that is only moved. All types of one size and alignment share its kernels.
+template <size_t size, size_t alignment>
+struct Moved {
+    Word<alignment> words[size / alignment];
+};
+
+// Stands in for the user's code where there is none.
+struct Nothing {};
+
+struct Sum {
+    template <class T> __device__ T operator()(T a, T b) const { return a + b; }
+    // Signed overflow is undefined, so these wrap as unsigned numbers do.
+    __device__ int operator()(int a, int b) const { return unsigned(a) + unsigned(b); }
+    __device__ long long operator()(long long a, long long b) const {
+        return uint64_t(a) + uint64_t(b);
+    }
+};
+
+// An item and its place. It converts to the place, which is the answer of `argmin`.
+template <class T>
+struct Placed {
+    T value;
+    uint64_t index;
+
+    __device__ explicit operator uint64_t() const { return index; }
+};
+
+// The smaller or the larger of two items. Any number beats a NaN, and the first place wins a tie.
+template <bool smallest>
+struct Extreme {
+    template <class T> __device__ static bool beats(T a, T b) {
+        return (smallest ? a < b : b < a) || (b != b && a == a);
+    }
+
+    template <class T> __device__ T operator()(T a, T b) const { return beats(b, a) ? b : a; }
+
+    template <class T> __device__ Placed<T> operator()(Placed<T> a, Placed<T> b) const {
+        bool takes_b = beats(b.value, a.value) || (!beats(a.value, b.value) && b.index < a.index);
+        return takes_b ? b : a;
+    }
+};
+
+// Where a reduction's terms come from: an array, the products of two, an array's items with their
+// places, or the user's code.
+enum class Terms { items, products, placed, code };
+
+}  // namespace algo

@@ -1,0 +1,54 @@
+// What a kernel is compiled for. The library writes this file anew for each instance, with the
+// settings that its kernel reads; these values let the kernels be compiled and checked alone.
+#pragma once
+#include "items.h"
+
+namespace algo {
+
+// The items, and what the host calls them: `void` if they are only moved.
+using Item = unsigned;
+using Passed = unsigned;
+using Operator = Sum;
+using Index = unsigned;
+
+// The user's code. Its fields are the arguments that the user named.
+struct Code {
+    __device__ Item operator()(size_t, size_t = 0, size_t = 0) const { return 0; }
+};
+
+// The threads of a block, and the share of a tile that each takes.
+constexpr unsigned threads = 256;
+constexpr unsigned per_thread = 4;
+
+// reduce.cu
+constexpr Terms terms = Terms::items;
+
+// chain.h and tile.h
+constexpr unsigned backoff_nanoseconds = 100;
+constexpr unsigned window = 8;
+constexpr unsigned prefetch_tiles = 0;
+
+// scan.cu
+constexpr bool is_inclusive = false;
+
+// select.cu
+using Flag = uint8_t;
+constexpr bool has_flags = true;
+constexpr bool is_staged = true;
+
+// radix.h and its kernels
+using Key = unsigned;
+using Count = unsigned;
+constexpr bool has_values = true;
+constexpr unsigned resident_blocks = 1;
+
+// permute.cu
+constexpr bool is_gather = true;
+
+// for_each.cu
+using Functor = Code;
+using Given = Code;
+constexpr unsigned axes = 1;
+constexpr bool has_output = true;
+
+}  // namespace algo

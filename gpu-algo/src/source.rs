@@ -1,0 +1,136 @@
+//! Puts together the C++ of one kernel: its file, the headers, and the settings of this instance.
+
+use std::fmt::Write;
+
+use gpu_core::{CppType, Source};
+
+/// A file of `kernels/`.
+#[derive(Debug)]
+pub(crate) struct File {
+    pub name: &'static str,
+    pub text: &'static str,
+}
+
+/// The [`File`] of this name.
+macro_rules! file {
+    ($name:expr) => {
+        $crate::source::File {
+            name: $name,
+            text: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/src/kernels/", $name)),
+        }
+    };
+}
+pub(crate) use file as kernel_file;
+
+/// The header that is written for each instance.
+const SETTINGS: &str = "settings.h";
+const HEADERS: [File; 2] = [file!("items.h"), file!("block.h")];
+
+/// What a name in `settings.h` stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Value {
+    Type(&'static str),
+    /// A type of this size and alignment, which is only moved.
+    Moved(usize, usize),
+    Number(usize),
+    Switch(bool),
+    /// A constant's C++ text.
+    Constant(&'static str),
+}
+
+/// The widest access of any device.
+pub(crate) const WIDEST_ACCESS: usize = 16;
+
+impl Value {
+    pub fn of<T: CppType>() -> Self {
+        Self::Type(T::CPP_NAME)
+    }
+
+    pub fn moved<T>() -> Self {
+        Self::Moved(size_of::<T>(), align_of::<T>().min(WIDEST_ACCESS))
+    }
+}
+
+pub(crate) type Setting = (&'static str, Value);
+
+/// The user's part of a kernel, as C++.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct UserText {
+    /// It stands at file scope, ahead of the settings.
+    pub definitions: String,
+    /// The kernel's further parameters, each after a comma.
+    pub parameters: String,
+    /// Their names.
+    pub arguments: String,
+}
+
+/// All that tells one compiled kernel from another.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Recipe<'a> {
+    pub file: &'static File,
+    /// The kernel's C++ name.
+    pub kernel: &'static str,
+    pub settings: &'a [Setting],
+    pub user: &'a UserText,
+}
+
+impl Recipe<'_> {
+    pub fn source(&self) -> Source {
+        let mut text = String::new();
+        self.append(self.file, &mut Vec::new(), &mut text);
+        Source::named(self.file.name, 1, text)
+    }
+
+    /// Appends `file`, with each header in place of its first `#include`.
+    fn append(&self, file: &File, included: &mut Vec<&'static str>, text: &mut String) {
+        let resume = |line: usize| format!("#line {line} \"anygpu/algo/{}\"\n", file.name);
+        *text += &resume(1);
+        for (index, line) in file.text.lines().enumerate() {
+            if let Some(quoted) = line.strip_prefix("#include ") {
+                self.include(quoted.trim_matches('"'), included, text);
+                *text += &resume(index + 2);
+                continue;
+            }
+            if line != "#pragma once" {
+                *text += &line
+                    .replace("/*parameters*/", &self.user.parameters)
+                    .replace("/*arguments*/", &self.user.arguments);
+            }
+            text.push('\n');
+        }
+    }
+
+    fn include(&self, name: &'static str, included: &mut Vec<&'static str>, text: &mut String) {
+        if included.contains(&name) {
+            return;
+        }
+        included.push(name);
+        if let Some(header) = HEADERS.iter().find(|header| header.name == name) {
+            return self.append(header, included, text);
+        }
+        self.include("items.h", included, text);
+        *text += &self.user.definitions;
+        *text += &format!("#line 1 \"anygpu/algo/{SETTINGS}\"\n");
+        for (name, value) in self.settings {
+            // Writing to a string cannot fail.
+            let _ = writeln!(text, "{}", declaration(name, *value));
+        }
+    }
+}
+
+fn declaration(name: &str, value: Value) -> String {
+    let inside = |declaration: String| format!("namespace algo {{ {declaration}; }}");
+    match value {
+        // A user's type is looked up at file scope, where none of the kernels' own names hide it.
+        Value::Type(cpp) => {
+            format!(
+                "using anygpu_{name} = {cpp}; {}",
+                inside(format!("using {name} = anygpu_{name}"))
+            )
+        }
+        Value::Moved(size, align) => inside(format!("using {name} = Moved<{size}, {align}>")),
+        Value::Number(number) => inside(format!("constexpr unsigned {name} = {number}")),
+        Value::Switch(on) => inside(format!("constexpr bool {name} = {on}")),
+        Value::Constant(cpp) => inside(format!("constexpr auto {name} = {cpp}")),
+    }
+}

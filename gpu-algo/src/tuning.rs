@@ -1,0 +1,136 @@
+//! The shapes of the kernels on each kind of device. Tests and benchmarks may change them; none of
+//! this is part of the stable interface.
+
+use gpu_core::{Device, DeviceInfo, GpuBackend, Result};
+
+use crate::library::Library;
+
+/// The size of a block, and each thread's share of its tile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tile {
+    /// Threads in a block.
+    pub threads: usize,
+    /// Keys for a sort, and runs of 16 bytes for the other kernels.
+    pub per_thread: usize,
+}
+
+/// The shape of a sort's pass.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SortTile {
+    /// It has at least a thread for each digit.
+    pub tile: Tile,
+    /// The blocks that must fit a multiprocessor's registers.
+    pub resident_blocks: usize,
+}
+
+/// Every choice that changes speed and no result, but for the rounding of floating-point sums.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tuning {
+    /// The tile of a reduction.
+    pub reduce: Tile,
+    /// The most blocks of a reduction, for each multiprocessor.
+    pub reduce_blocks: usize,
+    /// The tile of a scan. An odd share keeps threads off each other's banks of shared memory.
+    pub scan: Tile,
+    /// The tile of a selection.
+    pub select: Tile,
+    /// The tiles of a sort whose key and value have up to 4, 8, 16 and 32 bytes.
+    pub sort: [SortTile; 4],
+    /// How many earlier groups of tiles a scan reads at once.
+    pub scan_window: usize,
+    /// How many earlier tiles a sort reads at once.
+    pub sort_window: usize,
+    /// The sleep between two looks at an unfinished tile.
+    pub backoff_nanoseconds: usize,
+    /// How many bytes ahead of its own tile a scan or a selection has the cache fetch; 0 for none.
+    pub prefetch_bytes: usize,
+    /// The same for a sort.
+    pub sort_prefetch_bytes: usize,
+    /// The length from which a sort counts in 64 bits. It is at most 2^30.
+    pub wide_sort_from: usize,
+    /// Whether a sort outside a capture runs on rayon's threads. Only for the CPU.
+    pub sorts_with_rayon: bool,
+}
+
+impl Tile {
+    /// A block of `threads`, each with a share of `per_thread`.
+    pub const fn new(threads: usize, per_thread: usize) -> Self {
+        Self { threads, per_thread }
+    }
+}
+
+impl SortTile {
+    /// As [`Tile::new`], with room for `resident_blocks`.
+    pub const fn new(threads: usize, per_thread: usize, resident_blocks: usize) -> Self {
+        Self { tile: Tile::new(threads, per_thread), resident_blocks }
+    }
+}
+
+impl Tuning {
+    /// Chosen on a Hopper GPU, with `cargo bench --bench primitives -- tune`.
+    pub const NVIDIA: Self = Self {
+        reduce: Tile::new(256, 4),
+        reduce_blocks: 8,
+        scan: Tile::new(256, 9),
+        select: Tile::new(256, 8),
+        sort: [
+            SortTile::new(384, 20, 3),
+            SortTile::new(384, 16, 3),
+            SortTile::new(384, 12, 2),
+            SortTile::new(256, 8, 2),
+        ],
+        scan_window: 8,
+        sort_window: 4,
+        backoff_nanoseconds: 100,
+        prefetch_bytes: 0,
+        sort_prefetch_bytes: 0,
+        wide_sort_from: 1 << 30,
+        sorts_with_rayon: false,
+    };
+
+    /// Smaller tiles, so that several blocks share a compute unit's 64 KiB. They are not measured.
+    pub const AMD: Self = Self {
+        scan: Tile::new(256, 3),
+        select: Tile::new(256, 3),
+        sort: [
+            SortTile::new(256, 16, 1),
+            SortTile::new(256, 12, 1),
+            SortTile::new(256, 6, 1),
+            SortTile::new(256, 3, 1),
+        ],
+        prefetch_bytes: 0,
+        sort_prefetch_bytes: 0,
+        ..Self::NVIDIA
+    };
+
+    /// Blocks of one thread run as plain loops, with no fibers.
+    pub const CPU: Self = Self {
+        reduce: Tile::new(1, 4),
+        reduce_blocks: 8,
+        scan: Tile::new(1, 2048),
+        select: Tile::new(1, 2048),
+        backoff_nanoseconds: 0,
+        sorts_with_rayon: true,
+        ..Self::AMD
+    };
+
+    /// What `info`'s device uses unless it is told otherwise.
+    pub fn of(info: &DeviceInfo) -> Self {
+        match info.backend {
+            _ if info.is_cpu => Self::CPU,
+            "cuda" => Self::NVIDIA,
+            _ => Self::AMD,
+        }
+    }
+
+    /// Makes later calls on `device` use these shapes.
+    ///
+    /// # Safety
+    /// Each field is as its documentation says, and none that counts something is zero.
+    ///
+    /// # Errors
+    /// Those of the device.
+    pub unsafe fn apply<B: GpuBackend>(self, device: &Device<B>) -> Result<()> {
+        Library::of(device).map(|library| library.set_tuning(self))
+    }
+}

@@ -1,0 +1,95 @@
+//! The types that the primitives compute with, and what the kernels need to know of each.
+
+use std::fmt::Debug;
+
+use gpu_core::{CppType, Pod};
+
+/// A type that can be added and compared: `u32`, `i32`, `u64`, `i64`, `f32` or `f64`.
+pub trait Number: Key + sealed::Number {}
+
+/// A type that can be sorted: a [`Number`], `u128` or `i128`.
+pub trait Key: CppType + Pod + Debug + sealed::Key {}
+
+/// A type of indices and offsets: `u32` or `u64`.
+pub trait Index: Number + Into<u64> {}
+
+impl Index for u32 {}
+impl Index for u64 {}
+
+pub(crate) mod sealed {
+    use gpu_core::{CppType, Pod};
+
+    pub trait Number {
+        /// The type that sums and products are computed in. It is unsigned for the integers, whose
+        /// overflow then wraps in C++ too.
+        type Wrapping: super::Number;
+        /// What `min` and `max` start from. For floats it is NaN, which any number beats.
+        const MIN_IDENTITY: Self;
+        const MAX_IDENTITY: Self;
+    }
+
+    pub trait Key {
+        type Bits: Bits;
+        const ENCODING: Encoding;
+    }
+
+    /// An unsigned integer.
+    pub trait Bits: CppType + Pod + Ord + Into<u128> {
+        /// The low bits of `wide`.
+        fn truncate(wide: u128) -> Self;
+    }
+
+    /// How a key's bits give its order.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub enum Encoding {
+        Unsigned,
+        TwosComplement,
+        SignAndMagnitude,
+    }
+}
+
+macro_rules! numbers {
+    ($($number:ty: $wrapping:ty, $min_identity:ident, $max_identity:ident;)*) => {$(
+        impl Number for $number {}
+
+        impl sealed::Number for $number {
+            type Wrapping = $wrapping;
+            const MIN_IDENTITY: Self = Self::$min_identity;
+            const MAX_IDENTITY: Self = Self::$max_identity;
+        }
+    )*};
+}
+
+numbers! {
+    u32: u32, MAX, MIN;
+    i32: u32, MAX, MIN;
+    u64: u64, MAX, MIN;
+    i64: u64, MAX, MIN;
+    f32: f32, NAN, NAN;
+    f64: f64, NAN, NAN;
+}
+
+macro_rules! keys {
+    ($($bits:ty { $($key:ty: $encoding:ident),* })*) => {$(
+        impl sealed::Bits for $bits {
+            #[inline]
+            fn truncate(wide: u128) -> Self {
+                wide as Self
+            }
+        }
+        $(
+            impl Key for $key {}
+
+            impl sealed::Key for $key {
+                type Bits = $bits;
+                const ENCODING: sealed::Encoding = sealed::Encoding::$encoding;
+            }
+        )*
+    )*};
+}
+
+keys! {
+    u32 { u32: Unsigned, i32: TwosComplement, f32: SignAndMagnitude }
+    u64 { u64: Unsigned, i64: TwosComplement, f64: SignAndMagnitude }
+    u128 { u128: Unsigned, i128: TwosComplement }
+}

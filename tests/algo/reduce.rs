@@ -1,0 +1,106 @@
+//! Reductions.
+
+use anygpu::Result;
+use anygpu::algo::{self, Code, Operator};
+use anygpu::prelude::*;
+use anygpu::vector::Int3;
+
+use crate::data::{Arithmetic, each_number, offset_for, random, rounding};
+use crate::rig::Rig;
+
+/// The usual lengths, and one at which every block has several tiles.
+fn lengths<T, B: GpuBackend>(rig: &Rig<B>) -> Vec<usize> {
+    let mut lengths = rig.lengths_of::<T>(rig.tuning.reduce);
+    lengths.push(if rig.is_gpu() { 9_000_001 } else { 70_001 });
+    lengths
+}
+
+pub fn sums_and_dots<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
+    fn check<T: Arithmetic, B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
+        for len in lengths::<T, B>(rig) {
+            let (x, y) = (T::exact(len), &T::exact(len + 1)[1..]);
+            let (placed_x, placed_y) = (rig.place(&x, offset_for(len))?, rig.place(y, len % 2)?);
+            let sum = x.iter().copied().fold(T::zeroed(), T::plus);
+            let dot = x.iter().zip(y).map(|(x, y)| x.times(*y)).fold(T::zeroed(), T::plus);
+            assert_eq!(algo::sum(&rig.stream, &placed_x.view())?, sum, "{len}");
+            assert_eq!(algo::dot(&rig.stream, &placed_x.view(), &placed_y.view())?, dot, "{len}");
+            let mut result = rig.room(1, 1)?;
+            algo::sum_into(&rig.stream, &mut result.view_mut(), &placed_x.view())?;
+            result.assert_holds(&[sum], "sum_into");
+        }
+        Ok(())
+    }
+    each_number!(check(rig));
+    Ok(())
+}
+
+pub fn extremes_and_their_places<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
+    fn check<T: Arithmetic, B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
+        let stream = &rig.stream;
+        let inputs = lengths::<T, B>(rig).into_iter().skip(1).flat_map(|len| {
+            // For floats, the third special value is a NaN.
+            [random(len), T::awkward(len), vec![T::SPECIAL[2]; len]]
+        });
+        for x in inputs {
+            // `std` leaves it open whether a signalling NaN is skipped.
+            let quiet =
+                |item: &T| if item.partial_cmp(item).is_some() { *item } else { T::SPECIAL[2] };
+            let least = x.iter().map(quiet).reduce(T::least).unwrap();
+            let greatest = x.iter().map(quiet).reduce(T::greatest).unwrap();
+            let place = |wanted| x.iter().position(|item| *item == wanted);
+            let placed = rig.place(&x, offset_for(x.len()))?;
+            let case = (std::any::type_name::<T>(), x.len());
+            assert_eq!(place(algo::min(stream, &placed.view())?), place(least), "{case:?}");
+            assert_eq!(place(algo::max(stream, &placed.view())?), place(greatest), "{case:?}");
+            assert_eq!(
+                algo::argmin(stream, &placed.view())?,
+                place(least).unwrap_or(0),
+                "{case:?}"
+            );
+            let mut result = rig.room(1, 1)?;
+            algo::argmax_into(stream, &mut result.view_mut(), &placed.view())?;
+            result.assert_holds(&[place(greatest).unwrap_or(0) as u64], "argmax_into");
+        }
+        Ok(())
+    }
+    each_number!(check(rig));
+    Ok(())
+}
+
+pub fn float_sums_repeat_their_bits<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
+    let x = rounding(*lengths::<f32, B>(rig).last().unwrap());
+    let exact: f64 = x.iter().copied().map(f64::from).sum();
+    let scale: f64 = x.iter().map(|item| f64::from(item.abs())).sum();
+    let first = algo::sum(&rig.stream, &rig.stream.upload(&x)?)?;
+    assert!((f64::from(first) - exact).abs() < 1e-6 * scale, "{first} against {exact}");
+    for offset in 0..8 {
+        let again = algo::sum(&rig.stream, &rig.place(&x, offset)?.view())?;
+        assert_eq!(again.to_bits(), first.to_bits(), "at offset {offset}");
+    }
+    Ok(())
+}
+
+pub fn reductions_with_code<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
+    let corner =
+        Operator::new(Int3::new(0, 0, 0), "make_int3(max(a.x, b.x), a.y ^ b.y, a.z | b.z)");
+    for len in lengths::<Int3, B>(rig) {
+        let points = random::<Int3>(len);
+        let placed = rig.place(&points, offset_for(len))?;
+        let view = placed.view();
+        let expected = points
+            .iter()
+            .fold(Int3::default(), |a, b| Int3::new(a.x.max(b.x), a.y ^ b.y, a.z | b.z));
+        // SAFETY: the operator only computes.
+        assert_eq!(unsafe { algo::reduce(&rig.stream, &view, &corner)? }, expected, "{len}");
+
+        let term = Code::new("above(points[i].x, floor) ? i : 0")
+            .header("__device__ bool above(int a, int b) { return a > b; }")
+            .reads("points", &view)
+            .value("floor", 1000);
+        let expected = (0..len).filter(|&at| points[at].x > 1000).sum::<usize>() as u64;
+        // SAFETY: the term reads one point for each `i`.
+        let found = unsafe { algo::map_reduce(&rig.stream, len, &term, &Operator::<u64>::sum())? };
+        assert_eq!(found, expected, "{len}");
+    }
+    Ok(())
+}
