@@ -5,7 +5,11 @@ use gpu_source::{Layout, Shape};
 
 use crate::{Rig, for_each_compiler, kernel_file};
 
-for_each_compiler!(the_base_unit_is_described_in_one_run, instances_are_described);
+for_each_compiler!(
+    the_base_unit_is_described_in_one_run,
+    instances_are_described,
+    halves_are_floats
+);
 
 /// A type's structure in short, with none of the compiler's own spellings.
 fn outline(layout: &Layout) -> String {
@@ -76,13 +80,9 @@ fn instances_are_described(rig: &Rig) {
     assert_eq!(rig.runs(), 2);
 }
 
-#[test]
-#[ignore = "needs NVRTC and hipRTC"]
-fn halves_are_floats() {
+fn halves_are_floats(rig: &Rig) {
     let source = "#include <cuda_fp16.h>\n#include <cuda_bf16.h>\n\
                   __global__ void k(__half a, __nv_bfloat16* b) {}";
-    for rig in [Rig::new(gpu_cuda::compiler(), "sm_80"), Rig::new(gpu_hip::compiler(), "gfx90a")] {
-        let image = rig.build(&source.into(), None).unwrap();
-        assert_eq!(params(&image.kernels[0]), ["a: f16", "b: *mut BrainFloat 2/2"]);
-    }
+    let image = rig.build(&source.into(), None).unwrap();
+    assert_eq!(params(&image.kernels[0]), ["a: f16", "b: *mut BrainFloat 2/2"]);
 }

@@ -1,4 +1,5 @@
 // A kernel whose item type, REAL, is set by a define.
+// check: -DREAL=float
 #include "detail/factor.h"
 
 __global__ void triple(gpu::Span<REAL> values) {

@@ -1,4 +1,5 @@
 // The headers that device code includes, beside the prelude.
+// check: skip it is for the CPU back end alone
 #include <assert.h>
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>

@@ -1,4 +1,5 @@
 // Warp-synchronous code with no barriers, and loops that spin on volatile memory.
+// check: skip it is for the CPU back end alone
 
 __device__ __noinline__ void add_from(volatile int* tile, int distance) {
     tile[RANK] += tile[RANK + distance];
