@@ -1,5 +1,6 @@
 //! NVRTC as a `Compiler`. It makes cubins, since a driver refuses the PTX of a newer NVRTC.
 
+mod target;
 mod usage;
 
 use std::ffi::c_int;
@@ -33,12 +34,7 @@ impl Compiler for Nvrtc {
     }
 
     fn runs_on(&self, built_for: &str, device: &str) -> bool {
-        let capability = |target: &str| target.strip_prefix("sm_")?.parse::<c_int>().ok();
-        // A cubin runs on later devices of its major version, unless an `a` ties it to one.
-        match (capability(built_for.strip_suffix('f').unwrap_or(built_for)), capability(device)) {
-            (Some(built), Some(device)) => built / 10 == device / 10 && built <= device,
-            _ => built_for.strip_suffix('a') == Some(device),
-        }
+        target::runs_on(built_for, device)
     }
 
     fn identity(&self) -> Outcome<String> {
@@ -71,8 +67,8 @@ struct Loaded {
     library: Library,
     calls: RtcCalls,
     version: (c_int, c_int),
-    /// Compute capabilities, as ten times the major plus the minor, in rising order.
-    architectures: Vec<c_int>,
+    /// The targets that it knows, from the oldest on.
+    targets: Vec<String>,
 }
 
 impl Loaded {
@@ -90,6 +86,7 @@ impl Loaded {
             architectures
         };
         architectures.sort_unstable();
+        let targets = architectures.iter().map(|number| format!("sm_{number}")).collect();
         if (major, minor) < OLDEST {
             let cause = format!("it is {major}.{minor}, and {} is the oldest supported", OLDEST.0);
             return Err(library.unusable(cause));
@@ -104,12 +101,13 @@ impl Loaded {
         if let Some(builtins) = builtins.find(|path| path.is_absolute() && path.is_file()) {
             Library::open("NVRTC's builtins", &builtins, ErrorKind::Compile)?;
         }
-        Ok(Self { library, calls, version: (major, minor), architectures })
+        Ok(Self { library, calls, version: (major, minor), targets })
     }
 
     fn options(&self, request: &CompileRequest<'_>) -> Outcome<Vec<String>> {
         let chosen = request.options;
-        let mut options = vec![format!("--gpu-architecture={}", self.architecture(request)?)];
+        let target = target::choose(request, self.library.path(), &self.targets)?;
+        let mut options = vec![format!("--gpu-architecture={target}")];
         let switches = [
             ("--std=c++17", true),
             // Helpers that were written for both sides often carry no `__device__`.
@@ -127,33 +125,6 @@ impl Loaded {
         options.extend(chosen.flags_for("cuda").map(str::to_owned));
         Ok(options)
     }
-
-    fn architecture(&self, request: &CompileRequest<'_>) -> Outcome<String> {
-        let target = request.target;
-        choose_architecture(target, request.target_is_from_device, &self.architectures).ok_or_else(
-            || {
-                let known: Vec<_> =
-                    self.architectures.iter().map(|number| format!("sm_{number}")).collect();
-                if request.target_is_from_device {
-                    rtc::unsupported_device(self.library.path(), target, &known)
-                } else {
-                    rtc::unknown_target(target, &known)
-                }
-            },
-        )
-    }
-}
-
-/// What to compile for. A device that is newer than NVRTC runs the cubins of its older siblings.
-fn choose_architecture(target: &str, is_from_device: bool, known: &[c_int]) -> Option<String> {
-    // `sm_90a` and `sm_100f` add features of one device or family.
-    let plain = target.strip_suffix(['a', 'f']).unwrap_or(target);
-    if known.iter().any(|number| plain == format!("sm_{number}")) {
-        return Some(target.to_owned());
-    }
-    let wanted: c_int = target.strip_prefix("sm_").filter(|_| is_from_device)?.parse().ok()?;
-    let sibling = known.iter().rfind(|&&number| number / 10 == wanted / 10 && number < wanted)?;
-    Some(format!("sm_{sibling}"))
 }
 
 pub fn report() -> LibraryReport {
@@ -161,29 +132,4 @@ pub fn report() -> LibraryReport {
         let (major, minor) = nvrtc.version;
         (nvrtc.library.path(), Some(format!("{major}.{minor}")))
     }))
-}
-
-#[cfg(test)]
-mod tests {
-    use gpu_core::backend::Compiler;
-
-    #[test]
-    fn a_cubin_runs_on_later_siblings() {
-        let runs_on_86 = |built_for| super::Nvrtc.runs_on(built_for, "sm_86");
-        assert_eq!(["sm_80", "sm_86", "sm_86a", "sm_80f"].map(runs_on_86), [true; 4]);
-        assert_eq!(["sm_75", "sm_89", "sm_80a", "gfx90a"].map(runs_on_86), [false; 4]);
-    }
-
-    #[test]
-    fn only_a_device_falls_back_to_an_older_sibling() {
-        let choose = |target, from_device| {
-            super::choose_architecture(target, from_device, &[80, 86, 90, 100]).unwrap_or_default()
-        };
-        assert_eq!(choose("sm_90a", false), "sm_90a");
-        assert_eq!(choose("sm_89", true), "sm_86");
-        assert_eq!(choose("sm_103", true), "sm_100");
-        for (target, from_device) in [("sm_89", false), ("sm_120", true), ("sm_", true)] {
-            assert_eq!(choose(target, from_device), "");
-        }
-    }
 }

@@ -16,9 +16,6 @@ use gpu_dylib::table::owned_text;
 use crate::search;
 use crate::sys::{self, ComgrCalls};
 
-/// The first hipRTC that can be relied on to return.
-const OLDEST: [u32; 2] = [6, 2];
-
 /// What NVRTC's fast math gives up. `-ffast-math` would also assume that no NaN or infinity occurs.
 const FAST_MATH: [&str; 4] = [
     "-fapprox-func",
@@ -28,7 +25,7 @@ const FAST_MATH: [&str; 4] = [
 ];
 
 static PATH: LazyLock<Outcome<PathBuf>> =
-    LazyLock::new(|| Ok(search::hiprtc().locate(|path| too_old(path).is_none())?.to_owned()));
+    LazyLock::new(|| Ok(search::hiprtc().locate(|path| objection(path).is_none())?.to_owned()));
 static LOADED: LazyLock<Outcome<Loaded>> = LazyLock::new(Loaded::load);
 
 /// The process's hipRTC.
@@ -83,11 +80,20 @@ fn version(path: &Path) -> Option<String> {
     (!numbers.is_empty()).then(|| numbers.join("."))
 }
 
-/// The version, if the file's name shows that it is too old.
-fn too_old(path: &Path) -> Option<String> {
-    let numbers = rtc::file_version(path);
-    let known = numbers.len().min(OLDEST.len());
-    version(path).filter(|_| numbers[..known] < OLDEST[..known])
+/// Why a hipRTC must not be called, if its file's name shows a reason.
+fn objection(path: &Path) -> Option<&'static str> {
+    // AMD's own packages, which alone hold this file, are built on AMD's LLVM.
+    let is_from_amd = || {
+        let file = path.canonicalize().unwrap_or_default();
+        file.ancestors().nth(2).is_some_and(|rocm| rocm.join(".info/version").is_file())
+    };
+    match rtc::file_version(path)[..] {
+        [0..=5, ..] => Some("it is older than ROCm 6"),
+        [6, 0 | 1, ..] if !is_from_amd() => Some(
+            "hipRTC 6.0 and 6.1 end the process unless they were built by AMD; install 6.2 or later",
+        ),
+        _ => None,
+    }
 }
 
 struct Loaded {
@@ -101,11 +107,8 @@ impl Loaded {
     fn load() -> Outcome<Self> {
         let path = PATH.as_ref().map_err(Status::clone)?;
         let library = search::hiprtc().open_file(path)?;
-        if let Some(version) = too_old(path) {
-            let [major, minor] = OLDEST;
-            return Err(library.unusable(format_args!(
-                "it is {version}, and hipRTC before {major}.{minor} can end the process"
-            )));
+        if let Some(cause) = objection(path) {
+            return Err(library.unusable(cause));
         }
         Ok(Self {
             calls: RtcCalls::load(&library, &sys::RTC)?,
@@ -135,7 +138,9 @@ fn processors(hiprtc: &Path) -> Outcome<Option<Vec<String>>> {
         };
         Some(name.split_once("--")?.1.to_owned())
     };
-    Ok((0..count).map(processor).collect())
+    // A generic target needs a newer kind of code object, and without it LLVM ends the process.
+    let specific = (0..count).filter_map(processor).filter(|name| !name.ends_with("-generic"));
+    Ok(Some(specific.collect()))
 }
 
 pub fn report() -> LibraryReport {

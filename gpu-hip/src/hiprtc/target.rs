@@ -12,8 +12,8 @@ const BASELINE: &str = "gfx900 gfx906 gfx908 gfx90a gfx90c gfx942 gfx1010 gfx101
 
 /// Each feature, and how the names of the processors that have it start.
 const FEATURES: [(&str, &[&str]); 2] = [
-    ("sramecc", &["gfx906", "gfx908", "gfx90a", "gfx94", "gfx95", "gfx9-4"]),
-    ("xnack", &["gfx9", "gfx101", "gfx10-1"]),
+    ("sramecc", &["gfx906", "gfx908", "gfx90a", "gfx94", "gfx95"]),
+    ("xnack", &["gfx9", "gfx101"]),
 ];
 
 /// GCN and CDNA, up to `gfx9`, have wide warps; RDNA, from `gfx10` on, has narrow ones.
@@ -21,9 +21,11 @@ pub fn warp_size(target: &str) -> u32 {
     if target.starts_with("gfx1") { 32 } else { 64 }
 }
 
-/// A code object needs its own processor, and each feature that it sets to be set so on the device.
+/// Code runs on its own processor, with either setting of a feature that it does not name.
 pub fn runs_on(built_for: &str, device: &str) -> bool {
-    built_for.split(':').all(|part| device.split(':').any(|other| other == part))
+    let mut needs = built_for.split(':');
+    needs.next() == device.split(':').next()
+        && needs.all(|setting| device.split(':').any(|has| has == setting))
 }
 
 /// Refuses a target that would crash hipRTC. `listed` is what the compiler says that it knows.
@@ -85,13 +87,6 @@ mod tests {
     }
 
     #[test]
-    fn a_feature_left_open_runs_either_way() {
-        let runs = |built_for| runs_on(built_for, "gfx90a:sramecc+:xnack-");
-        let targets = ["gfx90a", "gfx90a:xnack-", "gfx90a:xnack+", "gfx908"];
-        assert_eq!(targets.map(runs), [true, true, false, false]);
-    }
-
-    #[test]
     fn a_typed_target_must_be_known_in_every_part() {
         for target in ["gfx1100", "gfx90a:xnack-", "gfx942:sramecc+:xnack-"] {
             assert_eq!(verdict(target, false, None), Ok(()));
@@ -101,6 +96,13 @@ mod tests {
         {
             assert_eq!(verdict(target, false, None), Err(ErrorKind::InvalidArgument), "{target}");
         }
+    }
+
+    #[test]
+    fn code_runs_where_its_named_features_match() {
+        let device = "gfx942:sramecc+:xnack-";
+        assert!(runs_on("gfx942", device) && runs_on("gfx942:xnack-", device));
+        assert!(!runs_on("gfx942:xnack+", device) && !runs_on("gfx90a", device));
     }
 
     #[test]
