@@ -1,7 +1,7 @@
 //! The tables against AMD's real headers and libraries.
 
 use gpu_core::{ErrorKind, GpuBackend};
-use gpu_dylib::device::Calls;
+use gpu_dylib::device::{Calls, ProfilerCalls};
 use gpu_dylib::rtc::RtcCalls;
 use gpu_dylib::table::HeaderCheck;
 
@@ -25,10 +25,11 @@ using GraphTemplate = hipGraph_t;
 using GraphNodeHandle = hipGraphNode_t;
 ";
 
-const COMPILER_PREAMBLE: &str = "
+const TOOL_PREAMBLE: &str = "
 #define __HIP_PLATFORM_AMD__
 #include <amd_comgr/amd_comgr.h>
 #include <hip/hiprtc.h>
+#include <roctracer/roctx.h>
 using ProgramHandle = hiprtcProgram;
 ";
 
@@ -43,11 +44,12 @@ fn the_runtime_tables_match_the_headers() {
 }
 
 #[test]
-#[ignore = "needs hipRTC's headers: see .ci/vendors"]
-fn the_compiler_tables_match_the_headers() {
-    let mut check = HeaderCheck::new(COMPILER_PREAMBLE);
+#[ignore = "needs the headers of hipRTC, comgr and ROCTX: see .ci/vendors"]
+fn the_tool_tables_match_the_headers() {
+    let mut check = HeaderCheck::new(TOOL_PREAMBLE);
     check.functions(&RtcCalls::functions(&RTC)).functions(&ComgrCalls::functions());
-    check.assert_for_each_folder_in("ANYGPU_TEST_HIPRTC_HEADERS");
+    check.functions(&ProfilerCalls::functions(&PROFILER));
+    check.assert_for_each_folder_in("ANYGPU_TEST_HIP_TOOL_HEADERS");
 }
 
 #[test]

@@ -4,6 +4,8 @@ use gpu_core::ErrorKind;
 use gpu_core::backend::{CompileOptions, CompileRequest, Compiled, Compiler, Outcome};
 use gpu_dylib::load::elf::{check_image, number_at};
 
+use crate::support::{case, rerun};
+
 /// A kernel that keeps many values alive at once, so that a register cap makes it spill. Without
 /// bounds, AMD's compiler keeps to what the largest block allows; with them, NVRTC ignores the cap.
 const GREEDY: &str = "
@@ -153,5 +155,22 @@ fn nvrtc_refuses_bad_input() {
 #[test]
 #[ignore = "needs hipRTC"]
 fn hiprtc_refuses_bad_input() {
-    Target(&*gpu_hip::compiler(), "gfx942").refuses_bad_input(&["gfx9999", "gfx942:fast+", ""]);
+    Target(&*gpu_hip::compiler(), "gfx942").refuses_bad_input(&[
+        "gfx9999",
+        "gfx11-generic",
+        "gfx942:fast+",
+        "",
+    ]);
+}
+
+#[test]
+#[ignore = "needs NVRTC 12: see .ci/vendors"]
+fn nvrtc_12_compiles_the_language() {
+    if case().is_none() {
+        let folder = std::env::var("ANYGPU_TEST_NVRTC_12").unwrap();
+        rerun("12", &[("ANYGPU_NVRTC", folder.as_ref())]);
+        return;
+    }
+    assert!(gpu_cuda::libraries().remove(1).version.unwrap().starts_with("12."));
+    Target(&*gpu_cuda::compiler(), "sm_80").reports_usage_of_the_language(32);
 }

@@ -1,3 +1,6 @@
-//! Both vendor back ends against real compilers, and against libraries that are broken.
+//! Both vendor back ends with no GPU: against real compilers, a mock driver and broken libraries.
 
+mod broken;
+mod calls;
 mod compilers;
+mod support;

@@ -1,0 +1,36 @@
+//! A process loads each vendor library once, so a test that brings its own runs in a child.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+const CASE: &str = "ANYGPU_TEST_CASE";
+
+/// In a child, the text that its parent gave it.
+pub fn case() -> Option<String> {
+    std::env::var(CASE).ok()
+}
+
+/// Runs the calling test again in a child that has these variables, and returns its stderr.
+#[track_caller]
+pub fn rerun(case: &str, variables: &[(&str, &Path)]) -> String {
+    let test = std::thread::current().name().unwrap().to_owned();
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    command.args([&test, "--exact", "--include-ignored"]).env(CASE, case);
+    let output = command.envs(variables.iter().copied()).output().unwrap();
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
+    let passed = output.status.success() && stdout.contains(" 1 passed");
+    assert!(passed, "{case} with {variables:?}: {}\n{stdout}{stderr}", output.status);
+    stderr
+}
+
+/// Builds a shared library from C++.
+pub fn build_library(folder: &Path, name: &str, source: &str) -> PathBuf {
+    let (library, file) = (folder.join(name), folder.join("source.cpp"));
+    std::fs::write(&file, source).unwrap();
+    let mut command = Command::new(std::env::var_os("CXX").as_deref().unwrap_or(OsStr::new("c++")));
+    command.args(["-std=c++17", "-shared", "-fPIC", "-o"]).args([&library, &file]);
+    assert!(command.status().unwrap().success());
+    library
+}

@@ -1,0 +1,27 @@
+// What hipRTC has built in and NVRTC lacks. The stand-in puts this before each source.
+//
+// AMD's warp calls take no mask, as a wavefront runs in lockstep; NVIDIA's need one. So these
+// macros use the variable `lanes`, which each of the HIP prelude's primitives has.
+#define __shfl(...) __shfl_sync(unsigned(lanes), __VA_ARGS__)
+#define __shfl_up(...) __shfl_up_sync(unsigned(lanes), __VA_ARGS__)
+#define __shfl_down(...) __shfl_down_sync(unsigned(lanes), __VA_ARGS__)
+#define __shfl_xor(...) __shfl_xor_sync(unsigned(lanes), __VA_ARGS__)
+#define __ballot(predicate) __ballot_sync(unsigned(lanes), predicate)
+#define __builtin_amdgcn_wave_barrier() __syncwarp(unsigned(lanes))
+#define __builtin_amdgcn_fence(order, scope) __threadfence_block()
+#define __builtin_amdgcn_read_exec() __activemask()
+#define __builtin_memcpy memcpy
+
+__device__ inline void __builtin_amdgcn_s_sleep(int periods) { __nanosleep(32 * periods); }
+
+[[noreturn]] __device__ inline void stand_in_trap() {
+    __trap();
+    __builtin_unreachable();
+}
+#define __builtin_trap stand_in_trap
+
+__device__ inline unsigned __lane_id() {
+    unsigned lane;
+    asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+    return lane;
+}
