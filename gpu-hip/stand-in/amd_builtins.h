@@ -20,6 +20,20 @@ __device__ inline void __builtin_amdgcn_s_sleep(int periods) { __nanosleep(32 * 
 }
 #define __builtin_trap stand_in_trap
 
+// Relaxed atomics across the device, which is what NVIDIA's volatile accesses are.
+#define __hip_atomic_load(address, order, scope) stand_in_load(address)
+#define __hip_atomic_store(address, value, order, scope) stand_in_store(address, value)
+
+template <class T>
+__device__ T stand_in_load(const T* address) {
+    return *static_cast<const volatile T*>(address);
+}
+
+template <class T>
+__device__ void stand_in_store(T* address, T value) {
+    *static_cast<volatile T*>(address) = value;
+}
+
 __device__ inline unsigned __lane_id() {
     unsigned lane;
     asm("mov.u32 %0, %%laneid;" : "=r"(lane));

@@ -47,7 +47,8 @@ hiprtcResult nvrtc(const char* name, Arguments... arguments) {
     void* address = nvrtc_symbol(name);
     if (!address) return HIPRTC_ERROR_INTERNAL_ERROR;
     nvrtcResult result = reinterpret_cast<Function*>(address)(arguments...);
-    return result <= NVRTC_ERROR_INTERNAL_ERROR ? hiprtcResult(result) : HIPRTC_ERROR_INTERNAL_ERROR;
+    return result <= NVRTC_ERROR_INTERNAL_ERROR ? hiprtcResult(result)
+                                                : HIPRTC_ERROR_INTERNAL_ERROR;
 }
 #define NVRTC(name, ...) nvrtc<decltype(name)>(#name, __VA_ARGS__)
 
@@ -67,12 +68,15 @@ std::string real_architecture() {
 
 // Adds NVRTC's form of one option, and returns whether there is such a thing.
 bool translate_option(std::string_view option, std::vector<std::string>& options) {
-    auto starts_with = [&](std::string_view start) { return option.substr(0, start.size()) == start; };
+    auto starts_with = [&](std::string_view start) {
+        return option.substr(0, start.size()) == start;
+    };
     if (starts_with("--offload-arch=gfx")) {
         options.push_back("--gpu-architecture=" + real_architecture());
     } else if (starts_with("-DANYGPU_MAX_REGISTERS=")) {
         options.push_back("--maxrregcount" + std::string(option.substr(option.find('='))));
-    } else if (starts_with("-std=") || starts_with("-D") || starts_with("-U") || starts_with("-I")) {
+    } else if (starts_with("-std=") || starts_with("-D") || starts_with("-U") ||
+               starts_with("-I")) {
         options.emplace_back(option);
     } else if (option == "-ffp-contract=off") {
         options.push_back("--fmad=false");
@@ -99,8 +103,8 @@ const char* hiprtcGetErrorString(hiprtcResult result) {
     }
 }
 
-hiprtcResult hiprtcCreateProgram(hiprtcProgram* out, const char* source, const char* name, int count,
-                                 const char** texts, const char** names) {
+hiprtcResult hiprtcCreateProgram(hiprtcProgram* out, const char* source, const char* name,
+                                 int count, const char** texts, const char** names) {
     std::string whole = std::string(amd_builtins) + "#line 1\n" + source;
     auto program = reinterpret_cast<nvrtcProgram*>(out);
     return NVRTC(nvrtcCreateProgram, program, whole.c_str(), name, count, texts, names);
@@ -124,7 +128,8 @@ hiprtcResult hiprtcCompileProgram(hiprtcProgram program, int count, const char**
     return NVRTC(nvrtcCompileProgram, program_of(program), int(pointers.size()), pointers.data());
 }
 
-hiprtcResult hiprtcGetLoweredName(hiprtcProgram program, const char* expression, const char** name) {
+hiprtcResult hiprtcGetLoweredName(hiprtcProgram program, const char* expression,
+                                  const char** name) {
     return NVRTC(nvrtcGetLoweredName, program_of(program), expression, name);
 }
 

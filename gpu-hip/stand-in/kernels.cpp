@@ -26,8 +26,8 @@ hipError_t add_node(const char* name, hipGraphNode_t* out, hipGraph_t graph,
 
 CUDA_KERNEL_NODE_PARAMS stand_in::translate(const hipKernelNodeParams& launch) {
     const dim3 grid = launch.gridDim, block = launch.blockDim;
-    for (uint64_t threads : {uint64_t(grid.x) * block.x, uint64_t(grid.y) * block.y,
-                             uint64_t(grid.z) * block.z}) {
+    for (uint64_t threads :
+         {uint64_t(grid.x) * block.x, uint64_t(grid.y) * block.y, uint64_t(grid.z) * block.z}) {
         REQUIRE(threads > 0 && threads <= UINT32_MAX);
     }
     REQUIRE(launch.sharedMemBytes <= shared_bytes && launch.extra == nullptr);
@@ -113,7 +113,8 @@ hipError_t hipModuleLaunchKernel(hipFunction_t kernel, unsigned grid_x, unsigned
                                  void** arguments, void** extra) {
     return call(__func__, [&] {
         dim3 grid(grid_x, grid_y, grid_z), block(block_x, block_y, block_z);
-        auto checked = translate(hipKernelNodeParams{block, extra, kernel, grid, arguments, dynamic_bytes});
+        auto checked =
+            translate(hipKernelNodeParams{block, extra, kernel, grid, arguments, dynamic_bytes});
         FORWARD(cuLaunchKernel, checked.func, grid_x, grid_y, grid_z, block_x, block_y, block_z,
                 dynamic_bytes, stream_of(stream), arguments, nullptr);
     });
@@ -189,7 +190,6 @@ hipError_t hipGraphLaunch(hipGraphExec_t ready, hipStream_t stream) {
 }
 
 hipError_t hipGraphExecDestroy(hipGraphExec_t ready) {
-    return call(__func__, [&] {
-        FORWARD(cuGraphExecDestroy, dying<CUgraphExec>(Kind::ready_graph, ready));
-    });
+    return call(__func__,
+                [&] { FORWARD(cuGraphExecDestroy, dying<CUgraphExec>(Kind::ready_graph, ready)); });
 }

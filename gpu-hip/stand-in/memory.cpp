@@ -52,13 +52,15 @@ hipError_t hipHostMalloc(void** out, size_t bytes, unsigned flags) {
         REQUIRE(bytes > 0);
         REQUIRE(flags == (hipHostMallocPortable | hipHostMallocMapped | hipHostMallocCoherent));
         void* pinned;
-        FORWARD(cuMemHostAlloc, &pinned, bytes, CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP);
+        FORWARD(cuMemHostAlloc, &pinned, bytes,
+                CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP);
         give(out, Kind::pinned, pinned);
     });
 }
 
 hipError_t hipFree(void* pointer) {
-    return call(__func__, [&] { FORWARD(cuMemFree, address_of(dying<void*>(Kind::memory, pointer))); });
+    return call(__func__,
+                [&] { FORWARD(cuMemFree, address_of(dying<void*>(Kind::memory, pointer))); });
 }
 
 hipError_t hipHostFree(void* pointer) {
@@ -111,9 +113,8 @@ hipError_t hipMemcpyPeerAsync(void* to, int to_device, const void* from, int fro
 }
 
 hipError_t hipMemsetD8Async(hipDeviceptr_t to, unsigned char value, size_t count, hipStream_t on) {
-    return call(__func__, [&] {
-        FORWARD(cuMemsetD8Async, address_of(to), value, count, stream_of(on));
-    });
+    return call(__func__,
+                [&] { FORWARD(cuMemsetD8Async, address_of(to), value, count, stream_of(on)); });
 }
 
 hipError_t hipMemsetD32Async(hipDeviceptr_t to, int value, size_t count, hipStream_t on) {

@@ -3,7 +3,8 @@ namespace gpu {
 namespace detail {
 
 template <Shuffle mode>
-__device__ __forceinline__ unsigned shuffle_word(Lanes lanes, unsigned word, int operand, int width) {
+__device__ __forceinline__ unsigned shuffle_word(Lanes lanes, unsigned word, int operand,
+                                                 int width) {
     if constexpr (mode == Shuffle::index) {
         return __shfl_sync(unsigned(lanes), word, operand, width);
     } else if constexpr (mode == Shuffle::up) {

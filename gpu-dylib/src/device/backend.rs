@@ -52,20 +52,20 @@ unsafe impl<V: Vendor> GpuBackend for VendorDevice<V> {
 
     fn malloc(&self, bytes: usize) -> Outcome<DevicePtr> {
         // SAFETY: the call writes one address.
-        unsafe { self.allocate(bytes, |ptr, bytes| self.calls.malloc(ptr, bytes)) }
+        unsafe { self.allocate(|ptr| self.calls.malloc(ptr, bytes)) }
     }
 
     fn malloc_host(&self, bytes: usize) -> Outcome<DevicePtr> {
         let flags = V::NUMBERS.pinned_flags;
         // SAFETY: the call writes one address.
-        unsafe { self.allocate(bytes, |ptr, bytes| self.calls.malloc_host(ptr, bytes, flags)) }
+        unsafe { self.allocate(|ptr| self.calls.malloc_host(ptr, bytes, flags)) }
             .map(DevicePtr::from)
     }
 
     fn malloc_managed(&self, bytes: usize) -> Outcome<DevicePtr> {
         let flags = V::NUMBERS.managed_flags;
         // SAFETY: the call writes one address.
-        unsafe { self.allocate(bytes, |ptr, bytes| self.calls.malloc_managed(ptr, bytes, flags)) }
+        unsafe { self.allocate(|ptr| self.calls.malloc_managed(ptr, bytes, flags)) }
     }
 
     unsafe fn free(&self, ptr: DevicePtr) -> Outcome<()> {

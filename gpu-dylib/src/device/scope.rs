@@ -81,18 +81,13 @@ impl<V: Vendor> VendorDevice<V> {
         allow(V::NUMBERS.shutting_down, outcome)
     }
 
-    /// Makes one call that allocates `bytes`.
+    /// Makes one call that allocates.
     ///
     /// # Safety
     /// All zeros are a valid `T`.
-    pub(super) unsafe fn allocate<T>(
-        &self,
-        bytes: usize,
-        call: impl FnOnce(*mut T, usize) -> Code,
-    ) -> Outcome<T> {
-        // For no bytes one vendor fails and the other returns null.
+    pub(super) unsafe fn allocate<T>(&self, call: impl FnOnce(*mut T) -> Code) -> Outcome<T> {
         // SAFETY: the caller's promise.
-        let outcome = unsafe { self.output(|ptr| call(ptr, bytes.max(1))) };
+        let outcome = unsafe { self.output(call) };
         outcome.map_err(|status| match status.vendor_code() {
             // Only the size varies, and one beyond the address space is called invalid.
             Some((name, code)) if code == V::NUMBERS.invalid_value => {

@@ -8,8 +8,14 @@ using detail::Lanes;
 using detail::Shuffle;
 
 // A set of lanes as a kernel sees it: 32 bits as in CUDA, unless the warp is wider.
-template <int width> struct MaskOf { using Type = unsigned; };
-template <> struct MaskOf<64> { using Type = Lanes; };
+template <int width>
+struct MaskOf {
+    using Type = unsigned;
+};
+template <>
+struct MaskOf<64> {
+    using Type = Lanes;
+};
 using Mask = MaskOf<warp_size>::Type;
 
 // A full 32-bit mask is the whole warp. A partial one lies in the caller's own half of a wide warp.
@@ -18,7 +24,8 @@ __device__ __forceinline__ Lanes lanes_of(Bits mask) {
     if constexpr (sizeof(Bits) == sizeof(Lanes) || warp_size == 32) {
         return Lanes(mask) & detail::whole_warp;
     } else {
-        return unsigned(mask) == ~0u ? detail::whole_warp : Lanes(unsigned(mask)) << (__lane_id() & 32);
+        return unsigned(mask) == ~0u ? detail::whole_warp
+                                     : Lanes(unsigned(mask)) << (__lane_id() & 32);
     }
 }
 
@@ -70,7 +77,8 @@ __device__ inline Mask match_any(Bits mask, T value) {
     uint64_t bits = 0;
     detail::copy_bytes(&bits, &value, sizeof(T));
     Mask equal = 0;
-    visit_lanes(mask, bits, [&](int lane, uint64_t other) { equal |= Mask(other == bits) << lane; });
+    visit_lanes(mask, bits,
+                [&](int lane, uint64_t other) { equal |= Mask(other == bits) << lane; });
     return equal;
 }
 
@@ -81,17 +89,17 @@ __device__ inline Mask match_all(Bits mask, T value, int* are_equal) {
     return *are_equal ? present : 0;
 }
 
-#define ANYGPU_REDUCTION(name, start, step)                                \
-    template <class Bits, class T>                                         \
-    __device__ inline T name(Bits mask, T value) {                         \
-        T total = start;                                                   \
+#define ANYGPU_REDUCTION(name, start, step)                               \
+    template <class Bits, class T>                                        \
+    __device__ inline T name(Bits mask, T value) {                        \
+        T total = start;                                                  \
         visit_lanes(mask, value, [&](int, T other) { total = T(step); }); \
-        return total;                                                      \
+        return total;                                                     \
     }
 ANYGPU_REDUCTION(reduce_add, 0, unsigned(total) + unsigned(other))
 ANYGPU_REDUCTION(reduce_min, value, other < total ? other : total)
 ANYGPU_REDUCTION(reduce_max, value, other > total ? other : total)
-ANYGPU_REDUCTION(reduce_and, value, total & other)
+ANYGPU_REDUCTION(reduce_and, value, total& other)
 ANYGPU_REDUCTION(reduce_or, value, total | other)
 ANYGPU_REDUCTION(reduce_xor, 0, total ^ other)
 #undef ANYGPU_REDUCTION
@@ -105,7 +113,10 @@ __device__ inline void sleep(unsigned nanoseconds) {
 }
 
 // Loads and stores whose cache hints have no twin here. HIP's `__ldg` lacks some types.
-template <class T> struct Given { using Type = T; };
+template <class T>
+struct Given {
+    using Type = T;
+};
 
 template <class T>
 __device__ __forceinline__ T load(const T* address) {

@@ -21,7 +21,9 @@ __device__ __forceinline__ Lanes vote(Lanes lanes, bool predicate) {
     return __ballot(predicate) & lanes;
 }
 
-__device__ __forceinline__ Lanes active_lanes() { return __builtin_amdgcn_read_exec() & whole_warp; }
+__device__ __forceinline__ Lanes active_lanes() {
+    return __builtin_amdgcn_read_exec() & whole_warp;
+}
 
 __device__ __forceinline__ void sync_lanes([[maybe_unused]] Lanes lanes) {
     __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
