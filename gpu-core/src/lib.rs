@@ -26,6 +26,7 @@ mod raw;
 #[doc(hidden)]
 pub mod settings;
 mod stream;
+mod trace;
 mod transfer;
 mod units;
 
@@ -53,4 +54,5 @@ pub use memory::{
 pub use placement::{Distribution, Placement, PlacementOptions, Rank};
 pub use raw::{device_id, device_last_error};
 pub use stream::{Event, Stream, StreamPool};
+pub use trace::{Profile, ProfileRow, RangeGuard, Recorder};
 pub use transfer::Pitch;

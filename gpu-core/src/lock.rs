@@ -1,7 +1,7 @@
 //! Locks. None is poisoned: the data behind each is whole at every point that can panic.
 //!
 //! They are taken in this order: a module's symbols or a graph, the staging slots, a queue's order,
-//! the record of a fault, and then the rest, which call no back end. Of those, only a history or a
+//! the record of a fault or a timeline, and then the rest, which call no back end. Of those, only a history or a
 //! pool takes another: the table of queues, which is last.
 
 use std::cell::UnsafeCell;

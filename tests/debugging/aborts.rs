@@ -1,6 +1,6 @@
 //! Last words: a fault that kills the process still names its launch.
 
-use anygpu::GpuBackend;
+use anygpu::{GpuBackend, Host};
 
 use crate::child::{self, Ending};
 use crate::rig::{Bug, Rig, assert_last_words_name_the_culprit, line_of};
@@ -50,4 +50,12 @@ fn an_abort_with_nothing_running_blames_no_kernel() {
     let Some(ending) = child::run(&[], abort_when_idle) else { return };
     assert!(ending.died_of(libc::SIGABRT));
     assert_eq!(ending.stderr, "");
+}
+
+#[test]
+fn a_crash_on_the_cpu_names_its_launch() {
+    let Some(ending) = die::<Host>(Bug::IllegalAddress) else { return };
+    assert!(ending.died_of(libc::SIGSEGV) || ending.died_of(libc::SIGBUS));
+    assert_last_words_name_the_culprit(&ending);
+    assert!(ending.stderr.contains("kernel `step` faulted: "));
 }

@@ -1,7 +1,6 @@
 //! A fault names its launch, wherever that stands among others.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::atomic::{AtomicI32, Ordering};
 use std::time::Duration;
 
 use anygpu::Result;
@@ -137,19 +136,15 @@ pub fn a_launch_in_a_graph<B: GpuBackend>() {
 pub fn a_launch_100_000_back<B: GpuBackend>() {
     isolated::<B>(&[], |rig| {
         let lane = rig.lane(rig.device.stream());
-        let wait_at = rig.module.kernel("wait_at").unwrap();
-        let memory = device_malloc_host(&rig.device, size_of::<i32>()).unwrap();
-        // SAFETY: the memory is aligned, is never freed, and is written before it is read.
-        let gate = unsafe { AtomicI32::from_ptr(memory.as_raw()) };
-        gate.store(i32::from(rig.device.info().backend != "host"), Ordering::SeqCst);
-
         (0..5).try_for_each(|_| thousand_launches(&lane, |_| None)).unwrap();
-        // SAFETY: the kernel reads the gate alone.
-        unsafe { wait_at.launch(&lane.stream, Launch::new(1, 1), (memory, 0usize, 1)) }.unwrap();
+        let gate = rig.gate();
+        if rig.device.info().backend == "host" {
+            gate.hold(&lane.stream);
+        }
         let error = lane.fault_of(|| {
             lane.step(7, Some(rig.usual_bug()))?;
             let queued = (0..100).try_for_each(|_| thousand_launches(&lane, |_| None));
-            gate.store(1, Ordering::SeqCst);
+            gate.open();
             queued
         });
         rig.assert_blamed(&error);

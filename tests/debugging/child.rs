@@ -26,11 +26,15 @@ impl Ending {
     }
 }
 
+pub fn is_child() -> bool {
+    std::env::var_os(IS_CHILD).is_some()
+}
+
 /// Runs the current test again in a child with these variables. There it calls `body` and gives
 /// `None`. Children run one at a time.
 pub fn run(variables: &[(&str, &str)], body: impl FnOnce()) -> Option<Ending> {
     static TURN: Mutex<()> = Mutex::new(());
-    if std::env::var_os(IS_CHILD).is_some() {
+    if is_child() {
         forbid_core_dumps();
         body();
         println!("{FINISHED}");

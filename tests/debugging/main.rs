@@ -1,14 +1,16 @@
 //! What a user sees when something goes wrong: blame, checks in kernels, and the timeline.
 //!
-//! The tests of a GPU are ignored. Each faults it on purpose, in a process of its own:
+//! The tests of a GPU are ignored. Most fault it on purpose, each in a process of its own:
 //! `cargo test --test debugging -- --ignored --nocapture cuda::`.
 
 mod aborts;
 mod blame;
 mod checks;
 mod child;
+mod recorders;
 mod rig;
 mod simulated;
+mod timeline;
 
 /// Makes a test of each generic function, on one back end.
 macro_rules! tests {
@@ -27,6 +29,9 @@ macro_rules! suite {
         tests! {
             $backend, #[$attribute],
             blame::{
+                an_illegal_address_first,
+                an_illegal_address_midway,
+                an_illegal_address_last,
                 a_trap_first,
                 a_trap_midway,
                 a_trap_last,
@@ -48,13 +53,22 @@ macro_rules! suite {
                 a_span_names_its_index_length_and_buffer,
                 checks_that_are_off_do_not_fire,
             },
+            timeline::{
+                each_stream_has_a_track_of_its_work,
+                times_are_those_of_the_device,
+                kernels_in_a_graph_have_their_own_times,
+                a_long_run_is_written_as_it_goes,
+            },
             $($more)*
         }
     };
 }
 
 mod host {
-    suite!(anygpu::Host, #[cfg(test)],);
+    suite! {
+        anygpu::Host, #[cfg(test)],
+        blame::{a_misaligned_address_first, a_misaligned_address_midway, a_misaligned_address_last},
+    }
 }
 
 mod like_a_gpu {
@@ -64,8 +78,7 @@ mod like_a_gpu {
 #[cfg(feature = "cuda")]
 mod cuda {
     suite! {
-        anygpu::Cuda, #[ignore = "faults an NVIDIA GPU"],
-        blame::{an_illegal_address_first, an_illegal_address_midway, an_illegal_address_last},
+        anygpu::Cuda, #[ignore = "needs an NVIDIA GPU"],
         blame::{a_misaligned_address_first, a_misaligned_address_midway, a_misaligned_address_last},
     }
 }
@@ -73,8 +86,5 @@ mod cuda {
 /// AMD's GPUs allow misaligned addresses.
 #[cfg(feature = "hip")]
 mod hip {
-    suite! {
-        anygpu::Hip, #[ignore = "faults an AMD GPU"],
-        blame::{an_illegal_address_first, an_illegal_address_midway, an_illegal_address_last},
-    }
+    suite!(anygpu::Hip, #[ignore = "needs an AMD GPU"],);
 }

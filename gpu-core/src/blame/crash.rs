@@ -26,6 +26,11 @@ pub(crate) fn watch(context: &Arc<Context>) {
     }
 }
 
+/// Every device of the process that has not closed.
+pub(crate) fn open_devices() -> Vec<Arc<Context>> {
+    lock(&DEVICES).iter().filter_map(Weak::upgrade).collect()
+}
+
 /// Prints, on stderr, which launch was running when a kernel crashed the process.
 ///
 /// A back end calls this from its signal handler, with the stream and the
@@ -53,6 +58,7 @@ fn report(status: &Status, wanted: impl Fn(&Context) -> bool) -> bool {
             let mut text = String::new();
             let _ = fault.write(&mut text, &format_args!("{status} on {}", context.label));
             last_words(&text);
+            crate::trace::note_crash(&text);
             reported = true;
         }
         // Closing the device here would wait for the very kernel that crashed.

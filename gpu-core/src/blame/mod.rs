@@ -10,7 +10,7 @@ mod journal;
 
 pub(crate) use board::Board;
 pub use crash::report_crash;
-pub(crate) use crash::{last_words, watch};
+pub(crate) use crash::{last_words, open_devices, watch};
 pub(crate) use journal::{Journal, Script, Step, Work};
 
 use std::sync::atomic::Ordering;

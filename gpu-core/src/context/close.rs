@@ -32,6 +32,7 @@ impl Driver<'_> {
         self.release_staging();
         self.release_queues();
         self.release_events();
+        self.release_timeline();
         self.release_board();
     }
 

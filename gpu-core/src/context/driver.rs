@@ -59,6 +59,7 @@ impl<'a> Driver<'a> {
     pub fn failed(self, status: Status, call: String) -> Error {
         if status.is_fatal() {
             let mut death = lock(&self.context.death);
+            let is_first = death.is_none();
             let (first, fault) = death.get_or_insert_with(|| match status.kind() {
                 ErrorKind::KernelFault => {
                     let (status, fault) = blame::investigate(self.context, status, Some(self.site));
@@ -67,11 +68,15 @@ impl<'a> Driver<'a> {
                 _ => (status, None),
             });
             self.context.dead.store(true, Ordering::Release);
-            let error = self.error(first.clone()).in_backend_call(call);
-            return match fault {
-                Some(fault) => error.with_fault(Arc::clone(fault)),
-                None => error,
-            };
+            let mut error = self.error(first.clone()).in_backend_call(call);
+            if let Some(fault) = fault {
+                error = error.with_fault(Arc::clone(fault));
+            }
+            drop(death);
+            if is_first {
+                self.record_fault(&error);
+            }
+            return error;
         }
         let concerned = status.detail().and_then(|detail| detail.allocation);
         let error = self.error(status).in_backend_call(call);

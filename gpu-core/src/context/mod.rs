@@ -23,6 +23,7 @@ use crate::error::{Fault, Site};
 use crate::memory::{Ledger, Pools};
 use crate::order::{Events, Queues};
 use crate::settings::Settings;
+use crate::trace::Timeline;
 use crate::transfer::Staging;
 
 pub(crate) struct Context {
@@ -46,6 +47,7 @@ pub(crate) struct Context {
     pub ledger: Ledger,
     pub staging: Staging,
     pub board: Board,
+    pub timeline: Timeline,
 }
 
 impl Context {
@@ -67,6 +69,7 @@ impl Context {
             ledger: Ledger::default(),
             staging: Staging::default(),
             board: Board::default(),
+            timeline: Timeline::default(),
         });
         crate::blame::watch(&context);
         context

@@ -50,6 +50,7 @@ impl<B: GpuBackend> Device<B> {
         fork::watch();
         let settings = Settings::from_env().map_err(|status| site.error(status))?;
         let info = backend.info().map_err(|status| site.error(status))?;
+        crate::trace::start_from_env().map_err(|status| site.error(status))?;
         let context = Context::new(Box::new(backend), info, settings);
         Ok(Self::from_default_stream(Stream::from_core(StreamCore::default_of(context))))
     }

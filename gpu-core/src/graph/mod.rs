@@ -22,6 +22,7 @@ use crate::lock::lock;
 use crate::memory::{Access, Owned, Region};
 use crate::order::{Operation, Ticket};
 use crate::stream::StreamCore;
+use crate::trace;
 use crate::{DeviceCopy, Error, ErrorKind, GpuBackend, Result, Stream};
 
 /// Launches, copies and fills that [`Stream::capture`] recorded, ready to replay.
@@ -193,6 +194,10 @@ impl Recorded {
             driver.reap_where(|remains| matches!(remains, Remains::Graph(_)));
         }
         let submitted = queue.submit(driver, operation, |ticket| {
+            if trace::is_recording() {
+                // SAFETY: passed on to the caller, and the order is locked during this closure.
+                return unsafe { self.enqueue_timed(driver, queue.id, ticket) };
+            }
             let index = match instances.iter().position(|instance| instance.queue == queue.id) {
                 Some(index) => index,
                 None => {
@@ -244,6 +249,24 @@ impl Recorded {
         }
         // SAFETY: passed on to the caller.
         unsafe { driver.graph_launch(handle, ticket.stream) }
+    }
+
+    /// Queues the steps one by one, since a driver's graph does not tell their times.
+    ///
+    /// # Safety
+    /// As for `Graph::replay`, and the order of `queue` is locked.
+    #[cold]
+    unsafe fn enqueue_timed(&self, driver: Driver<'_>, queue: usize, ticket: Ticket) -> Result<()> {
+        let Ticket { stream, slot, .. } = ticket;
+        // SAFETY: passed on to the caller.
+        unsafe {
+            driver.as_replay((queue, stream), || {
+                self.nodes.iter().try_for_each(|node| {
+                    let enqueue = || node.enqueue(driver, stream, slot);
+                    driver.timed((queue, stream), Some(node.activity()), enqueue)
+                })
+            })
+        }
     }
 
     fn set(

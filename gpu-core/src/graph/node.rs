@@ -9,6 +9,7 @@ use crate::blame::Step;
 use crate::compile::Hidden;
 use crate::context::Driver;
 use crate::kernel::{Function, RawArg};
+use crate::trace::Activity;
 use crate::transfer::Fill;
 
 pub(crate) enum Node {
@@ -125,7 +126,15 @@ impl Node {
         }
     }
 
-    /// Queues the step by itself, for a back end that has no graphs.
+    pub(super) fn activity(&self) -> Activity {
+        match self {
+            Self::Launch(launch) => Activity::Step(launch.step),
+            Self::Copy(copy) => Activity::pitched(copy),
+            Self::Fill(fill) => fill.activity(),
+        }
+    }
+
+    /// Queues the step by itself, for a back end that has no graphs and for a timeline.
     ///
     /// # Safety
     /// As for `GpuBackend::graph_launch`.

@@ -8,6 +8,7 @@ use crate::backend::{MemoryType, Place};
 use crate::context::Driver;
 use crate::error::Site;
 use crate::order::Operation;
+use crate::trace::Activity;
 use crate::{GpuBackend, Result, Slice, Stream, Tracked};
 
 macro_rules! host_visible {
@@ -127,10 +128,17 @@ impl<B: GpuBackend> Stream<B> {
             return Err(driver.invalid("only managed memory can be prefetched".to_owned()));
         }
         if region.bytes > 0 {
-            queue.submit(driver, Operation::on(&[region.reading()]), |ticket| {
-                // SAFETY: the range is managed, and its history keeps it until the move is done.
-                unsafe { driver.mem_prefetch_async(region.ptr, region.bytes, to, ticket.stream) }
-            })?;
+            let activity = Activity::Transfer("prefetch", region.bytes);
+            queue.submit(
+                driver,
+                Operation::on(&[region.reading()]).shown_as(&activity),
+                |ticket| {
+                    // SAFETY: the range is managed, and its history keeps it until the move is done.
+                    unsafe {
+                        driver.mem_prefetch_async(region.ptr, region.bytes, to, ticket.stream)
+                    }
+                },
+            )?;
         }
         Ok(())
     }

@@ -11,6 +11,7 @@ use crate::blame::Work;
 use crate::context::Driver;
 use crate::lock::lock;
 use crate::memory::Access;
+use crate::trace::{self, Activity};
 
 /// With this many other queues seen, a queue forgets those whose work is finished.
 const MOST_SEEN: usize = 64;
@@ -23,11 +24,25 @@ pub(crate) struct Operation<'a> {
     pub work: Option<&'a Work>,
     /// Whether somebody is likely to wait for exactly this operation.
     pub marked: bool,
+    /// What a timeline shows, where `work` does not say.
+    pub shown: Option<&'a Activity>,
 }
 
 impl<'a> Operation<'a> {
     pub fn on(accesses: &'a [Access<'a>]) -> Self {
         Self { accesses, ..Self::default() }
+    }
+
+    pub fn shown_as(self, activity: &'a Activity) -> Self {
+        Self { shown: Some(activity), ..self }
+    }
+
+    /// A graph has none: it times each of its steps.
+    fn activity(&self) -> Option<Activity> {
+        match self.work {
+            Some(Work::Single(step)) => Some(Activity::Step(*step)),
+            _ => self.shown.copied(),
+        }
     }
 }
 
@@ -67,7 +82,12 @@ impl Queue {
             Some(work) => self.log(driver, &mut order, position, work),
             None => Ok(DevicePtr::NULL),
         };
-        let enqueued = slot.and_then(|slot| enqueue(Ticket { stream, position, slot }));
+        let enqueued = slot.and_then(|slot| {
+            let activity = trace::is_watched().then(|| operation.activity()).flatten();
+            let enqueue = || enqueue(Ticket { stream, position, slot });
+            // SAFETY: the order is locked.
+            unsafe { driver.timed((self.id, stream), activity, enqueue) }
+        });
         self.set_issued(position, &mut order);
         if enqueued.is_err() {
             self.journal.lock().withdraw(position);

@@ -11,6 +11,7 @@ use crate::graph::Node;
 use crate::memory::{Region, resolve};
 use crate::order::Operation;
 use crate::stream::StreamCore;
+use crate::trace::Activity;
 use crate::{Buffer, ErrorKind, GpuBackend, Result, Slice, Stream, Tracked};
 
 /// A copy over the bus of this size takes several times as long as recording an event.
@@ -113,7 +114,10 @@ impl StreamCore {
         // SAFETY: the box lies in the two regions, whose histories keep and order them.
         let enqueue =
             |ticket: crate::order::Ticket| unsafe { driver.enqueue_copy(&copy, ticket.stream) };
-        self.lane.queue.submit(driver, operation, enqueue).map(drop)
+        self.lane
+            .queue
+            .submit(driver, operation.shown_as(&Activity::pitched(&copy)), enqueue)
+            .map(drop)
     }
 }
 

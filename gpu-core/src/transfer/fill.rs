@@ -10,6 +10,7 @@ use crate::graph::Node;
 use crate::memory::{Owned, Region};
 use crate::order::Operation;
 use crate::stream::StreamCore;
+use crate::trace::Activity;
 use crate::{GpuBackend, Result, Slice, Stream, Tracked};
 
 /// A wide value is repeated on the host to this size, and doubled on the device from there.
@@ -40,6 +41,10 @@ impl Fill {
             unit: 4,
             count: bytes / 4,
         })
+    }
+
+    pub fn activity(self) -> Activity {
+        Activity::Transfer("fill", self.count * self.unit)
     }
 
     /// # Safety
@@ -83,7 +88,10 @@ impl StreamCore {
         }
         // SAFETY: the fill is the region, whose history keeps and orders it.
         let enqueue = |ticket: crate::order::Ticket| unsafe { fill.enqueue(driver, ticket.stream) };
-        self.lane.queue.submit(driver, Operation::on(&accesses), enqueue).map(drop)
+        self.lane
+            .queue
+            .submit(driver, Operation::on(&accesses).shown_as(&fill.activity()), enqueue)
+            .map(drop)
     }
 
     fn fill_by_doubling(&self, site: Site, region: &Region, pattern: &[u8]) -> Result<()> {

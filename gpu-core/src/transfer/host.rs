@@ -15,6 +15,7 @@ use crate::error::Site;
 use crate::memory::Region;
 use crate::order::{Operation, Queue};
 use crate::stream::StreamCore;
+use crate::trace::Activity;
 use crate::units::Bytes;
 use crate::{ErrorKind, GpuBackend, Result, Slice, Stream, Tracked};
 
@@ -125,7 +126,8 @@ fn copy_and_wait(
         (host, region.ptr, direction(true, region.is_pinned()))
     };
     let mut lent = false;
-    let submitted = queue.submit(driver, Operation::on(&[region.access(up)]), |ticket| {
+    let (accesses, activity) = ([region.access(up)], Activity::copy(kind, region.bytes));
+    let submitted = queue.submit(driver, Operation::on(&accesses).shown_as(&activity), |ticket| {
         // SAFETY: the region's history keeps and orders it, and `settle` outlasts the copy.
         unsafe { driver.memcpy_async(dst, src, region.bytes, kind, ticket.stream)? };
         lent = true;

@@ -13,6 +13,7 @@ use crate::error::Site;
 use crate::memory::Region;
 use crate::order::{Operation, Queue};
 use crate::stream::StreamCore;
+use crate::trace::Activity;
 use crate::{ErrorKind, GpuBackend, Result, Slice, Stream, Tracked};
 
 /// The most that the path through the host holds at once.
@@ -73,7 +74,8 @@ fn copy_directly(here: Side<'_>, dst: &Region, there: Side<'_>, src: &Region) ->
     follow(here, there)?;
     let (driver, peer) = (here.0, there.0.context.info.ordinal);
     let mut queued = false;
-    let copied = here.1.submit(driver, Operation::on(&[dst.writing()]), |ticket| {
+    let (accesses, activity) = ([dst.writing()], Activity::Transfer("copy from peer", dst.bytes));
+    let copied = here.1.submit(driver, Operation::on(&accesses).shown_as(&activity), |ticket| {
         // SAFETY: the history of `dst` keeps and orders it, and the code below does that for `src`.
         unsafe { driver.memcpy_peer_async(dst.ptr, src.ptr, peer, dst.bytes, ticket.stream)? };
         queued = true;

@@ -11,6 +11,7 @@ use crate::context::{Driver, Remains};
 use crate::lock::{Spin, lock};
 use crate::memory::Region;
 use crate::order::{Fence, Fences, Operation, Queue};
+use crate::trace::Activity;
 use crate::{ErrorKind, Result};
 
 /// The largest upload that is parked rather than waited for.
@@ -51,7 +52,9 @@ impl Slot {
             (pinned, region.ptr, direction(true, region.is_pinned()))
         };
         let accesses = [region.access(up)];
-        queue.submit(driver, Operation { marked, ..Operation::on(&accesses) }, |ticket| {
+        let activity = Activity::copy(kind, region.bytes);
+        let operation = Operation { marked, ..Operation::on(&accesses) };
+        queue.submit(driver, operation.shown_as(&activity), |ticket| {
             self.fences.lock().add(Fence { queue: queue.id, position: ticket.position });
             // SAFETY: the region's history keeps and orders it, and the fence keeps the slot.
             unsafe { driver.memcpy_async(dst, src, region.bytes, kind, ticket.stream) }

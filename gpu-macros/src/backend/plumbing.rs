@@ -44,6 +44,9 @@ fn checked(method: &Method) -> TokenStream {
         #[inline]
         pub(crate) #unsafety fn #name(self, #(#parameters),*) -> crate::Result<#success> {
             self.usable()?;
+            if crate::trace::is_logging(::tracing::Level::TRACE) {
+                self.log_backend_call(format_args!(#format));
+            }
             let outcome = #unsafety { self.backend().#name(#(#arguments),*) };
             outcome.map_err(|failure| self.failed(failure, format!(#format)))
         }

@@ -1,0 +1,286 @@
+//! A device's work that is queued between timing events, until their times can be read.
+//!
+//! It calls the back end unchecked: a fault that it meets is left for the user's next call, which
+//! is the one to name. It holds no more than the back end's own queues do.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use super::clock::{self, MICROSECOND, Nanoseconds, Offset, SECOND};
+use super::entry::{Activity, Entry, Link, Subject, Track};
+use super::{hub, process};
+use crate::backend::{Erased, EventHandle, EventKind, StreamHandle};
+use crate::context::{Context, Driver};
+use crate::lock::lock;
+use crate::{Error, Result};
+
+/// A harvest asks every busy stream, so calls that follow each other closely share one.
+const HARVEST_PAUSE: Nanoseconds = 100 * MICROSECOND;
+/// Vendors give the time between events as an `f32`, which over this long is good to 10 ns.
+const LONGEST_REACH: Nanoseconds = SECOND / 8;
+
+#[derive(Default)]
+pub(crate) struct Timeline(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    /// The number of the device's group of tracks, from its first entry on.
+    group: Option<u64>,
+    /// By stream; those with work whose time is not read yet.
+    lanes: BTreeMap<usize, Lane>,
+    events: Events,
+    offset: Offset,
+    next_harvest: Nanoseconds,
+}
+
+struct Lane {
+    track: Arc<Track>,
+    waiting: VecDeque<Waiting>,
+    /// Where the last entry ended. Correcting the clock must not move the next one before it.
+    free_at: Nanoseconds,
+}
+
+/// An event is missing if the back end refused it. An instant has a start alone.
+struct Waiting {
+    entry: Entry,
+    start: Option<EventHandle>,
+    end: Option<EventHandle>,
+}
+
+#[derive(Default)]
+struct Events {
+    spares: Vec<EventHandle>,
+    /// A finished event with its time on the device, which others are measured from.
+    base: Option<(EventHandle, Nanoseconds)>,
+}
+
+/// An operation whose first event is queued.
+struct Stopwatch {
+    stream: (usize, StreamHandle),
+    activity: Activity,
+    called: Nanoseconds,
+    start: Option<EventHandle>,
+}
+
+impl Driver<'_> {
+    /// Calls `enqueue`. If there is an `activity`, that is logged, and timed while a recorder is on.
+    ///
+    /// # Safety
+    /// `stream` is the id and the handle of a queue whose order is locked.
+    #[inline(always)]
+    pub unsafe fn timed(
+        self,
+        stream: (usize, StreamHandle),
+        activity: Option<Activity>,
+        enqueue: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        // SAFETY: passed on to the caller.
+        let stopwatch = activity.and_then(|activity| unsafe { self.begin_work(stream, activity) });
+        let enqueued = enqueue();
+        if let Some(stopwatch) = stopwatch {
+            // SAFETY: as above.
+            unsafe { self.end_work(&stopwatch, enqueued.is_ok()) };
+        }
+        enqueued
+    }
+
+    /// # Safety
+    /// As for [`timed`](Self::timed).
+    #[cold]
+    unsafe fn begin_work(
+        self,
+        stream: (usize, StreamHandle),
+        activity: Activity,
+    ) -> Option<Box<Stopwatch>> {
+        self.log_work(stream.0, activity);
+        if !hub::is_recording() {
+            return None;
+        }
+        let mut state = self.context.timeline_for_entry();
+        let called = clock::now();
+        // SAFETY: the caller's lock keeps the stream alive.
+        let start = unsafe { state.events.record(self.backend(), stream.1) };
+        Some(Box::new(Stopwatch { stream, activity, called, start }))
+    }
+
+    /// # Safety
+    /// The lock that `begin_work` asks for is still held.
+    #[cold]
+    unsafe fn end_work(self, stopwatch: &Stopwatch, enqueued: bool) {
+        let Stopwatch { stream: (id, handle), activity, called, start } = *stopwatch;
+        let mut state = lock(&self.context.timeline.0);
+        if !enqueued {
+            state.events.spares.extend(start);
+            return;
+        }
+        // SAFETY: the caller's lock keeps the stream alive.
+        let end = start.and_then(|_| unsafe { state.events.record(self.backend(), handle) });
+        let (link, lane) = (Link::new(), state.lane(self.context, id));
+        let entry = |subject, track| {
+            let (site, duration) = (Some(self.site), clock::now() - called);
+            Entry { subject, track, site, called, start: called, duration }
+        };
+        hub::deliver([entry(Subject::Call(activity, link), Track::of_this_thread())]);
+        let entry = entry(Subject::Work(activity, link), Arc::clone(&lane.track));
+        lane.waiting.push_back(Waiting { entry, start, end });
+    }
+
+    /// Enters `subject` at the instant when the stream gets here.
+    ///
+    /// # Safety
+    /// `stream` is the id and the handle of a queue whose order is locked.
+    pub(super) unsafe fn note_on_stream(self, stream: (usize, StreamHandle), subject: Subject) {
+        let mut state = self.context.timeline_for_entry();
+        let track = Arc::clone(&state.lane(self.context, stream.0).track);
+        let entry = Entry::now(subject, track, Some(self.site));
+        // SAFETY: the caller's lock keeps the stream alive.
+        let start = unsafe { state.events.record(self.backend(), stream.1) };
+        state.lane(self.context, stream.0).waiting.push_back(Waiting { entry, start, end: None });
+    }
+
+    /// Enters the fault that has just killed the device, and writes out all that there is.
+    pub fn record_fault(self, error: &Error) {
+        if hub::is_recording() {
+            self.context.harvest_timeline(Unfinished::GiveUp);
+            let fault = Subject::Fault(error.to_string());
+            hub::deliver([Entry::now(fault, Track::of_this_thread(), Some(self.site))]);
+        }
+    }
+
+    /// Reads the last times and destroys the events. Nothing runs.
+    pub fn release_timeline(self) {
+        let mut state = lock(&self.context.timeline.0);
+        state.harvest(self.backend(), Unfinished::GiveUp);
+        let Events { spares, base } = std::mem::take(&mut state.events);
+        drop(state);
+        for event in spares.into_iter().chain(base.map(|(event, _)| event)) {
+            // SAFETY: no entry is left to use the event.
+            self.defer(unsafe { self.backend().event_destroy(event) }, "event_destroy");
+        }
+    }
+}
+
+/// What a harvest does with work that is still queued or running.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Unfinished {
+    Keep,
+    GiveUp,
+}
+
+impl Context {
+    pub(super) fn awaits_times(&self) -> bool {
+        lock(&self.timeline.0).lanes.values().any(|lane| !lane.waiting.is_empty())
+    }
+
+    /// Hands the finished work to the recorders.
+    pub(super) fn harvest_timeline(&self, unfinished: Unfinished) {
+        lock(&self.timeline.0).harvest(self.backend(), unfinished);
+    }
+
+    fn timeline_for_entry(&self) -> MutexGuard<'_, State> {
+        let mut state = lock(&self.timeline.0);
+        if clock::now() >= state.next_harvest {
+            state.harvest(self.backend(), Unfinished::Keep);
+        }
+        state
+    }
+}
+
+impl State {
+    fn lane(&mut self, context: &Context, stream: usize) -> &mut Lane {
+        static NEXT_GROUP: AtomicU64 = AtomicU64::new(1);
+        let group = *self.group.get_or_insert_with(|| {
+            // The last handler runs first, so this one runs before the driver's own.
+            process::finish_at_exit();
+            NEXT_GROUP.fetch_add(1, Ordering::Relaxed)
+        });
+        self.lanes.entry(stream).or_insert_with(|| {
+            let group = (group, Arc::clone(&context.label));
+            let track = Track { group, number: stream as u64, name: format!("stream {stream}") };
+            Lane { track: Arc::new(track), waiting: VecDeque::new(), free_at: 0 }
+        })
+    }
+
+    fn harvest(&mut self, backend: &dyn Erased, unfinished: Unfinished) {
+        // Every time corrects the clock before any is placed, so that streams agree with each other.
+        let mut harvested = Vec::new();
+        for (&stream, lane) in &mut self.lanes {
+            while let Some(Waiting { start, end, .. }) = lane.waiting.front() {
+                // SAFETY: the entry owns its events.
+                let answer = end.or(*start).map(|last| unsafe { backend.event_query(last) });
+                if matches!(answer, Some(Ok(false))) && unfinished == Unfinished::Keep {
+                    break;
+                }
+                let Some(mut waiting) = lane.waiting.pop_front() else { break };
+                let is_finished = matches!(answer, Some(Ok(true)));
+                let times = is_finished.then(|| self.events.read(backend, &mut waiting)).flatten();
+                if let Some((start, duration)) = times {
+                    self.offset.not_before(start, waiting.entry.called);
+                    self.offset.not_after(start + duration, clock::now());
+                }
+                self.events.spares.extend(waiting.start.into_iter().chain(waiting.end));
+                harvested.push((stream, waiting.entry, times));
+            }
+        }
+        hub::deliver(harvested.into_iter().filter_map(|(stream, entry, times)| {
+            let times = times.map(|(start, duration)| (self.offset.host_time(start), duration));
+            Some(self.lanes.get_mut(&stream)?.place(entry, times))
+        }));
+        let now = clock::now();
+        self.lanes.retain(|_, lane| !lane.waiting.is_empty() || lane.free_at > now);
+        self.next_harvest = now + HARVEST_PAUSE;
+    }
+}
+
+impl Lane {
+    /// Gives `entry` its start and duration, or failing those the earliest start that it can have.
+    fn place(&mut self, mut entry: Entry, times: Option<(Nanoseconds, Nanoseconds)>) -> Entry {
+        if let (None, Subject::Work(activity, _)) = (times, &entry.subject) {
+            entry.subject = Subject::Untimed(*activity);
+        }
+        let (start, duration) = times.unwrap_or_default();
+        (entry.start, entry.duration) = (start.max(entry.called).max(self.free_at), duration);
+        self.free_at = entry.start + duration;
+        entry
+    }
+}
+
+impl Events {
+    /// # Safety
+    /// `stream` is a live stream of `backend`, which is always the same one.
+    unsafe fn record(&mut self, backend: &dyn Erased, stream: StreamHandle) -> Option<EventHandle> {
+        let event = self.spares.pop().or_else(|| backend.event_create(EventKind::Timing).ok())?;
+        // SAFETY: a spare event is live, and the caller vouches for the stream.
+        if unsafe { backend.event_record(event, stream) }.is_err() {
+            self.spares.push(event);
+            return None;
+        }
+        Some(event)
+    }
+
+    /// The start, on the device's clock, and the duration of finished work. Its first event may
+    /// change places with the base.
+    fn read(
+        &mut self,
+        backend: &dyn Erased,
+        waiting: &mut Waiting,
+    ) -> Option<(Nanoseconds, Nanoseconds)> {
+        // SAFETY: the base and the entry's events are finished timing events.
+        let between = |from, to| unsafe { backend.event_elapsed(from, to) }.ok();
+        let between = |from, to| between(from, to).map(clock::from_seconds);
+        let first = waiting.start?;
+        let duration = match waiting.entry.subject {
+            Subject::Work(..) => between(first, waiting.end?)?.max(0),
+            _ => 0,
+        };
+        let start = match self.base {
+            Some((base, base_time)) => base_time + between(base, first)?,
+            None => 0,
+        };
+        if self.base.is_none_or(|(_, base_time)| start - base_time > LONGEST_REACH) {
+            waiting.start = self.base.replace((first, start)).map(|(old, _)| old);
+        }
+        Some((start, duration))
+    }
+}
