@@ -9,9 +9,8 @@ use crate::order::Fences;
 const ALIGNMENT: usize = 256;
 /// Drivers map memory in pages of this size, so a smaller segment would save nothing.
 const PAGE: usize = 2 << 20;
-/// A block would rather not come from a segment more than this many times its size: while it lives,
-/// the segment cannot be given back.
-const MOST_OVERSIZE: usize = 4;
+/// A block is cut from a segment at most this many times its size.
+const MOST_OVERSIZE: usize = 64;
 
 /// A range of a segment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,10 +42,16 @@ struct Gap {
 }
 
 /// How choosy a search is.
+///
+/// A segment cannot be given back while any block of it lives, so small blocks in large segments
+/// are what makes a pool hold more than it needs. The fractions here and in the budget keep seeded
+/// traces of 30 to 400 live buffers, 256 B to 1 GiB, within 1.25 times their peak.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Fit {
-    /// Only from a segment of about the block's size.
+    /// From a segment at most a quarter larger than the block.
     Snug,
+    /// From one of the few segments that are split freely: one, or up to a third of the peak.
+    Split,
     Any,
 }
 
@@ -57,6 +62,8 @@ pub(super) struct Arena {
     gaps: BTreeMap<usize, Gap>,
     /// The size and address of each gap.
     by_size: BTreeSet<(usize, usize)>,
+    /// The addresses of the segments that are split freely.
+    split: Vec<usize>,
     pub held: usize,
     pub used: usize,
     peak_used: usize,
@@ -69,11 +76,11 @@ impl Arena {
     }
 
     /// How much must be given back so that, with a new segment for `size`, the pool holds at most
-    /// a fifth more than it has ever needed. Small pools are left alone.
+    /// a seventh more than it has ever needed. Small pools are left alone.
     pub fn excess_after_growth(&self, size: usize) -> usize {
         const LEFT_ALONE: usize = 64 << 20;
         let peak = self.peak_used.max(self.used.saturating_add(size));
-        let budget = peak.saturating_add(peak / 5).max(LEFT_ALONE);
+        let budget = peak.saturating_add(peak / 7).max(LEFT_ALONE);
         self.held.saturating_add(Self::segment_for(size)).saturating_sub(budget)
     }
 
@@ -84,14 +91,25 @@ impl Arena {
         fit: Fit,
         acceptable: impl Fn(&Fences) -> bool,
     ) -> Option<(Block, Fences)> {
-        let largest = match fit {
-            Fit::Snug => Self::segment_for(size.saturating_mul(MOST_OVERSIZE)),
-            Fit::Any => usize::MAX,
+        let snug = Self::segment_for(size.saturating_add(size / 4));
+        let split_bytes: usize = self.split.iter().map(|start| self.segments[start]).sum();
+        let fits = |(start, segment): (usize, usize)| match fit {
+            Fit::Snug => segment <= snug,
+            Fit::Split => {
+                let room = self.split.is_empty() || split_bytes + segment <= self.peak_used / 3;
+                self.split.contains(&start) || (room && segment / MOST_OVERSIZE <= size)
+            }
+            Fit::Any => true,
         };
+        let largest = if fit == Fit::Snug { snug } else { usize::MAX };
         let &(_, address) =
             self.by_size.range((size, 0)..=(largest, usize::MAX)).find(|(_, address)| {
-                self.segment_of(*address).1 <= largest && acceptable(&self.gaps[address].fences)
+                fits(self.segment_of(*address)) && acceptable(&self.gaps[address].fences)
             })?;
+        let (start, segment) = self.segment_of(address);
+        if segment > snug && !self.split.contains(&start) {
+            self.split.push(start);
+        }
         let gap = self.remove_gap(address)?;
         if gap.size > size {
             self.insert_gap(
@@ -130,6 +148,9 @@ impl Arena {
                 merged.size += gap.size;
                 merged.fences.extend(&gap.fences);
             }
+        }
+        if merged.size == segment {
+            self.split.retain(|other| *other != start);
         }
         self.insert_gap(address, merged);
     }

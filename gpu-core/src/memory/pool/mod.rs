@@ -90,53 +90,56 @@ impl Context {
 impl Driver<'_> {
     /// A block for `queue`, and the work that it must be ordered behind.
     ///
-    /// In order of preference: a snug block that needs no wait; a new segment, while the pool is
-    /// within its budget; any block; a new segment in place of idle ones.
+    /// In order of preference: a block that wastes little and needs no wait; a new segment, while
+    /// the pool is within its budget; such a block behind a wait; a new segment in place of idle
+    /// ones; any block; a new segment all the same.
     pub fn take_block(
         self,
         kind: MemoryType,
         bytes: usize,
         queue: usize,
     ) -> Result<(Block, Fences)> {
+        const THRIFTY: &[Fit] = &[Fit::Snug, Fit::Split];
         let size = Block::size_for(bytes).unwrap_or(usize::MAX);
         let pool = self.context.pools.of(kind);
-        let needs_no_wait = |fences: &Fences| {
-            fences
-                .iter()
-                .all(|fence| fence.queue == queue || self.context.queues.pending(fence).is_none())
-        };
-        let take_without_wait = |fit| lock(pool).arena.take(size, fit, needs_no_wait);
-        let take_any = || {
+        let is_pending = |fence| self.context.queues.pending(fence).is_some();
+        let take = |fits: &[Fit], may_wait: bool| {
+            let acceptable = |fences: &Fences| {
+                may_wait || fences.iter().all(|fence| fence.queue == queue || !is_pending(fence))
+            };
             let arena = &mut lock(pool).arena;
-            arena
-                .take(size, Fit::Any, needs_no_wait)
-                .or_else(|| arena.take(size, Fit::Any, |_| true))
+            let (block, mut fences) =
+                fits.iter().find_map(|fit| arena.take(size, *fit, acceptable))?;
+            fences.retain(is_pending);
+            Some((block, fences))
         };
-        let tidy = |(block, mut fences): (Block, Fences)| {
-            fences.retain(|fence| self.context.queues.pending(fence).is_some());
-            (block, fences)
-        };
+        let take_any = || take(&[Fit::Any], false).or_else(|| take(&[Fit::Any], true));
+        let excess = || Some(lock(pool).arena.excess_after_growth(size)).filter(|bytes| *bytes > 0);
 
-        if let Some(found) = take_without_wait(Fit::Snug) {
-            return Ok(tidy(found));
-        }
-        self.gather_free_blocks(kind, size, queue);
-        let excess = lock(pool).arena.excess_after_growth(size);
-        let found = take_without_wait(Fit::Snug).or_else(|| (excess > 0).then(take_any)?);
+        let found = take(THRIFTY, false)
+            .or_else(|| {
+                self.gather_free_blocks(kind, size, queue);
+                take(THRIFTY, false)
+            })
+            .or_else(|| excess().and_then(|_| take(THRIFTY, true)))
+            .or_else(|| {
+                // A size that can never fit should cost the pool nothing.
+                self.shed(kind, excess().filter(|_| size <= self.context.info.total_memory)?);
+                excess().and_then(|_| take_any())
+            });
         if let Some(found) = found {
-            return Ok(tidy(found));
+            return Ok(found);
         }
-        self.shed(kind, excess);
         match self.grow(kind, Arena::segment_for(size), size) {
             Err(error) if error.kind() == ErrorKind::OutOfMemory => {}
             grown => return Ok((grown?, Fences::default())),
         }
         if let Some(found) = take_any() {
-            return Ok(tidy(found));
+            return Ok(found);
         }
         self.release_for_retry(kind, bytes)?;
         match take_any() {
-            Some(found) => Ok(tidy(found)),
+            Some(found) => Ok(found),
             None => Ok((self.grow(kind, size, size)?, Fences::default())),
         }
     }
@@ -240,9 +243,6 @@ impl Driver<'_> {
     }
 
     fn shed(self, kind: MemoryType, bytes: usize) {
-        if bytes == 0 {
-            return;
-        }
         let segments = lock(self.context.pools.of(kind)).arena.shed(bytes);
         for (ptr, fences) in segments {
             self.context.graveyard.bury(Remains::Memory(ptr), fences, self.site);
