@@ -45,6 +45,10 @@ pub mod prelude {
 /// Runs the manual's listings as tests.
 #[cfg(all(doctest, feature = "host"))]
 mod manual {
+    #[doc = include_str!("../docs/guide.md")]
+    mod guide {}
     #[doc = include_str!("../docs/kernels.md")]
     mod kernels {}
+    #[doc = include_str!("../docs/porting.md")]
+    mod porting {}
 }

@@ -1,5 +1,6 @@
 //! The `anygpu` program. Each command is a module with its `Arguments` and a `run`.
 
+mod bench;
 mod cache;
 mod check;
 mod doctor;
@@ -24,6 +25,8 @@ enum Command {
     Check(check::Arguments),
     /// Show each back end's libraries and devices, and how to fix what is wrong
     Doctor(doctor::Arguments),
+    /// Measure bandwidths and latencies of this process's device
+    Bench(bench::Arguments),
     /// List or clear the kernel cache
     Cache(cache::Arguments),
 }
@@ -35,6 +38,7 @@ fn main() -> ExitCode {
     let verdict = match CommandLine::parse().command {
         Command::Check(arguments) => check::run(&arguments),
         Command::Doctor(arguments) => doctor::run(&arguments),
+        Command::Bench(arguments) => bench::run(&arguments),
         Command::Cache(arguments) => cache::run(&arguments),
     };
     match verdict {

@@ -1,5 +1,6 @@
 //! The `anygpu` program, run as a user runs it.
 
+mod bench;
 mod cache;
 mod check;
 mod doctor;
@@ -95,7 +96,7 @@ impl From<Output> for Run {
 fn help_version_and_misuse() {
     let sandbox = Sandbox::new();
     sandbox.run("--version").exits(0).says(concat!("anygpu ", env!("CARGO_PKG_VERSION")));
-    for command in ["check", "doctor", "cache", "cache list"] {
+    for command in ["bench", "check", "doctor", "cache", "cache list"] {
         sandbox
             .run(&format!("{command} --help"))
             .exits(0)
