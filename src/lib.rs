@@ -47,6 +47,8 @@ pub mod prelude {
 mod manual {
     #[doc = include_str!("../docs/guide.md")]
     mod guide {}
+    #[doc = include_str!("../docs/debugging.md")]
+    mod debugging {}
     #[doc = include_str!("../docs/kernels.md")]
     mod kernels {}
     #[doc = include_str!("../docs/porting.md")]

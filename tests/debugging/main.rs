@@ -1,12 +1,14 @@
-//! What a user sees when something goes wrong: blame, checks in kernels, and the timeline.
+//! What a user sees when something goes wrong: blame, checks, typical bugs, and the timeline.
 //!
 //! The tests of a GPU are ignored. Most fault it on purpose, each in a process of its own:
 //! `cargo test --test debugging -- --ignored --nocapture cuda::`.
 
 mod aborts;
 mod blame;
+mod caught;
 mod checks;
 mod child;
+mod gallery;
 mod recorders;
 mod rig;
 mod simulated;

@@ -58,7 +58,7 @@ fn each_rank_has_a_file_and_names_of_its_own() {
     let variables = [("LOCAL_RANK", "1"), ("RANK", "5"), ("ANYGPU_PROFILE", "1")];
     let body = || drop(three_launches(None));
     let Some((ending, trace)) = traced(&variables, "run.rank5.json", body) else { return };
-    assert_eq!(trace.of("call")[0].process, "rank 5, host");
+    assert_eq!(trace.of("call")[0].process, "rank 5, program");
     assert!(trace.of("kernel")[0].process.starts_with("rank 5, host:0 "));
     assert!(ending.stderr.contains("time on the devices of rank 5"));
 }
@@ -113,6 +113,25 @@ fn a_path_that_cannot_be_written_is_refused_at_once() {
         assert_eq!(error.message(), "ANYGPU_TRACE must be the name of a file, such as run.json");
     };
     child::run(&[("ANYGPU_TRACE", "1")], refused).inspect(|ending| ending.assert_passed());
+}
+
+#[test]
+fn a_file_that_cannot_grow_stays_whole_and_is_reported() {
+    isolated::<Host>(&[], |rig| {
+        let (folder, lane) = (tempfile::tempdir().unwrap(), rig.lane(rig.device.stream()));
+        let path = folder.path().join("run.json");
+        lane.step(0, None).unwrap();
+        let limit = libc::rlimit { rlim_cur: 100_000, rlim_max: 100_000 };
+        // SAFETY: both calls take valid values, and concern this child alone.
+        unsafe {
+            libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
+            libc::setrlimit(libc::RLIMIT_FSIZE, &limit);
+        }
+        let recorder = Recorder::start_to_file(&path).unwrap();
+        (0..1000).try_for_each(|_| lane.step(0, None)).unwrap();
+        assert_eq!(recorder.stop().unwrap_err().kind(), ErrorKind::Io);
+        assert!((1..1000).contains(&Trace::read(&path).of("call").len()));
+    });
 }
 
 #[test]

@@ -116,8 +116,8 @@ pub fn each_stream_has_a_track_of_its_work<B: GpuBackend>() {
         assert_eq!(names(&calls), names(&work));
         for (line, (work, call)) in (first_line..).zip(work.iter().zip(calls)) {
             assert_eq!((work.line(), call.line(), work.link), (line, line, call.link));
-            assert!(work.process.ends_with(&rig.device.info().name) && call.process == "host");
-            assert!(call.start <= work.start && work.start < work.end, "{call:?} {work:?}");
+            assert!(work.process.ends_with(&rig.device.info().name) && call.process == "program");
+            assert!(call.start < work.start && work.start < work.end, "{call:?} {work:?}");
         }
         let step = profile.kernel("step").unwrap();
         assert_eq!(
@@ -136,19 +136,22 @@ pub fn times_are_those_of_the_device<B: GpuBackend>() {
         let gate = rig.gate();
         // A driver may load a kernel at its first launch, and wait for the gate to do so.
         lane.step(0, None).unwrap();
+        let mut other = rig.lane(&rig.device.new_stream().unwrap());
         let mut events = Vec::new();
         let (trace, profile) = record(|| {
             events.push(lane.stream.record().unwrap());
             gate.hold(&lane.stream);
             lane.step(0, None).unwrap();
             events.push(lane.stream.record().unwrap());
+            other.stream.copy(&mut other.bytes, &lane.bytes).unwrap();
             lane.stream.mark("queued");
             gate.open();
         });
         let kernels = trace.of("kernel");
         assert_eq!(names(&kernels), ["wait_at", "step"]);
+        assert!(kernels[1].end <= trace.on("stream 1")[0].start, "the copy waits for the kernel");
         let [queued, reached] = trace.of("mark")[..] else { panic!("a mark is on two tracks") };
-        assert_eq!((&*queued.process, &*reached.track), ("host", "stream 0"));
+        assert_eq!((&*queued.process, &*reached.track), ("program", "stream 0"));
         assert!(kernels[1].end <= reached.start && queued.start <= reached.start);
         let inside: std::time::Duration = profile.kernels().iter().map(|row| row.total).sum();
         assert!(inside <= events[1].elapsed_since(&events[0]).unwrap());

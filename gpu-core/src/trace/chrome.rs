@@ -194,9 +194,9 @@ impl Batch {
         Ok(())
     }
 
-    /// Perfetto takes 0 for the kernel's idle task, and a thread's id for unique among processes.
+    /// No id is 0, which Perfetto takes for the idle task, and tracks seldom share one.
     fn open_event(&mut self, name: &str, track: &Track) -> fmt::Result {
-        const TRACKS_IN_GROUP: u64 = 1_000_000;
+        const TRACKS_IN_GROUP: u64 = 1000;
         let pid = track.group.0 + 1;
         let tid = pid * TRACKS_IN_GROUP + track.number;
         let separator = std::mem::replace(&mut self.separator, ",");

@@ -68,7 +68,7 @@ impl Activity {
 /// A row of the timeline: a thread of the host, or a stream of a device.
 #[derive(Debug)]
 pub(super) struct Track {
-    /// Group 0 is the host, and each device has its own.
+    /// Group 0 is the program's threads, and each device has its own.
     pub group: (u64, Arc<str>),
     pub number: u64,
     pub name: String,
@@ -87,7 +87,7 @@ impl Track {
                 Some(name) => name.to_owned(),
                 None => format!("thread {number}"),
             };
-            Arc::new(Track { group: (0, "host".into()), number, name })
+            Arc::new(Track { group: (0, "program".into()), number, name })
         }
         thread_local!(static TRACK: Arc<Track> = new());
         TRACK.try_with(Arc::clone).unwrap_or_else(|_| new())

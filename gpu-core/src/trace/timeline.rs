@@ -240,7 +240,9 @@ impl Lane {
             entry.subject = Subject::Untimed(*activity);
         }
         let (start, duration) = times.unwrap_or_default();
-        (entry.start, entry.duration) = (start.max(entry.called).max(self.free_at), duration);
+        // Viewers drop the arrow to work that does not start strictly after its call.
+        let earliest = self.free_at.max(entry.called + 1);
+        (entry.start, entry.duration) = (start.max(earliest), duration);
         self.free_at = entry.start + duration;
         entry
     }
