@@ -2,23 +2,15 @@
 
 use std::fmt::Write;
 use std::panic::AssertUnwindSafe;
+use std::path::Path;
 use std::sync::OnceLock;
 
 use backtrace::Backtrace;
 
 /// Crates whose frames tell a user nothing.
-const HIDDEN: &[&str] = &[
-    "alloc::",
-    "anygpu::",
-    "backtrace::",
-    "core::",
-    "gpu_algo::",
-    "gpu_core::",
-    "gpu_host::",
-    "gpu_mpi::",
-    "std::",
-    "test::",
-];
+const TOOLCHAIN_CRATES: &[&str] = &["alloc", "core", "std", "test"];
+const OWN_PACKAGES: &[&str] =
+    &["anygpu", "backtrace", "gpu-algo", "gpu-core", "gpu-host", "gpu-mpi"];
 
 /// The frame below `main` and below each thread's closure.
 const RUNTIME_ENTRY: &str = "__rust_begin_short_backtrace";
@@ -46,9 +38,7 @@ impl Frames {
                 if name.contains(RUNTIME_ENTRY) {
                     break;
                 }
-                let in_toolchain = symbol.filename().is_some_and(|file| file.starts_with("/rustc"));
-                let path = name.trim_start_matches('<');
-                if in_toolchain || HIDDEN.iter().any(|prefix| path.starts_with(prefix)) {
+                if is_hidden_name(&name) || symbol.filename().is_some_and(is_hidden_file) {
                     continue;
                 }
                 let _ = write!(text, "\n    {name}");
@@ -58,5 +48,39 @@ impl Frames {
             }
             text
         })
+    }
+}
+
+fn is_hidden_name(name: &str) -> bool {
+    name.trim_start_matches('<').split_once("::").is_some_and(|(root, _)| {
+        TOOLCHAIN_CRATES.contains(&root) || OWN_PACKAGES.contains(&&*root.replace('_', "-"))
+    })
+}
+
+/// With line tables alone, an inlined frame has no crate in its name, and only its file tells. That
+/// is under `gpu-core/src` in a checkout, and under `gpu-core-1.2.3/src` from a registry.
+fn is_hidden_file(file: &Path) -> bool {
+    let is_own = |folder: &str| {
+        let mut endings = OWN_PACKAGES.iter().filter_map(|package| folder.strip_prefix(package));
+        endings.any(|ending| {
+            ending.trim_start_matches(|c| matches!(c, '-' | '.' | '0'..='9')).is_empty()
+        })
+    };
+    let package = file.ancestors().find(|folder| folder.ends_with("src")).and_then(Path::parent);
+    file.starts_with("/rustc")
+        || package.and_then(|it| it.file_name()?.to_str()).is_some_and(is_own)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn files_are_hidden_by_their_package() {
+        let hidden = |file| is_hidden_file(Path::new(file));
+        assert!(hidden("/git/anygpu/gpu-core/src/error/mod.rs"));
+        assert!(hidden("/registry/src/index/gpu-core-0.1.0/src/raw.rs"));
+        assert!(!hidden("/home/anygpu-solver/src/main.rs"));
+        assert!(!hidden("/home/anygpu/examples/stream.rs"));
     }
 }
