@@ -238,7 +238,9 @@ impl<B: GpuBackend> Kernel<B> {
     /// `InvalidArgument` for a launch past a limit.
     #[track_caller]
     pub fn shape(&self, launch: Launch<'_>) -> Result<LaunchShape> {
-        self.function.shape(self.function.code.driver(Site::caller("shape")), &launch)
+        let driver = self.function.code.driver(Site::caller("shape"));
+        driver.usable()?;
+        self.function.shape(driver, &launch)
     }
 
     /// How many blocks of `block_threads`, with `shared_bytes` of dynamic shared memory each, are

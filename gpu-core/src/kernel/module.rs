@@ -82,6 +82,7 @@ impl<B: GpuBackend> Module<B> {
         options: &CompileOptions,
     ) -> Result<Self> {
         let driver = device.driver("Module::compile_file");
+        driver.usable()?;
         let source = Source::from_file(resolve(driver, folder, path.as_ref())?);
         let source = source.map_err(|error| io_error(driver, error.to_string()))?;
         // SAFETY: there is no bundle.
@@ -155,6 +156,7 @@ impl<B: GpuBackend> Module<B> {
         options: &CompileOptions,
     ) -> Result<Self> {
         let driver = device.driver("Module::from_binary_file");
+        driver.usable()?;
         let path = resolve(driver, folder, path.as_ref())?;
         let binary = std::fs::read(&path).map_err(|error| {
             io_error(driver, format!("cannot read {}: {error}", path.display()))
@@ -231,8 +233,9 @@ impl Loaded {
         binary: &[u8],
         options: &CompileOptions,
     ) -> Result<Arc<Self>> {
-        let image =
-            Image::from_binary(binary).map_err(|status| stream.driver(site).error(status))?;
+        let driver = stream.driver(site);
+        driver.usable()?;
+        let image = Image::from_binary(binary).map_err(|status| driver.error(status))?;
         // SAFETY: passed on to the caller.
         unsafe { Self::load(stream, site, None, image, options) }
     }
