@@ -1,5 +1,6 @@
 // Variables of a module, and the plain kernels and template instances that share them.
 // check: --kernel 'count_by<double, 2, true>'
+// check: --kernel 'count_by<double, 2, true>'
 
 #define TABLE_LEN (2 + 2)
 

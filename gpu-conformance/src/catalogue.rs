@@ -51,6 +51,26 @@ macro_rules! catalogue {
 catalogue! {
     $
     usual {
+        devices {
+            properties_are_consistent,
+            an_ordinal_always_gives_the_same_device,
+            opening_creates_nothing,
+            requirements_give_wanted_and_found,
+            a_stream_pool_takes_turns_across_threads,
+            streams_of_every_priority_run_and_are_destroyed,
+            events_time_the_work_between_them,
+            locals_are_made_once_and_dropped_with_their_owner,
+        }
+        raw {
+            memory_is_set_and_copied_in_every_direction,
+            queued_calls_run_in_stream_order,
+            managed_memory_migrates_or_is_unsupported,
+            any_address_has_a_memory_type,
+            calls_on_no_bytes_succeed,
+            a_vendor_status_becomes_an_error,
+            an_error_in_a_drop_is_reported_once,
+            a_reset_is_refused_while_anything_lives,
+        }
         memory {
             zeros_are_zero_in_reused_memory,
             views_reach_their_own_items,
@@ -133,7 +153,61 @@ catalogue! {
             a_capture_that_fails_or_panics_leaves_nothing,
             a_captured_allocation_is_initialised_at_once,
         }
+        pool {
+            a_warm_allocation_calls_no_driver,
+            memory_passes_safely_between_streams,
+            blocks_split_and_merge,
+            statistics_follow_use_and_trim,
+            the_limit_holds_until_it_is_lifted,
+            a_full_device_gets_a_release_and_a_retry,
+        }
+        report {
+            live_buffers_are_listed_by_label_size_and_site,
+            the_peak_is_exact_across_streams,
+            out_of_memory_lists_the_five_largest_sites,
+        }
+        bad_input {
+            a_size_that_overflows,
+            more_memory_than_there_is,
+            a_bad_ordinal,
+            unequal_lengths,
+            a_range_out_of_bounds,
+            something_of_another_device,
+            a_launch_past_a_limit,
+            arguments_that_are_too_large,
+            a_wrong_argument_at_run_time,
+            an_unknown_kernel_or_symbol,
+            source_that_does_not_compile,
+        }
+        locations {
+            of_devices_streams_and_events,
+            of_memory_and_copies,
+            of_modules_kernels_and_symbols,
+            of_graphs,
+            of_device_functions,
+        }
+        failures {
+            a_program_survives_any_one_error,
+            a_program_survives_any_one_shortage,
+            a_program_ends_cleanly_at_any_fatal_error,
+            copies_of_slices_survive_any_one_error,
+            copies_of_slices_end_cleanly_at_any_fatal_error,
+            an_error_gives_the_call_the_code_and_the_device,
+        }
+        library {
+            a_generic_struct_runs_in_both_precisions,
+        }
+        stencil {
+            the_solver_matches_plain_rust,
+        }
+        model {
+            one_thread_matches_the_sequential_model,
+            four_threads_match_the_sequential_model,
+        }
     }
     heavy {
+        huge {
+            fills_launches_and_copies_reach_past_32_bits,
+        }
     }
 }

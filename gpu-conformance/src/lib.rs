@@ -73,9 +73,8 @@ impl<B> fmt::Debug for Check<B> {
 ///
 /// ```
 /// mod on_my_device {
-/// #   type Mine = gpu_core::Faulty<()>;
 ///     gpu_conformance::tests!(open = Mine::open);
-///     gpu_conformance::tests!(#[ignore = "needs 9 GiB"] open = Mine::open, topics = [huge]);
+///     gpu_conformance::tests!(#[ignore = "needs 5 GiB"] open = Mine::open, topics = [huge]);
 /// }
 /// ```
 #[macro_export]

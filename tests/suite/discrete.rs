@@ -1,4 +1,4 @@
-//! A back end that passes the CPU off as a device behind a bus.
+//! A back end that passes any device off as one behind a bus, whose driver has a heap of its own.
 
 use std::sync::Arc;
 
@@ -19,7 +19,7 @@ macro_rules! forward {
     }};
     ($wrapper:ident, $name:ident, $inner:ident => $call:expr) => {{
         let $inner = &$wrapper.0;
-        $call
+        crate::heap::uncounted(|| $call)
     }};
 }
 

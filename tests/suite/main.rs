@@ -1,7 +1,18 @@
-//! The conformance checks on every back end, and the tests that need a process or a crate of their
-//! own. On a machine with a GPU, add `--ignored cuda::` or `--ignored hip::`.
+//! The conformance checks on every back end, and the tests that need an allocator, a process or a
+//! crate of their own. On a machine with a GPU, add `--ignored cuda::` or `--ignored hip::`.
 
+#[cfg(feature = "cuda")]
+mod binaries;
+#[path = "../debugging/child.rs"]
+#[allow(dead_code)]
+mod child;
 mod discrete;
+mod environment;
+mod errors;
+mod files;
+mod heap;
+mod outside;
+mod process;
 
 use anygpu::{Host, HostBuilder};
 
@@ -10,8 +21,43 @@ fn cpu() -> HostBuilder {
     Host::builder().devices(2).warp_size(32).strict(false)
 }
 
+/// A test for each function here that is generic over the back end.
+macro_rules! tests_of_this_binary {
+    (#[$attribute:meta] $backend:ty) => {
+        tests_of_this_binary! {
+            #[$attribute] $backend:
+            heap::a_warm_typed_launch_does_not_allocate,
+            heap::allocations_and_launches_leave_memory_flat,
+            process::a_forked_child_is_refused_and_its_parent_goes_on,
+            process::handles_drop_at_exit_in_silence,
+            process::a_reset_device_works_again,
+            process::memory_calls_need_no_compiler,
+            process::without_the_pool_each_buffer_is_its_own_allocation,
+            files::source_files_are_found_from_a_folder_with_their_includes,
+        }
+    };
+    (#[$attribute:meta] $backend:ty: $($module:ident::$test:ident,)*) => {$(
+        #[test]
+        #[$attribute]
+        fn $test() {
+            crate::$module::$test::<$backend>();
+        }
+    )*};
+}
+
 mod host {
-    gpu_conformance::tests!(open = |ordinal| crate::cpu().open(ordinal));
+    use crate::cpu;
+
+    gpu_conformance::tests!(open = |ordinal| cpu().open(ordinal));
+    gpu_conformance::tests!(
+        #[ignore = "needs 9 GiB of memory, and half a minute"]
+        open = |ordinal| cpu().open(ordinal),
+        topics = [huge]
+    );
+    tests_of_this_binary!(
+        #[cfg(test)]
+        anygpu::Host
+    );
 }
 
 mod host_wide {
@@ -22,7 +68,10 @@ mod host_wide {
 mod host_strict {
     gpu_conformance::tests!(
         open = |ordinal| crate::cpu().strict(true).open(ordinal),
-        topics = [memory, copies, peers, launches, symbols, order, graphs]
+        topics = [
+            devices, raw, memory, copies, peers, launches, symbols, order, graphs, report, library,
+            stencil, model,
+        ]
     );
 }
 
@@ -30,7 +79,7 @@ mod host_strict {
 mod host_discrete {
     gpu_conformance::tests!(
         open = |ordinal| crate::cpu().open(ordinal).map(crate::discrete::Discrete),
-        topics = [copies, peers, order, graphs]
+        topics = [copies, peers, order, graphs, failures]
     );
 }
 
@@ -42,6 +91,20 @@ mod cuda {
         #[ignore = "needs an NVIDIA GPU"]
         open = Cuda::open
     );
+    gpu_conformance::tests!(
+        #[ignore = "needs an NVIDIA GPU"]
+        open = Cuda::open,
+        topics = [huge]
+    );
+    tests_of_this_binary!(
+        #[ignore = "needs an NVIDIA GPU"]
+        Cuda
+    );
+    tests_of_this_binary! {
+        #[ignore = "needs an NVIDIA GPU"] Cuda:
+        binaries::ptx_runs_within_a_register_cap,
+        binaries::a_cubin_runs_from_a_file,
+    }
 }
 
 #[cfg(feature = "hip")]
@@ -51,5 +114,14 @@ mod hip {
     gpu_conformance::tests!(
         #[ignore = "needs an AMD GPU"]
         open = Hip::open
+    );
+    gpu_conformance::tests!(
+        #[ignore = "needs an AMD GPU"]
+        open = Hip::open,
+        topics = [huge]
+    );
+    tests_of_this_binary!(
+        #[ignore = "needs an AMD GPU"]
+        Hip
     );
 }

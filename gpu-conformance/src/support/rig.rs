@@ -11,9 +11,13 @@ impl<'a, B: GpuBackend> Rig<'a, B> {
         Self { open }
     }
 
+    pub fn backend(&self) -> Result<B> {
+        (self.open)(0)
+    }
+
     /// A device that nothing has used.
     pub fn device(&self) -> Result<Device<B>> {
-        Device::new((self.open)(0)?)
+        Device::new(self.backend()?)
     }
 
     /// As [`device`](Self::device), on other hardware if there is any.
@@ -23,7 +27,7 @@ impl<'a, B: GpuBackend> Rig<'a, B> {
 
     /// A device whose back-end calls are counted, and can be failed.
     pub fn faulty(&self) -> Result<(Device<Faulty<B>>, Faults)> {
-        watched((self.open)(0)?)
+        watched(self.backend()?)
     }
 
     /// As [`faulty`](Self::faulty), on other hardware if there is any.

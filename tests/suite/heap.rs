@@ -1,0 +1,115 @@
+//! What launches cost on the host's heap, seen through a counting allocator.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+use std::sync::atomic::{AtomicIsize, Ordering};
+
+use anygpu::prelude::*;
+
+use crate::discrete::Discrete;
+use crate::process::in_child;
+
+anygpu::kernels!(mod counting, file = "tests/suite/tally.cu");
+
+struct Counting;
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+static LIVE_BYTES: AtomicIsize = AtomicIsize::new(0);
+
+thread_local! {
+    static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
+}
+
+// SAFETY: every call is the system allocator's.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        LIVE_BYTES.fetch_add(layout.size() as isize, Ordering::Relaxed);
+        // SAFETY: passed on to the caller.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
+        LIVE_BYTES.fetch_sub(layout.size() as isize, Ordering::Relaxed);
+        // SAFETY: passed on to the caller.
+        unsafe { System.dealloc(memory, layout) }
+    }
+}
+
+/// Leaves the allocations of `work` out of this thread's count.
+pub fn uncounted<T>(work: impl FnOnce() -> T) -> T {
+    let before = ALLOCATIONS.get();
+    let output = work();
+    ALLOCATIONS.set(before);
+    output
+}
+
+pub fn a_warm_typed_launch_does_not_allocate<B: GpuBackend>() {
+    // The CPU has to queue each launch somewhere, so there only the layers above it count.
+    let allocations = match device_info::<B>(0).unwrap().is_cpu {
+        true => allocations_in_warm_launches(Discrete(B::open(0).unwrap())),
+        false => allocations_in_warm_launches(B::open(0).unwrap()),
+    };
+    assert_eq!(allocations.unwrap(), 0);
+}
+
+fn allocations_in_warm_launches<B: GpuBackend>(backend: B) -> anygpu::Result<usize> {
+    let device = Device::new(backend)?;
+    let (stream, kernels) = (device.new_stream()?, counting::load(&device)?);
+    let (mut counts, mut copies) = (stream.zeros::<u32>(8)?, stream.zeros::<u32>(8)?);
+    let mut batch = || {
+        for _ in 0..50 {
+            // SAFETY: both buffers have eight items.
+            unsafe { kernels.tally(&stream, Launch::over(8), 1, &mut counts, &mut copies, 8)? };
+        }
+        stream.synchronize()
+    };
+    let cold = ALLOCATIONS.get();
+    batch()?;
+    let warm = ALLOCATIONS.get();
+    assert!(warm > cold, "the allocator counts nothing");
+    (0..99).try_for_each(|_| batch())?;
+    let allocations = ALLOCATIONS.get() - warm;
+    assert_eq!(stream.download(&copies)?, [5000; 8]);
+    Ok(allocations)
+}
+
+pub fn allocations_and_launches_leave_memory_flat<B: GpuBackend>() {
+    in_child(&[], || churn::<B>(40_000));
+}
+
+#[test]
+#[ignore = "takes half a minute in a debug build"]
+fn a_million_allocations_and_launches_leave_memory_flat() {
+    in_child(&[], || churn::<Host>(1_000_000));
+}
+
+fn churn<B: GpuBackend>(rounds: usize) -> anygpu::Result<()> {
+    const BATCH: usize = 200;
+    // Half of what one leaked word a round would come to.
+    let slack = 4 * rounds as isize;
+
+    let device = Device::<B>::open(0)?;
+    let (streams, kernels) = (device.stream_pool(2)?, counting::load(&device)?);
+    let (mut count, one) = (device.stream().zeros::<u32>(1)?, Launch::new(1, 1));
+    let mut batches = |batches: usize| -> anygpu::Result<_> {
+        for _ in 0..batches {
+            let stream = streams.next();
+            for round in 0..BATCH {
+                // SAFETY: the kernel touches one item of each, and does not read the scratch.
+                unsafe {
+                    let mut scratch = stream.uninit::<u32>(1 + round % 3 * 500)?;
+                    kernels.tally(stream, one, 1, &mut count, &mut scratch, 1)?;
+                }
+            }
+            stream.synchronize()?;
+        }
+        Ok((LIVE_BYTES.load(Ordering::Relaxed), device.pool_statistics().held))
+    };
+    let (early, late) = (batches(10)?, batches(rounds / BATCH - 10)?);
+    assert!(late.0 - early.0 < slack, "the heap grew from {} to {} bytes", early.0, late.0);
+    assert_eq!(late.1, early.1, "the pool grew");
+    assert_eq!(device.stream().download(&count)?, [rounds as u32]);
+    Ok(())
+}
