@@ -5,6 +5,7 @@ mod cache;
 mod check;
 mod doctor;
 mod output;
+mod selftest;
 
 use std::process::ExitCode;
 
@@ -27,6 +28,8 @@ enum Command {
     Doctor(doctor::Arguments),
     /// Measure bandwidths and latencies of this process's device
     Bench(bench::Arguments),
+    /// Run the conformance checks on this device, and print a report for a bug tracker
+    Selftest(selftest::Arguments),
     /// List or clear the kernel cache
     Cache(cache::Arguments),
 }
@@ -39,6 +42,7 @@ fn main() -> ExitCode {
         Command::Check(arguments) => check::run(&arguments),
         Command::Doctor(arguments) => doctor::run(&arguments),
         Command::Bench(arguments) => bench::run(&arguments),
+        Command::Selftest(arguments) => selftest::run(&arguments),
         Command::Cache(arguments) => cache::run(&arguments),
     };
     match verdict {

@@ -5,6 +5,7 @@ mod cache;
 mod check;
 mod doctor;
 mod repository;
+mod selftest;
 
 use std::fs;
 use std::path::PathBuf;
