@@ -49,6 +49,8 @@ mod manual {
     mod guide {}
     #[doc = include_str!("../docs/debugging.md")]
     mod debugging {}
+    #[doc = include_str!("../docs/backends.md")]
+    mod backends {}
     #[doc = include_str!("../docs/kernels.md")]
     mod kernels {}
     #[doc = include_str!("../docs/porting.md")]

@@ -77,9 +77,11 @@ fn forwarding(methods: &[&Method]) -> TokenStream {
         #[non_exhaustive]
         pub enum Call { #(#variants),* }
 
-        /// Writes every fallible `&self` method of `GpuBackend` as
-        /// `$each!(self, CallVariant, inner => the same call on inner)`.
-        #[doc(hidden)]
+        /// Implements every fallible `&self` method of [`GpuBackend`], for a back end that wraps
+        /// another. Each body is `$each!(self, Name, inner => call)`, where `Name` is the method's
+        /// [`Call`] and `call` makes the same call on `inner`, which `$each` binds.
+        ///
+        /// The items of [`backend`](crate::backend) must be in scope.
         #[macro_export]
         macro_rules! forward_calls { ($each:ident) => { #(#bodies)* }; }
     }
