@@ -4,6 +4,7 @@ use anygpu::backend::CompileRequest;
 use anygpu::prelude::*;
 
 use crate::errors::assert_error;
+use crate::process::in_child;
 
 const ITEMS: u32 = 48;
 const REGISTER_CAP: u32 = 32;
@@ -38,30 +39,36 @@ fn reverse<B: GpuBackend>(device: &Device<B>, module: &Module<B>) -> u32 {
 }
 
 pub fn ptx_runs_within_a_register_cap<B: GpuBackend>() {
-    let device = Device::<B>::open(0).unwrap();
-    let registers = |options| {
-        // SAFETY: it is well-formed PTX.
-        let module = unsafe { Module::from_binary(&device, hungry_ptx().as_bytes(), &options) };
-        reverse(&device, &module.unwrap())
-    };
-    assert!(registers(CompileOptions::new()) > REGISTER_CAP);
-    assert!(registers(CompileOptions::new().max_registers(REGISTER_CAP)) <= REGISTER_CAP);
+    in_child(&[], || {
+        let device = Device::<B>::open(0).unwrap();
+        let registers = |options| {
+            // SAFETY: it is well-formed PTX.
+            let module = unsafe { Module::from_binary(&device, hungry_ptx().as_bytes(), &options) };
+            reverse(&device, &module.unwrap())
+        };
+        assert!(registers(CompileOptions::new()) > REGISTER_CAP);
+        assert!(registers(CompileOptions::new().max_registers(REGISTER_CAP)) <= REGISTER_CAP);
+        Ok(())
+    });
 }
 
 pub fn a_cubin_runs_from_a_file<B: GpuBackend>() {
-    let source = format!(
-        "extern \"C\" __global__ void reverse(unsigned* items) {{
+    in_child(&[], || {
+        let source = format!(
+            "extern \"C\" __global__ void reverse(unsigned* items) {{
              for (int i = 0; i < {ITEMS}; ++i) items[i] = {ITEMS} - 1 - items[i];
          }}"
-    );
-    let (device, options) = (Device::<B>::open(0).unwrap(), CompileOptions::new());
-    let request = CompileRequest::new(&source, &device.info().architecture, &options);
-    let cubin = device.backend().compiler().compile(&request).unwrap().binary;
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("reverse.cubin"), cubin).unwrap();
-    // SAFETY: the compiler has just written it.
-    let module = unsafe {
-        Module::from_binary_file(&device, Some(folder.path()), "reverse.cubin", &options)
-    };
-    reverse(&device, &module.unwrap());
+        );
+        let (device, options) = (Device::<B>::open(0).unwrap(), CompileOptions::new());
+        let request = CompileRequest::new(&source, &device.info().architecture, &options);
+        let cubin = device.backend().compiler().compile(&request).unwrap().binary;
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("reverse.cubin"), cubin).unwrap();
+        // SAFETY: the compiler has just written it.
+        let module = unsafe {
+            Module::from_binary_file(&device, Some(folder.path()), "reverse.cubin", &options)
+        };
+        reverse(&device, &module.unwrap());
+        Ok(())
+    });
 }

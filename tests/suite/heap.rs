@@ -46,12 +46,15 @@ pub fn uncounted<T>(work: impl FnOnce() -> T) -> T {
 }
 
 pub fn a_warm_typed_launch_does_not_allocate<B: GpuBackend>() {
-    // The CPU has to queue each launch somewhere, so there only the layers above it count.
-    let allocations = match device_info::<B>(0).unwrap().is_cpu {
-        true => allocations_in_warm_launches(Discrete(B::open(0).unwrap())),
-        false => allocations_in_warm_launches(B::open(0).unwrap()),
-    };
-    assert_eq!(allocations.unwrap(), 0);
+    in_child(&[], || {
+        // The CPU has to queue each launch somewhere, so there only the layers above it count.
+        let allocations = match device_info::<B>(0).unwrap().is_cpu {
+            true => allocations_in_warm_launches(Discrete(B::open(0).unwrap())),
+            false => allocations_in_warm_launches(B::open(0).unwrap()),
+        };
+        assert_eq!(allocations.unwrap(), 0);
+        Ok(())
+    });
 }
 
 fn allocations_in_warm_launches<B: GpuBackend>(backend: B) -> anygpu::Result<usize> {

@@ -21,7 +21,8 @@ fn cpu() -> HostBuilder {
     Host::builder().devices(2).warp_size(32).strict(false)
 }
 
-/// A test for each function here that is generic over the back end.
+/// A test for each function here that is generic over the back end. Each runs in a child, where it
+/// cannot hold up a gated check.
 macro_rules! tests_of_this_binary {
     (#[$attribute:meta] $backend:ty) => {
         tests_of_this_binary! {
