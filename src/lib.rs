@@ -17,6 +17,9 @@ pub use gpu_cuda::Cuda;
 pub use gpu_hip::Hip;
 #[cfg(feature = "host")]
 pub use gpu_host::{Host, HostBuilder};
+#[cfg(feature = "mpi")]
+#[doc(inline)]
+pub use gpu_mpi as mpi;
 pub use open::open;
 
 /// The trait, the back ends, the main types and the `device_*` functions. `Result` and `Error` are

@@ -1,0 +1,12 @@
+//! Run by `cargo test --example hydro`.
+
+mod decks;
+mod files;
+mod flows;
+
+use crate::deck::Deck;
+
+/// A deck with this body.
+fn deck(body: &str) -> Deck {
+    Deck::parse(format!("*clover\n{body}\n*endclover").as_bytes()).unwrap()
+}

@@ -1,0 +1,86 @@
+//! Calls that all ranks make together, in the same order and with equal lengths.
+
+use gpu_core::{Access, GpuBackend, Pod, Result, Slice, Stream};
+use mpi::collective::SystemOperation;
+use mpi::datatype::Equivalence;
+
+use crate::Ranks;
+use crate::route::{Loan, order_behind};
+
+/// How [`Ranks::all_reduce`] combines the ranks' items.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reduction {
+    /// The sum. For floats, its last bits depend on the number of ranks and on the MPI library.
+    Sum,
+    /// The smallest.
+    Min,
+    /// The largest.
+    Max,
+}
+
+/// A number that ranks can combine: a 32 or 64-bit integer or float.
+pub trait Reducible: Pod + sealed::Sealed {}
+
+mod sealed {
+    pub trait Sealed: super::Equivalence {}
+}
+
+macro_rules! reducible {
+    ($($number:ty),*) => {$(
+        impl sealed::Sealed for $number {}
+        impl Reducible for $number {}
+    )*};
+}
+
+reducible!(f32, f64, i32, i64, u32, u64);
+
+impl Ranks {
+    /// Copies the `items` of rank `root` to those of every other. All ranks call it, with as many.
+    ///
+    /// # Errors
+    /// `InvalidArgument` if `root` is not a rank, for memory of another device, or in a capture;
+    /// any fault in the stream's work, which is waited for.
+    #[track_caller]
+    pub fn broadcast<T: Pod, B: GpuBackend>(
+        &self,
+        stream: &Stream<B>,
+        items: &mut Slice<T, B>,
+        root: usize,
+    ) -> Result<()> {
+        let wire = self.wire("broadcast", &[root])?;
+        let (is_root, direct) = (root == self.rank(), self.is_direct(&stream.device()));
+        let loan = if is_root {
+            Loan::source(stream, items, direct)?
+        } else {
+            Loan::target(stream, items, direct)?
+        };
+        // SAFETY: `items` stays borrowed exclusively, and the root was checked.
+        unsafe { wire.broadcast(loan.bytes, root) };
+        if is_root { Ok(()) } else { loan.settle(stream, items) }
+    }
+
+    /// Replaces each of `items` by its `reduction` over all ranks. All call it, with as many.
+    ///
+    /// # Errors
+    /// As for [`broadcast`](Self::broadcast).
+    #[track_caller]
+    pub fn all_reduce<T: Reducible, B: GpuBackend>(
+        &self,
+        stream: &Stream<B>,
+        items: &mut Slice<T, B>,
+        reduction: Reduction,
+    ) -> Result<()> {
+        let wire = self.wire("all_reduce", &[])?;
+        let operation = match reduction {
+            Reduction::Sum => SystemOperation::sum(),
+            Reduction::Min => SystemOperation::min(),
+            Reduction::Max => SystemOperation::max(),
+        };
+        // A library that can move a GPU's memory may still do its arithmetic on the host.
+        order_behind(stream, &[Access::write(items)])?;
+        let mut on_host = stream.download(items)?;
+        wire.all_reduce(&mut on_host, operation);
+        stream.write(items, &on_host)
+    }
+}

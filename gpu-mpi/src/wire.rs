@@ -1,0 +1,148 @@
+//! The MPI calls, on raw memory. Each finishes its requests or ends the job, so none outlives its
+//! memory.
+
+use std::ffi::{c_int, c_void};
+use std::mem::MaybeUninit;
+
+use gpu_core::{Error, ErrorKind};
+use mpi::collective::SystemOperation;
+use mpi::ffi;
+use mpi::raw::AsRaw;
+use mpi::topology::SimpleCommunicator;
+
+use crate::Reducible;
+use crate::job::end_job;
+
+/// MPI counts in `int`, so longer messages go in pieces.
+const PIECE: usize = 64 << 20;
+const SUCCESS: c_int = ffi::MPI_SUCCESS as c_int;
+
+/// Memory that MPI can reach.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Bytes {
+    pub start: *mut u8,
+    pub len: usize,
+}
+
+impl Bytes {
+    pub fn part(self, offset: usize, len: usize) -> Self {
+        Self { start: self.start.wrapping_add(offset), len }
+    }
+
+    /// The last piece is always short, if need be empty, so that unequal lengths never match.
+    fn pieces(self) -> impl Iterator<Item = (*mut c_void, c_int)> {
+        (0..=self.len).step_by(PIECE).map(move |offset| {
+            (self.start.wrapping_add(offset).cast(), PIECE.min(self.len - offset) as c_int)
+        })
+    }
+}
+
+/// One message, to or from `peer`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Message {
+    pub bytes: Bytes,
+    pub peer: usize,
+    pub tag: c_int,
+}
+
+/// A live communicator whose calls return their errors, and the user's call that it serves.
+pub(crate) struct Wire<'a> {
+    pub communicator: &'a SimpleCommunicator,
+    pub call: &'static str,
+}
+
+impl Wire<'_> {
+    /// Sends and receives all at once, and waits.
+    ///
+    /// # Safety
+    /// Nothing writes the memory of `sends` or touches that of `receives`, and the peers exist.
+    #[track_caller]
+    pub unsafe fn transfer(&self, sends: &[Message], receives: &[Message]) {
+        let communicator = self.communicator.as_raw();
+        // SAFETY: these are constants of the library.
+        let (byte, no_request) = unsafe { (ffi::RSMPI_UINT8_T, ffi::RSMPI_REQUEST_NULL) };
+        let mut pending = Vec::new();
+        for (messages, is_receive) in [(receives, true), (sends, false)] {
+            for message in messages {
+                let (peer, tag) = (message.peer as c_int, message.tag);
+                for (start, len) in message.bytes.pieces() {
+                    let mut request = no_request;
+                    // SAFETY: the caller lends the memory, and the request is waited for below.
+                    self.check(unsafe {
+                        if is_receive {
+                            ffi::MPI_Irecv(start, len, byte, peer, tag, communicator, &mut request)
+                        } else {
+                            ffi::MPI_Isend(start, len, byte, peer, tag, communicator, &mut request)
+                        }
+                    });
+                    pending.push((request, is_receive.then_some((message, len))));
+                }
+            }
+        }
+        for (mut request, expected) in pending {
+            let mut status = MaybeUninit::zeroed();
+            // SAFETY: the request is live, and the status has room.
+            let code = unsafe { ffi::MPI_Wait(&mut request, status.as_mut_ptr()) };
+            if let Some((message, len)) = expected {
+                let mut arrived = 0;
+                // SAFETY: the status is zeroed or filled in.
+                unsafe { ffi::MPI_Get_count(status.as_ptr(), byte, &mut arrived) };
+                if is_truncation(code) || (code == SUCCESS && arrived != len) {
+                    self.mismatch(message, if code == SUCCESS { "fewer" } else { "more" });
+                }
+            }
+            self.check(code);
+        }
+    }
+
+    /// # Safety
+    /// Nothing else writes the memory, or reads it but on `root`, which exists.
+    #[track_caller]
+    pub unsafe fn broadcast(&self, bytes: Bytes, root: usize) {
+        let (root, communicator) = (root as c_int, self.communicator.as_raw());
+        for (start, len) in bytes.pieces() {
+            // SAFETY: passed on to the caller.
+            self.check(unsafe {
+                ffi::MPI_Bcast(start, len, ffi::RSMPI_UINT8_T, root, communicator)
+            });
+        }
+    }
+
+    #[track_caller]
+    pub fn all_reduce<T: Reducible>(&self, items: &mut [T], operation: SystemOperation) {
+        let (item, communicator) = (T::equivalent_datatype().as_raw(), self.communicator.as_raw());
+        for piece in items.chunks_mut(PIECE / size_of::<T>()) {
+            let (own, count) = (piece.to_vec(), piece.len() as c_int);
+            let (from, to) = (own.as_ptr().cast(), piece.as_mut_ptr().cast());
+            // SAFETY: both hold `count` of `item`, and the call is finished with them on return.
+            self.check(unsafe {
+                ffi::MPI_Allreduce(from, to, count, item, operation.as_raw(), communicator)
+            });
+        }
+    }
+
+    #[track_caller]
+    fn mismatch(&self, Message { bytes, peer, .. }: &Message, how: &str) -> ! {
+        let message = format!("rank {peer} sent {how} than the {} bytes expected", bytes.len);
+        end_job(&Error::new(ErrorKind::InvalidArgument, self.call, message))
+    }
+
+    #[track_caller]
+    fn check(&self, code: c_int) {
+        if code == SUCCESS {
+            return;
+        }
+        let (mut text, mut len) = ([0u8; ffi::MPI_MAX_ERROR_STRING as usize], 0);
+        // SAFETY: the text has the room that MPI asks for.
+        unsafe { ffi::MPI_Error_string(code, text.as_mut_ptr().cast(), &mut len) };
+        let text = String::from_utf8_lossy(text.get(..len as usize).unwrap_or_default());
+        end_job(&Error::new(ErrorKind::Driver, self.call, format!("MPI failed: {text}")));
+    }
+}
+
+fn is_truncation(code: c_int) -> bool {
+    let mut class = SUCCESS;
+    // SAFETY: the code is one that MPI returned, and the pointer is to a live integer.
+    unsafe { ffi::MPI_Error_class(code, &mut class) };
+    class == ffi::MPI_ERR_TRUNCATE as c_int
+}

@@ -1,0 +1,82 @@
+//! Bad arguments are errors at the caller's line, and one rank's failure ends the job.
+
+use anygpu::Result;
+use anygpu::mpi::{Decomposition, Halo, Neighbours, Ranks, Reduction};
+use anygpu::prelude::*;
+
+use crate::job::{Route, passes, run};
+
+#[track_caller]
+fn refused<T: std::fmt::Debug>(result: Result<T>, words: &str) {
+    let (error, caller) = (result.unwrap_err(), std::panic::Location::caller());
+    assert!(error.message().contains(words), "{error}");
+    assert_eq!((error.location().file(), error.location().line()), (file!(), caller.line()));
+}
+
+#[test]
+fn bad_arguments_are_refused_and_nothing_is_sent() {
+    passes(2, |ranks, device| {
+        let (stream, me, faces) = (device.stream(), ranks.rank(), Neighbours::Faces);
+        let (mut items, mut field) = (stream.upload(&[1u32])?, stream.zeros::<u32>(6 * 6)?);
+        refused(ranks.send(stream, &items, 2), "no rank 2 among 2");
+        refused(ranks.receive(stream, &mut items, me), "wait for itself");
+        refused(ranks.exchange(stream, &field, me, &mut items, 1 - me), "wait for itself");
+        refused(ranks.broadcast(stream, &mut items, 9), "no rank 9");
+        let elsewhere = Device::new(Auto::open(0).unwrap())?;
+        refused(ranks.send(elsewhere.stream(), &items, 1 - me), "device");
+
+        let (mesh, uncut) = (Decomposition::new([4, 8], 1, 2)?, Decomposition::new([4, 8], 1, 1)?);
+        refused(Halo::<u32, _>::new(ranks, stream, &uncut, faces), "there are 2 ranks");
+        refused(Halo::<u32, _>::new(ranks, stream, &mesh, Neighbours::Along(2)), "no axis 2");
+        let mut halo = Halo::new(ranks, stream, &mesh, faces)?;
+        refused(halo.start(stream, &items), "the field has 1 items");
+        refused(halo.finish(stream, &mut field), "no exchange was started");
+        stream.capture(|stream| -> Result<()> {
+            refused(halo.start(stream, &field), "capture");
+            refused(ranks.all_reduce(stream, &mut items, Reduction::Sum), "capture");
+            Ok(())
+        })?;
+        halo.start(stream, &field)?;
+        refused(halo.start(stream, &field), "never finished");
+        std::mem::forget(halo);
+
+        ranks.all_reduce(stream, &mut items, Reduction::Sum)?;
+        assert_eq!(stream.download(&items)?, [2]);
+        Ok(())
+    });
+}
+
+/// Rank 1 does `fail` while rank 0 waits for four items from it.
+#[track_caller]
+fn ends_the_job(fail: impl Fn(&Ranks, &Stream<Auto>) -> Result<()>, words: &str) {
+    let (status, text) = run(2, Route::Best, |ranks, device| match ranks.rank() {
+        0 => ranks.receive(device.stream(), &mut device.stream().zeros::<u8>(4)?, 1),
+        _ => fail(ranks, device.stream()),
+    });
+    assert_eq!(status, Some(1), "{text}");
+    assert!(text.contains(words) && text.contains(file!()), "{text}");
+}
+
+#[test]
+fn an_error_on_one_rank_ends_the_job() {
+    ends_the_job(|_, stream| stream.zeros::<u64>(usize::MAX).map(drop), "rank 1: the size of");
+}
+
+#[test]
+fn a_panic_on_one_rank_ends_the_job() {
+    ends_the_job(|_, _| panic!("on purpose"), "rank 1: ending the job after the panic");
+}
+
+#[test]
+fn a_short_message_ends_the_job() {
+    let send =
+        |ranks: &Ranks, stream: &Stream<Auto>| ranks.send(stream, &stream.zeros::<u8>(3)?, 0);
+    ends_the_job(send, "rank 0: rank 1 sent fewer than the 4 bytes expected");
+}
+
+#[test]
+fn a_long_message_ends_the_job() {
+    let send =
+        |ranks: &Ranks, stream: &Stream<Auto>| ranks.send(stream, &stream.zeros::<u8>(5)?, 0);
+    ends_the_job(send, "rank 0: rank 1 sent more than the 4 bytes expected");
+}
