@@ -38,6 +38,9 @@ template <int Fraction> struct Half {
 
 template <int Fraction> struct alignas(4) HalfPair {
     Half<Fraction> x, y;
+
+    HalfPair() = default;
+    HalfPair(Half<Fraction> x, Half<Fraction> y) : x(x), y(y) {}
 };
 
 }  // namespace anygpu_host

@@ -15,7 +15,7 @@
 #define __forceinline__ inline
 #define __inline_hint__
 #define __maxnreg__(registers)
-#define __align__(bytes) __attribute__((aligned(bytes)))
+#define __align__(bytes) __attribute__((__aligned__(bytes)))
 #define __builtin_align__(bytes) __align__(bytes)
 // These survive the preprocessor, and are rewritten after it.
 #define __shared__ __shared__
@@ -36,10 +36,11 @@
 
 // Tells the next step which family of flags the compiler takes.
 #ifdef __clang__
-#define ANYGPU_EXPORT extern "C" __attribute__((visibility("default"), used))
+#define ANYGPU_EXPORT extern "C" __attribute__((__visibility__("default"), __used__))
 namespace anygpu_compiled_by_clang {}
 #else
-#define ANYGPU_EXPORT extern "C" __attribute__((visibility("default"), used, externally_visible))
+#define ANYGPU_EXPORT \
+    extern "C" __attribute__((__visibility__("default"), __used__, __externally_visible__))
 #endif
 
 // The runtime's own code, which must not call the hooks that watch a kernel's code.
@@ -55,7 +56,7 @@ namespace anygpu_compiled_by_clang {}
 #endif
 #define ANYGPU_HOOK ANYGPU_EXPORT ANYGPU_RUNTIME
 #define ANYGPU_CALLER __builtin_return_address(0)
-#define ANYGPU_INLINE __attribute__((always_inline)) inline
+#define ANYGPU_INLINE __attribute__((__always_inline__)) inline
 
 typedef __SIZE_TYPE__ size_t;
 typedef __PTRDIFF_TYPE__ ptrdiff_t;

@@ -209,7 +209,7 @@ struct Variable {
     ANYGPU_EXPORT const char anygpu_kernel_name_##number[] = name; \
     ANYGPU_EXPORT constexpr auto anygpu_kernel_layout_##number = \
         anygpu_host::layout_of(&__VA_ARGS__); \
-    ANYGPU_EXPORT __attribute__((flatten)) void anygpu_kernel_run_##number() { \
+    ANYGPU_EXPORT __attribute__((__flatten__)) void anygpu_kernel_run_##number() { \
         anygpu_host::unpack_and_run<&__VA_ARGS__>(&__VA_ARGS__); \
     }
 

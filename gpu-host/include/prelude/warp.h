@@ -26,10 +26,11 @@ struct Party {
 #define ANYGPU_MEET(offer) \
     wait_for_lanes(party.wanted, operation_site | party.line, offer, ANYGPU_CALLER)
 
-// The offer of lane `source`, or the caller's own if that lane takes no part.
+// The offer of lane `source`. One that takes no part gives 0: CUDA leaves that undefined, but
+// NVIDIA's own sample reductions rely on it.
 ANYGPU_RUNTIME static uint64_t exchange(Party party, uint64_t offer, unsigned source) {
     const Meeting meeting = ANYGPU_MEET(offer);
-    return meeting.lanes >> source & 1 ? meeting.offers[source] : offer;
+    return meeting.lanes >> source & 1 ? meeting.offers[source] : 0;
 }
 
 struct Poll {

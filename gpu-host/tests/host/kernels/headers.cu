@@ -71,6 +71,7 @@ __global__ void halves(Test* test) {
     CHECK(float(__hadd(half(2048), half(1))) == 2048 && float(__float2bfloat16(257)) == 256);
     const half2 pair = __floats2half2_rn(1.5f, -2);
     CHECK(__high2float(__hfma2(pair, pair, pair)) == 2 && alignof(half2) == 4);
+    CHECK(float((half2(1.0f, 3.0f) * pair).y) == -6);
 
     __shared__ half total;
     if (RANK == 0) total = 0;

@@ -88,6 +88,15 @@ __global__ void divergent_lanes_meet_by_their_masks(Test* test) {
     if (LANE % 32 < 4) CHECK(__reduce_or_sync(0xfu, 1 << LANE % 32) == 0xf);
 }
 
+__global__ void a_lane_outside_the_mask_gives_zero(Test* test) {
+    if (LANE >= 8) return;
+    int sum = 1;
+    for (int distance = 16; distance > 0; distance /= 2) {
+        sum += __shfl_down_sync(0xffu, sum, distance);
+    }
+    CHECK(sum == 8 - LANE);
+}
+
 __global__ void syncwarp_orders_shared_memory(Test* test) {
     __shared__ int tile[128];
     tile[RANK] = RANK;
