@@ -96,6 +96,11 @@ pub(super) const CLANG: Family = Family {
         "-mllvm=-inline-threshold=10000",
         "-Qunused-arguments",
         "-Wno-pass-failed",
+        // It would keep these quiet inside macros, but it sees the text after their expansion.
+        "-Wno-constant-logical-operand",
+        "-Wno-parentheses-equality",
+        "-Wno-tautological-compare",
+        "-Wno-unused-value",
         "-fno-caret-diagnostics",
     ],
     instrumented: &[

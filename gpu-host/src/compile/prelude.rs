@@ -27,6 +27,7 @@ const PRELUDE: Files = files!("prelude":
 
 const HEADERS: Files = files!("headers":
     "anygpu_half.h", "assert.h", "cooperative_groups.h", "cuda_bf16.h", "cuda_fp16.h",
+    "math_constants.h",
 );
 
 /// Other names for those headers.

@@ -7,7 +7,7 @@ use crate::rig::{Rig, Shape, compile, kernels_in, plain};
 fn all_pass(builder: &HostBuilder, source: &str) {
     let kernels = kernels_in(source);
     let compiled = compile(builder, source, &kernels, &[]).unwrap_or_else(|log| panic!("{log}"));
-    assert_eq!(compiled.log, "");
+    assert!(compiled.log.is_empty(), "{}", compiled.log);
     let rig = Rig::new(builder, &compiled);
     for name in kernels {
         for (grid, block) in [([24, 1, 1], [128, 1, 1]), ([2, 3, 2], [8, 4, 4])] {

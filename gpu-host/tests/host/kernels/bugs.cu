@@ -31,8 +31,8 @@ __global__ void null_pointer(int*, int* other) {
     other[INDEX] = 1;  // through a null pointer
 }
 
-__global__ void misaligned_vector(float* data, float4* other) {
-    other[0] = *reinterpret_cast<float4*>(data + 1);  // needs a multiple of 16
+__global__ void misaligned_vector(float* data, float* other) {
+    other[0] = reinterpret_cast<float4*>(data + 1)->y;  // needs a multiple of 16
 }
 
 __global__ void shared_index(int* data, int*) {

@@ -8,6 +8,7 @@
 #include <cuda_fp16.h>
 #include <float.h>
 #include <math.h>
+#include <math_constants.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,6 +23,7 @@ namespace cg = cooperative_groups;
 
 __global__ void standard_math(Test* test) {
     assert(test != nullptr);
+    CHECK(isinf(CUDART_INF_F) && cos(CUDART_PI) == -1);
     CHECK(std::sqrt(4.0f) == 2 && sizeof(exp(1.0f)) == 4 && pow(2.0f, 3) == 8 && abs(-2.5) == 2.5);
     CHECK(isinf(FLT_MAX * 2) && __expf(0) == 1 && std::numeric_limits<std::int8_t>::max() == 127);
 }
