@@ -35,6 +35,8 @@ struct Float {
 template <class Format>
 struct alignas(4) Pair {
     Float<Format> x, y;
+    Pair() = default;
+    __device__ Pair(Float<Format> x, Float<Format> y) : x(x), y(y) {}
     ANYGPU_ARITHMETIC(Pair, ANYGPU_BY_HALVES)
 };
 
