@@ -1,5 +1,6 @@
 //! PTX and cubins that were built outside anygpu.
 
+use anygpu::ErrorKind::InvalidArgument;
 use anygpu::backend::CompileRequest;
 use anygpu::prelude::*;
 
@@ -30,11 +31,11 @@ fn reverse<B: GpuBackend>(device: &Device<B>, module: &Module<B>) -> u32 {
     let mut items = stream.upload(&Vec::from_iter(0..ITEMS)).unwrap();
     // SAFETY: the kernel touches `ITEMS` items.
     unsafe {
-        assert_error(kernel.launch(stream, one, (1u32,)), ErrorKind::InvalidArgument, "argument 1");
+        assert_error(kernel.launch(stream, one, (1u32,)), InvalidArgument, "argument 1");
         kernel.launch(stream, one, (&mut items,)).unwrap();
     }
     assert_eq!(stream.download(&items).unwrap(), Vec::from_iter((0..ITEMS).rev()));
-    assert_error(module.kernel("absent"), ErrorKind::InvalidArgument, "it has `reverse`");
+    assert_error(module.kernel("absent"), InvalidArgument, "it has `reverse`");
     kernel.attributes().registers
 }
 

@@ -1,5 +1,6 @@
 //! Modules from files that are found at run time.
 
+use anygpu::ErrorKind::Io;
 use anygpu::prelude::*;
 
 use crate::errors::assert_error;
@@ -26,11 +27,7 @@ pub fn source_files_are_found_from_a_folder_with_their_includes<B: GpuBackend>()
 
         let beside_program = std::env::current_exe().unwrap().with_file_name("answer.cu");
         let tried = beside_program.to_str().unwrap();
-        assert_error(
-            Module::compile_file(&device, None, "answer.cu", &options),
-            ErrorKind::Io,
-            tried,
-        );
+        assert_error(Module::compile_file(&device, None, "answer.cu", &options), Io, tried);
         Ok(())
     });
 }

@@ -51,7 +51,7 @@ mod host {
 
     gpu_conformance::tests!(open = |ordinal| cpu().open(ordinal));
     gpu_conformance::tests!(
-        #[ignore = "needs 9 GiB of memory, and half a minute"]
+        #[ignore = "needs 9 GiB of memory, and a minute"]
         open = |ordinal| cpu().open(ordinal),
         topics = [huge]
     );
