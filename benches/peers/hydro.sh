@@ -6,6 +6,7 @@
 #
 # HYDRO and PEER name programs that are already built; otherwise cargo and nvcc build them.
 # The two run in turns, ROUNDS times each (3 unless set). A time covers the steps alone.
+# With LIMITS=1, ncu gives each kernel's share of the memory and f64 limits instead.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
 scratch=$(mktemp -d)
@@ -28,6 +29,24 @@ spread() {
     figure stepping "$1" | sort -g | awk '{ t[NR] = $1 } END { print t[int((NR + 1) / 2)], t[1], t[NR] }'
 }
 
+# Profiles the six launches of each of the first two steps, which come after nine to set up.
+limits() {
+    local metrics=gpu__time_duration.sum,dram__throughput.avg.pct_of_peak_sustained_elapsed
+    metrics+=,sm__inst_executed_pipe_fp64.avg.pct_of_peak_sustained_active
+    ncu --clock-control none --metrics "$metrics" --kernel-name 'regex:reflect|sweep|reduce|tick' \
+        --launch-count 21 --csv --print-units base "$HYDRO" "$1" --no-output >"$scratch/ncu.csv" ||
+        { cat "$scratch/ncu.csv" >&2; return 1; }
+    awk -F '","' '
+        $(NF > 2 ? NF - 2 : 0) ~ /^(gpu|dram|sm)__/ {
+            launch = substr($1, 2); name[launch] = $5; sub(/\([^()]*\)$/, "", name[launch])
+            value = $NF; gsub(/[",]/, "", value); found[launch, substr($(NF - 2), 1, 2)] = value
+        }
+        END { for (launch = 9; launch in name; launch++)
+                  printf "  %-24s %8.1f us %5.1f%% of memory %5.1f%% of f64\n", name[launch],
+                         found[launch, "gp"] / 1000, found[launch, "dr"], found[launch, "sm"] }
+    ' "$scratch/ncu.csv" | grep . || { cat "$scratch/ncu.csv" >&2; return 1; }
+}
+
 [ $# -gt 0 ] || set -- 3840:400 256:4000
 for size in "$@"; do
     side=${size%:*} steps=${size#*:}
@@ -38,6 +57,10 @@ for size in "$@"; do
  x_cells=$side y_cells=$side xmax=1 ymax=1 end_step=$steps
 *endclover
 DECK
+    if [ "${LIMITS:-0}" = 1 ]; then
+        limits "$scratch/corner.in"
+        continue
+    fi
     ours=$scratch/anygpu.log theirs=$scratch/nvcc.log
     rm -f "$ours" "$theirs"
     for _ in $(seq "${ROUNDS:-3}"); do

@@ -22,6 +22,10 @@ struct Faces {
 __device__ inline double smaller(double a, double b) { return a < b ? a : b; }
 __device__ inline double larger(double a, double b) { return a > b ? a : b; }
 
+// a / b, where a is 0 all over a gas at rest. A GPU divides in software, with a slow path for such
+// extremes, which a reciprocal does not take.
+__device__ inline double quotient(double a, double b) { return a * (1.0 / b); }
+
 // a x + y
 __device__ inline Cell add(double a, Cell x, Cell y) {
     return {a * x.density + y.density, a * x.momentum_x + y.momentum_x,
@@ -65,7 +69,7 @@ __device__ inline Faces predict(Gas behind, Gas here, Gas ahead, double ratio) {
                        limited_slope(behind.v, here.v, ahead.v),
                        limited_slope(behind.pressure, here.pressure, ahead.pressure)};
     const Gas decline = {here.u * slope.density + here.density * slope.u,
-                         here.u * slope.u + slope.pressure / here.density,
+                         here.u * slope.u + quotient(slope.pressure, here.density),
                          here.u * slope.v,
                          here.u * slope.pressure + adiabatic_index * here.pressure * slope.u};
     const Gas centre = add(-0.5 * ratio, decline, here);
@@ -82,8 +86,8 @@ __device__ inline Cell flux_between(Gas left, Gas right) {
     const double swept_left = left.density * (wave_left - left.u);
     const double swept_right = right.density * (wave_right - right.u);
     const double contact =
-        (right.pressure - left.pressure + (swept_left * left.u - swept_right * right.u)) /
-        (swept_left - swept_right);
+        quotient(right.pressure - left.pressure + (swept_left * left.u - swept_right * right.u),
+                 swept_left - swept_right);
 
     // The face lies on one side of the contact, and sees only that side's gas and wave.
     const bool is_left = contact >= 0.0;
@@ -95,7 +99,7 @@ __device__ inline Cell flux_between(Gas left, Gas right) {
     }
     const double swept = is_left ? swept_left : swept_right;
     const double pressure = gas.pressure + swept * (contact - gas.u);
-    const double share = contact / (wave - contact);
+    const double share = quotient(contact, wave - contact);
     const double mass = share * swept;
     const double work = pressure * contact - gas.pressure * gas.u;
     return {mass, mass * contact + pressure, mass * gas.v,
