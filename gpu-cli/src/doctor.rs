@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use anygpu::{Cuda, DeviceInfo, ErrorKind, GpuBackend, Hip, Host};
+use anygpu::{Auto, Cuda, DeviceInfo, ErrorKind, GpuBackend, Hip, Host, Placement, Rank};
 use gpu_core::backend::{Compiler, Outcome};
 use gpu_cuda::LibraryReport;
 use serde_json::{Value, json};
@@ -74,6 +74,8 @@ struct Report {
     default_device: Result<DeviceInfo, Problem>,
     /// The cache in a line, and as JSON.
     cache: Result<(String, Value), Problem>,
+    /// This rank's placement in the same two forms, under a launcher.
+    placement: Option<(String, Value)>,
 }
 
 pub fn run(arguments: &Arguments) -> Verdict {
@@ -83,7 +85,8 @@ pub fn run(arguments: &Arguments) -> Verdict {
     let hip = examine::<Hip>(&HIP, &*gpu_hip::compiler(), gpu_hip::libraries());
     let cuda = examine::<Cuda>(&CUDA, &*gpu_cuda::compiler(), gpu_cuda::libraries());
     let host = examine::<Host>(&HOST, &*gpu_host::compiler(), Vec::new());
-    let report = Report { backends: [cuda, hip, host], default_device, cache: examine_cache() };
+    let (cache, placement) = (examine_cache(), examine_placement());
+    let report = Report { backends: [cuda, hip, host], default_device, cache, placement };
     if arguments.json {
         output::json(&document(&report))?;
     } else {
@@ -143,6 +146,30 @@ fn examine_cache() -> Result<(String, Value), Problem> {
     Ok((cache::summary(&cache, &entries), document))
 }
 
+/// None also where placement fails, since that is the default device's problem too.
+fn examine_placement() -> Option<(String, Value)> {
+    let rank = Rank::from_env().ok()??;
+    let placement = Placement::from_env(Auto::count().ok()?).ok()?;
+    let sharers: Option<Vec<_>> = rank.local_size().map(|_| placement.sharers().collect());
+    let company = match &sharers {
+        Some(sharers) => format!(" of {}, placed with local ranks {sharers:?}", placement.ranks()),
+        None => String::new(),
+    };
+    let (launcher, local, device) = (rank.launcher(), rank.local(), placement.device());
+    let document = json!({
+        "launcher": launcher,
+        "rank": rank.number(),
+        "local_rank": local,
+        "local_size": rank.local_size(),
+        "device": device,
+        "sharers": sharers,
+    });
+    Some((
+        format!("{rank} under {launcher}: local rank {local}{company} on device {device}"),
+        document,
+    ))
+}
+
 fn text(path: &Path) -> String {
     path.to_string_lossy().into_owned()
 }
@@ -166,6 +193,9 @@ fn print(report: &Report) -> io::Result<()> {
     }
     output::line("\nthis process")?;
     print_finding("cache", report.cache.as_ref().map(|(summary, _)| summary.clone()))?;
+    if let Some((summary, _)) = &report.placement {
+        field("placement", summary)?;
+    }
     print_finding("runs on", report.default_device.as_ref().map(describe))
 }
 
@@ -198,6 +228,7 @@ fn document(report: &Report) -> Value {
         "ok": report.default_device.is_ok(),
         "default_device": report.default_device.as_ref().ok().map(device_document),
         "cache": report.cache.as_ref().ok().map(|(_, document)| document),
+        "placement": report.placement.as_ref().map(|(_, document)| document),
         "problems": problems_document(problems),
         "backends": report.backends.iter().map(backend_document).collect::<Value>(),
     })

@@ -42,3 +42,12 @@ fn a_cache_that_others_can_write_is_a_problem_but_no_failure() {
     fs::set_permissions(sandbox.path("cache"), Permissions::from_mode(0o777)).unwrap();
     doctor(&sandbox, "", &[]).exits(0).says("other users can write").says("mode 700");
 }
+
+#[test]
+fn a_rank_is_told_its_placement() {
+    let sandbox = Sandbox::new();
+    let launcher = [("LOCAL_RANK", "1"), ("LOCAL_WORLD_SIZE", "4"), ("ANYGPU_HOST_DEVICES", "2")];
+    doctor(&sandbox, "", &launcher).exits(0).says("local ranks [1, 3] on device 1").says("host:1");
+    assert_eq!(doctor(&sandbox, "--json", &launcher).json()["placement"]["device"], 1);
+    doctor(&sandbox, "", &[("LOCAL_RANK", "one")]).exits(1).says(r#"LOCAL_RANK is "one""#);
+}
