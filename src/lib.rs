@@ -58,4 +58,6 @@ mod manual {
     mod kernels {}
     #[doc = include_str!("../docs/porting.md")]
     mod porting {}
+    #[doc = include_str!("../docs/scaling.md")]
+    mod scaling {}
 }

@@ -70,7 +70,7 @@ impl State {
                 (0..2).all(|axis| (low[axis]..high[axis]).contains(&at[axis]))
             }
             Region::Circle { centre, radius } => {
-                (at[0] - centre[0]).hypot(at[1] - centre[1]) <= radius
+                (at[0] - centre[0]).powi(2) + (at[1] - centre[1]).powi(2) <= radius * radius
             }
             Region::Point(point) => (0..2).all(|axis| {
                 let place = (point[axis] - mesh.low[axis]) / mesh.cell_size()[axis];

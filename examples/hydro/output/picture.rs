@@ -35,8 +35,9 @@ pub fn write(file: &mut impl Write, mesh: &Mesh, cells: &[Cell]) -> io::Result<(
     let mut pixels = Vec::new();
     for y in (0..height as u32).map(f64::from) {
         for x in (0..width as u32).map(f64::from) {
-            let slope = (level(x + 1.0, y) - level(x - 1.0, y))
-                .hypot(level(x, y + 1.0) - level(x, y - 1.0));
+            let across = level(x + 1.0, y) - level(x - 1.0, y);
+            let down = level(x, y + 1.0) - level(x, y - 1.0);
+            let slope = (across * across + down * down).sqrt();
             let light = 0.45 + 0.55 * (-10.0 * slope).exp();
             pixels.extend(colour(level(x, y)).map(|channel| (channel * light).round() as u8));
         }
