@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::queue::Order;
 use super::{Fence, Fences, Lease, Queue};
 use crate::Result;
-use crate::backend::EventKind;
+use crate::backend::{EventKind, Outcome};
 use crate::context::Driver;
 use crate::lock::{lock, try_lock};
 
@@ -92,11 +92,16 @@ impl Queue {
     /// to give back. It returns, with the first error, only once that work cannot be running.
     pub fn settle(&self, driver: Driver<'_>) -> Result<()> {
         let Err(error) = self.synchronize(driver) else { return Ok(()) };
-        let quiet = (0..SETTLE_ROUNDS).any(|_| {
-            driver.context.is_dead()
-                || self.synchronize(driver).is_ok()
-                || driver.sync().is_ok()
-                || matches!(self.is_idle(driver), Ok(true))
+        let Some(handle) = self.handle() else { return Err(error) };
+        // These go straight to the back end. That the device is known to be dead proves nothing:
+        // a copy that had started may still be running, until a wait says otherwise.
+        let backend = driver.backend();
+        let over = |waited: Outcome<()>| waited.map_or_else(|status| status.is_fatal(), |()| true);
+        // SAFETY: a stream is destroyed only after its last `Stream` has dropped.
+        let quiet = (0..SETTLE_ROUNDS).any(|_| unsafe {
+            over(backend.stream_sync(handle))
+                || over(backend.sync())
+                || matches!(backend.stream_query(handle), Ok(true))
         });
         if !quiet {
             crate::blame::last_words(&format!(
