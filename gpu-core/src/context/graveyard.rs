@@ -10,7 +10,7 @@ use crate::backend::{DevicePtr, GraphHandle, ModuleHandle};
 use crate::error::Site;
 use crate::lock::lock;
 use crate::memory::Block;
-use crate::order::Fences;
+use crate::order::{Fence, Fences};
 
 pub(crate) enum Remains {
     /// An allocation of the driver's.
@@ -57,17 +57,24 @@ impl Driver<'_> {
 
     /// As [`reap`](Self::reap), for the remains that `wanted` picks.
     pub fn reap_where(self, wanted: impl Fn(&Remains) -> bool) {
+        // The graves stay listed while they are polled, for a thread that is short of memory.
         let graves = &self.context.graveyard.0;
-        let mut taken: Vec<Grave> =
-            lock(graves).extract_if(.., |grave| wanted(&grave.remains)).collect();
-        if taken.is_empty() {
-            return;
-        }
+        let fences: Vec<Fence> = {
+            let graves = lock(graves);
+            let chosen = graves.iter().filter(|grave| wanted(&grave.remains));
+            chosen.flat_map(|grave| grave.fences.iter()).collect()
+        };
         let mut poll = self.poll();
-        for grave in taken.extract_if(.., |grave| poll.all_finished(&grave.fences)) {
+        for fence in fences {
+            poll.finished(fence);
+        }
+        let is_passed = |fence| self.context.queues.pending(fence).is_none();
+        let is_ready =
+            |grave: &mut Grave| wanted(&grave.remains) && grave.fences.iter().all(is_passed);
+        let ready: Vec<Grave> = lock(graves).extract_if(.., is_ready).collect();
+        for grave in ready {
             self.context.at(grave.origin).destroy(grave.remains);
         }
-        lock(graves).append(&mut taken);
     }
 
     /// Destroys at once what no queued work uses.

@@ -130,7 +130,7 @@ impl Allocation {
         fences.retain(|fence| context.queues.pending(fence).is_some());
         match self.origin {
             Origin::Pool(block) if self.kind == MemoryType::Device => {
-                context.pools.return_device(block, fences);
+                context.return_to_pool(block, fences);
             }
             Origin::Pool(block) => {
                 context.graveyard.bury(Remains::Pinned(block), fences, self.site)
@@ -170,7 +170,7 @@ fn allocate_afresh(
     let mut foreign = fences.iter().filter(|fence| fence.queue != queue.id);
     if let Err(error) = foreign.try_for_each(|fence| queue.follow(driver, fence).map(drop)) {
         if let Origin::Pool(block) = allocation.origin {
-            driver.context.pools.return_device(block, fences.clone());
+            driver.context.return_to_pool(block, fences.clone());
         }
         return Err(error);
     }

@@ -18,6 +18,7 @@ const ALIGNMENT: usize = 256;
 ///
 /// Any stream of its device may use it, and conflicting uses are ordered. It may move to another
 /// thread. Dropping it never waits: its memory is reused only behind the work that touches it.
+/// The one exception is the last handle on a [`Device::new`](crate::Device::new), which closes it.
 pub struct Buffer<T, B> {
     pub(super) region: Region,
     pub(super) owner: Owned,

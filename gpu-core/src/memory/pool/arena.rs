@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::backend::DevicePtr;
-use crate::order::Fences;
+use crate::order::{Fence, Fences};
 
 const ALIGNMENT: usize = 256;
 /// Drivers map memory in pages of this size, so a smaller segment would save nothing.
@@ -135,7 +135,8 @@ impl Arena {
     }
 
     /// Takes back a block, and merges it with the gaps beside it in its segment.
-    pub fn put(&mut self, block: Block, fences: Fences) {
+    /// Of their work, it keeps only what `is_pending`, or a gap would gather every stream ever made.
+    pub fn put(&mut self, block: Block, fences: Fences, is_pending: impl Fn(Fence) -> bool) {
         self.used -= block.size;
         let (start, segment) = self.segment_of(block.address);
         let (mut address, mut merged) = (block.address, Gap { size: block.size, fences });
@@ -149,6 +150,7 @@ impl Arena {
                 merged.fences.extend(&gap.fences);
             }
         }
+        merged.fences.retain(is_pending);
         if merged.size == segment {
             self.split.retain(|other| *other != start);
         }
@@ -208,7 +210,6 @@ impl Arena {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::order::Fence;
 
     const MIB: usize = 1 << 20;
 
@@ -221,9 +222,9 @@ mod tests {
         assert_eq!(second.ptr().address(), 9 * MIB);
 
         let fences = [0, 1].map(|queue| Fence { queue, position: 5 });
-        arena.put(neighbour, Fences::default());
-        arena.put(second, Fences::from_iter([fences[0]]));
-        arena.put(first, Fences::from_iter([fences[1]]));
+        arena.put(neighbour, Fences::default(), |_| true);
+        arena.put(second, Fences::from_iter([fences[0]]), |_| true);
+        arena.put(first, Fences::from_iter([fences[1]]), |_| true);
         assert!(arena.take(5 * MIB, Fit::Any, |_| true).is_none());
         assert!(arena.take(4 * MIB, Fit::Any, Fences::is_empty).is_none());
         let (whole, inherited) = arena.take(4 * MIB, Fit::Any, |_| true).unwrap();

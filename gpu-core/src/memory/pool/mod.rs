@@ -53,12 +53,8 @@ struct Pool {
 }
 
 impl Pools {
-    pub fn return_device(&self, block: Block, fences: Fences) {
-        lock(&self.device).arena.put(block, fences);
-    }
-
     pub fn return_pinned(&self, block: Block) {
-        lock(&self.pinned).arena.put(block, Fences::default());
+        lock(&self.pinned).arena.put(block, Fences::default(), |_| false);
     }
 
     pub fn set_limit(&self, limit: Option<usize>) {
@@ -71,6 +67,11 @@ impl Pools {
 }
 
 impl Context {
+    pub fn return_to_pool(&self, block: Block, fences: Fences) {
+        let is_pending = |fence| self.queues.pending(fence).is_some();
+        lock(&self.pools.device).arena.put(block, fences, is_pending);
+    }
+
     pub fn pool_statistics(&self) -> PoolStatistics {
         let kept: usize =
             self.queues.all().iter().map(|queue| queue.shelf.lock().kept_bytes()).sum();
