@@ -191,6 +191,14 @@ impl Recorded {
         let operation = Operation { work: Some(&work), ..Operation::on(&accesses) };
         let mut instances = lock(&self.instances);
         if instances.iter().all(|instance| instance.queue != queue.id) {
+            // A stream that has closed has finished its work, and will replay no more.
+            let open = driver.context.queues.all();
+            let has_closed = |instance: &mut Instance| {
+                open.iter().all(|queue| queue.id != instance.queue || queue.handle().is_none())
+            };
+            for handle in instances.extract_if(.., has_closed).filter_map(|closed| closed.handle) {
+                driver.destroy(Remains::Graph(handle));
+            }
             driver.reap_where(|remains| matches!(remains, Remains::Graph(_)));
         }
         let submitted = queue.submit(driver, operation, |ticket| {
@@ -219,7 +227,6 @@ impl Recorded {
             Err(error) if error.kind() == ErrorKind::Unsupported => None,
             created => Some(created?),
         };
-        handle.into_iter().for_each(|handle| self.anchor.attach(Remains::Graph(handle)));
         Ok(Instance { queue, slot, handle, stale: Vec::new() })
     }
 
@@ -305,6 +312,15 @@ impl Recorded {
             }
         }
         Ok(())
+    }
+}
+
+impl Drop for Recorded {
+    fn drop(&mut self) {
+        let Ok(instances) = self.instances.get_mut() else { return };
+        for handle in instances.iter().filter_map(|instance| instance.handle) {
+            self.anchor.attach(Remains::Graph(handle));
+        }
     }
 }
 

@@ -211,7 +211,8 @@ unsafe fn load_binary(
     options: &CompileOptions,
 ) -> Result<ModuleHandle> {
     driver.usable()?;
-    driver.reap_where(|remains| matches!(remains, Remains::Module(_)));
+    // A graph is buried ahead of the modules that it runs, and has to go with them.
+    driver.reap_where(|remains| matches!(remains, Remains::Graph(_) | Remains::Module(_)));
     // SAFETY: passed on to the caller.
     let handle = unsafe { driver.module_load(&image.binary, options)? };
     anchor.attach(Remains::Module(handle));

@@ -89,7 +89,8 @@ impl Queue {
             unsafe { driver.timed((self.id, stream), activity, enqueue) }
         });
         self.set_issued(position, &mut order);
-        if enqueued.is_err() {
+        // A replay that failed part of the way has still queued its first steps.
+        if enqueued.is_err() && matches!(operation.work, Some(Work::Single(_))) {
             self.journal.lock().withdraw(position);
         }
         enqueued?;
