@@ -13,14 +13,22 @@ use crate::lock::{lock, try_lock};
 
 const PATIENCE_SECONDS: u32 = 5;
 
-static DEVICES: Mutex<Vec<Weak<Context>>> = Mutex::new(Vec::new());
+#[derive(Clone)]
+struct Watched {
+    context: Weak<Context>,
+    /// The back end's name and the ordinal.
+    identity: (&'static str, usize),
+}
+
+static DEVICES: Mutex<Vec<Watched>> = Mutex::new(Vec::new());
 static EARLIER_ABORT_ACTION: OnceLock<libc::sigaction> = OnceLock::new();
 
 /// Makes a device's launches findable from a signal handler.
 pub(crate) fn watch(context: &Arc<Context>) {
     let mut devices = lock(&DEVICES);
-    devices.retain(|device| device.strong_count() > 0);
-    devices.push(Arc::downgrade(context));
+    devices.retain(|device| device.context.strong_count() > 0);
+    let identity = (context.info.backend, context.info.ordinal);
+    devices.push(Watched { context: Arc::downgrade(context), identity });
     if context.info.aborts_on_fault {
         EARLIER_ABORT_ACTION.get_or_init(catch_abort);
     }
@@ -28,7 +36,18 @@ pub(crate) fn watch(context: &Arc<Context>) {
 
 /// Every device of the process that has not closed.
 pub(crate) fn open_devices() -> Vec<Arc<Context>> {
-    lock(&DEVICES).iter().filter_map(Weak::upgrade).collect()
+    lock(&DEVICES).iter().filter_map(|device| device.context.upgrade()).collect()
+}
+
+/// Whether another `Device` is open on the same GPU, whose faults kill this one too.
+pub(super) fn shares_its_gpu(context: &Context) -> bool {
+    let identity = (context.info.backend, context.info.ordinal);
+    let is_twin = |device: &Watched| {
+        device.identity == identity
+            && device.context.strong_count() > 0
+            && !std::ptr::eq(device.context.as_ptr(), context)
+    };
+    !context.info.is_cpu && try_lock(&DEVICES).is_none_or(|devices| devices.iter().any(is_twin))
 }
 
 /// Prints, on stderr, which launch was running when a kernel crashed the process.
@@ -49,7 +68,7 @@ fn report(status: &Status, wanted: impl Fn(&Context) -> bool) -> bool {
     let earlier_alarm = unsafe { libc::alarm(PATIENCE_SECONDS) };
     let devices = try_lock(&DEVICES).map(|devices| devices.clone()).unwrap_or_default();
     let mut reported = false;
-    for context in devices.iter().filter_map(Weak::upgrade) {
+    for context in devices.iter().filter_map(|device| device.context.upgrade()) {
         let (status, fault) = investigate(&context, status.clone(), None);
         if wanted(&context) && !fault.suspects.is_empty() {
             // An abort may have any cause, so only a back end's word or a failed check is proof.

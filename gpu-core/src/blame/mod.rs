@@ -48,7 +48,7 @@ pub(crate) fn investigate(
     fault.buffer = address.filter(|_| !dying).and_then(|ptr| context.buffer_at(ptr));
     let queues = if dying { context.queues.try_all() } else { Some(context.queues.all()) };
 
-    let (mut unannounced, mut foreign_work) = (Vec::new(), false);
+    let (mut unannounced, mut foreign_work) = (Vec::new(), crash::shares_its_gpu(context));
     for queue in queues.unwrap_or_default() {
         let journal = if dying { queue.journal.try_lock() } else { Some(queue.journal.lock()) };
         foreign_work |= journal.is_none() || queue.exposed.load(Ordering::Relaxed);
