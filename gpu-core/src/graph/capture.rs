@@ -38,8 +38,13 @@ impl Capture {
         Self { parent, recording: Mutex::new(Some(Recording::default())) }
     }
 
-    /// Adds a step, whose memory is of this device.
-    pub fn record(&self, driver: Driver<'_>, accesses: &[Access<'_>], node: Node) -> Result<()> {
+    /// Adds steps, whose memory is of this device.
+    pub fn record(
+        &self,
+        driver: Driver<'_>,
+        accesses: &[Access<'_>],
+        nodes: impl IntoIterator<Item = Node>,
+    ) -> Result<()> {
         driver.usable()?;
         let mut recording = lock(&self.recording);
         let Some(recording) = recording.as_mut() else {
@@ -47,7 +52,7 @@ impl Capture {
                 driver.invalid("this stream belongs to a capture that has ended".to_owned())
             );
         };
-        if recording.nodes.len() == Script::MOST_STEPS {
+        if recording.nodes.len() >= Script::MOST_STEPS {
             return Err(
                 driver.invalid(format!("a graph holds at most {} steps", Script::MOST_STEPS))
             );
@@ -62,7 +67,7 @@ impl Capture {
             });
             held.write |= write;
         }
-        recording.nodes.push(node);
+        recording.nodes.extend(nodes);
         Ok(())
     }
 

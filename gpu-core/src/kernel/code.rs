@@ -4,12 +4,12 @@
 //! one. The first binary's copy is the true one. A constant is written to every copy, and an
 //! instance's launch borrows the writable variables: copied in before it, and out after it.
 
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex};
 
 use gpu_source::Layout;
 
 use crate::Result;
-use crate::backend::{CompileOptions, DevicePtr, MemcpyKind, ModuleHandle};
+use crate::backend::{CompileOptions, DevicePtr, MemcpyKind, ModuleHandle, PitchedCopy};
 use crate::compile::Image;
 use crate::context::{Alive, Driver, Remains};
 use crate::error::Site;
@@ -34,7 +34,7 @@ pub(super) struct Replica {
 }
 
 #[derive(Default)]
-pub(super) struct Constants {
+struct Constants {
     replicas: Vec<Replica>,
     /// The variables that the host has written, which a new instance must catch up on.
     written: Vec<usize>,
@@ -135,11 +135,6 @@ impl Code {
         self.anchor.lane.context.at(site)
     }
 
-    /// Keeps other threads from interleaving their copies between a variable's homes.
-    pub(super) fn exclusive(&self) -> MutexGuard<'_, Constants> {
-        lock(&self.constants)
-    }
-
     /// Has `write` set a variable, and passes the new value on to the instances.
     pub(super) fn write(
         &self,
@@ -148,7 +143,7 @@ impl Code {
         variable: usize,
         write: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
-        let mut constants = self.exclusive();
+        let mut constants = lock(&self.constants);
         write()?;
         if !constants.written.contains(&variable) {
             constants.written.push(variable);
@@ -163,39 +158,31 @@ impl Code {
     }
 
     /// Copies variables to their replicas.
-    pub(super) fn refresh(
-        &self,
-        stream: &StreamCore,
-        site: Site,
-        replicas: &[Replica],
-    ) -> Result<()> {
-        self.each_pair(replicas, |home, replica| stream.copy(site, replica, home))
-    }
-
-    /// Copies replicas back to their variables.
-    pub(super) fn collect(
-        &self,
-        stream: &StreamCore,
-        site: Site,
-        replicas: &[Replica],
-    ) -> Result<()> {
-        self.each_pair(replicas, |home, replica| stream.copy(site, home, replica))
-    }
-
-    fn each_pair(
-        &self,
-        replicas: &[Replica],
-        copy: impl Fn(&Region, &Region) -> Result<()>,
-    ) -> Result<()> {
+    fn refresh(&self, stream: &StreamCore, site: Site, replicas: &[Replica]) -> Result<()> {
         replicas.iter().try_for_each(|replica| {
             let Variable { home, bytes, .. } = self.variables[replica.variable];
             // SAFETY: the regions end with this call.
-            unsafe {
-                copy(
-                    &self.anchor.region(home, bytes, bytes),
-                    &self.anchor.region(replica.ptr, bytes, bytes),
-                )
-            }
+            let [dst, src] =
+                [replica.ptr, home].map(|ptr| unsafe { self.anchor.region(ptr, bytes, bytes) });
+            stream.copy(site, &dst, &src)
+        })
+    }
+
+    /// For each replica, the copy that lends it its variable and the copy that takes that back.
+    pub(super) fn loans<'a>(
+        &'a self,
+        replicas: &'a [Replica],
+    ) -> impl Iterator<Item = [PitchedCopy; 2]> + Clone + 'a {
+        replicas.iter().map(|replica| {
+            let Variable { home, bytes, .. } = self.variables[replica.variable];
+            [(replica.ptr, home), (home, replica.ptr)].map(|(dst, src)| PitchedCopy {
+                dst,
+                dst_pitch: [bytes; 2],
+                src,
+                src_pitch: [bytes; 2],
+                extent: [bytes, 1, 1],
+                kind: MemcpyKind::DeviceToDevice,
+            })
         })
     }
 }

@@ -48,7 +48,8 @@ impl Function {
             return Err(self.refusal(driver, &reason));
         }
         let mut accesses: SmallVec<[Access<'_>; INLINE_ARGUMENTS]> = SmallVec::new();
-        accesses.push(self.code.everything.reading());
+        // An instance that borrows the module's variables has them to itself meanwhile.
+        accesses.push(self.code.everything.access(!self.replicas.is_empty()));
         for access in arguments.iter().filter_map(|argument| argument.access) {
             accesses.push(access);
         }
@@ -61,16 +62,9 @@ impl Function {
             return Ok(());
         }
         // SAFETY: passed on to the caller.
-        let enqueue = || unsafe {
+        unsafe {
             self.enqueue(stream, driver, shape, launch.shared_bytes as u32, arguments, &accesses)
-        };
-        if self.replicas.is_empty() {
-            return enqueue();
         }
-        let _exclusive = self.code.exclusive();
-        self.code.refresh(stream, site, &self.replicas)?;
-        enqueue()?;
-        self.code.collect(stream, site, &self.replicas)
     }
 
     /// # Safety
@@ -89,9 +83,12 @@ impl Function {
         let (name, location) = (self.name, driver.site.location);
         let step =
             Step { name, location, shape: Some((grid, block)), announces: self.instrumented };
+        let mut loans = self.code.loans(&self.replicas);
         if let Some(capture) = &stream.capture {
             let node = LaunchNode::new(Arc::clone(self), step, shared_bytes, arguments);
-            return capture.record(driver, accesses, Node::Launch(node));
+            let copies = |side: usize| loans.clone().map(move |loan| Node::Copy(loan[side]));
+            let nodes = copies(0).chain([Node::Launch(node)]).chain(copies(1));
+            return capture.record(driver, accesses, nodes);
         }
         if context.info.is_strict {
             free_dropped_buffers(driver)?;
@@ -121,10 +118,12 @@ impl Function {
                 // SAFETY: the slot outlives the queue's work; the types are checked; the histories keep
                 // and order the module and the memory; and the caller vouches for the kernel.
                 unsafe {
+                    loans.clone().try_for_each(|[lend, _]| driver.enqueue_copy(&lend, stream))?;
                     if stream_announces {
                         driver.stream_write(stream, slot, position)?;
                     }
-                    driver.launch(&request, stream)
+                    driver.launch(&request, stream)?;
+                    loans.try_for_each(|[_, take_back]| driver.enqueue_copy(&take_back, stream))
                 }
             });
         submitted.map(drop)

@@ -104,7 +104,7 @@ impl StreamCore {
         let copy = PitchedCopy { dst: dst.ptr, dst_pitch, src: src.ptr, src_pitch, extent, kind };
         let accesses = [dst.writing(), src.reading()];
         if let Some(capture) = &self.capture {
-            return capture.record(driver, &accesses, Node::Copy(copy));
+            return capture.record(driver, &accesses, [Node::Copy(copy)]);
         }
         // Such a copy is a stage of a pipeline, and the next stage waits for it alone.
         let marked = kind != MemcpyKind::DeviceToDevice

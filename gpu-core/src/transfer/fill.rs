@@ -84,7 +84,7 @@ impl StreamCore {
         };
         let accesses = [region.writing()];
         if let Some(capture) = &self.capture {
-            return capture.record(driver, &accesses, Node::Fill(fill));
+            return capture.record(driver, &accesses, [Node::Fill(fill)]);
         }
         // SAFETY: the fill is the region, whose history keeps and orders it.
         let enqueue = |ticket: crate::order::Ticket| unsafe { fill.enqueue(driver, ticket.stream) };
