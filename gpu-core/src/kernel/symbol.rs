@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::mem::MaybeUninit;
+use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::Pod;
@@ -21,6 +21,8 @@ use crate::{DeviceCopy, GpuBackend, Result, Stream, Tracked};
 pub struct Symbol<T: ?Sized, B> {
     region: Region,
     variable: usize,
+    /// The bytes of a `T` that are not padding.
+    fields: Arc<[Range<usize>]>,
     code: Arc<Code>,
     types: PhantomData<fn(&T) -> B>,
 }
@@ -63,7 +65,30 @@ mod sealed {
 impl<T: SymbolValue + ?Sized, B> Symbol<T, B> {
     pub(super) fn find(site: Site, code: &Arc<Code>, name: &str) -> Result<Self> {
         let (variable, region) = locate(site, code, name, T::layout_filling)?;
-        Ok(Self { region, variable, code: Arc::clone(code), types: PhantomData })
+        let mut fields = Vec::new();
+        list_fields(&T::layout_filling(region.bytes), 0, &mut fields);
+        let (fields, code) = (fields.into(), Arc::clone(code));
+        Ok(Self { region, variable, fields, code, types: PhantomData })
+    }
+}
+
+/// Appends the bytes that hold data in a value at `offset`, joining ranges that touch.
+fn list_fields(layout: &Layout, offset: usize, ranges: &mut Vec<Range<usize>>) {
+    match &layout.shape {
+        Shape::Struct(fields) => {
+            for field in fields {
+                list_fields(&field.layout, offset + field.offset, ranges);
+            }
+        }
+        Shape::Array(item) if matches!(item.shape, Shape::Struct(_) | Shape::Array(_)) => {
+            for start in (0..layout.size).step_by(item.size.max(1)) {
+                list_fields(item, offset + start, ranges);
+            }
+        }
+        _ => match ranges.last_mut() {
+            Some(last) if last.end == offset => last.end += layout.size,
+            _ => ranges.push(offset..offset + layout.size),
+        },
     }
 }
 
@@ -117,19 +142,20 @@ impl<B: GpuBackend> Stream<B> {
                 format!("the value has {bytes} bytes, and the symbol only {}", symbol.region.bytes);
             return Err(driver.invalid(message));
         }
-        // SAFETY: these are the bytes of `value`, padding included, and the part ends with this call.
-        let (value, front) = unsafe {
-            (
-                std::slice::from_raw_parts(
-                    std::ptr::from_ref(value).cast::<MaybeUninit<u8>>(),
-                    bytes,
-                ),
-                symbol.region.part(0, bytes, bytes),
-            )
-        };
-        symbol.code.write(self.core(), site, symbol.variable, || {
-            self.core().write_padded(site, &front, value)
-        })
+        // Padding goes as zeros, since the variable may be read back as another type.
+        let mut plain = vec![0u8; bytes];
+        for field in symbol.fields.iter().filter(|field| field.start < bytes) {
+            let field = field.start..field.end.min(bytes);
+            // SAFETY: these bytes lie in `value`, and its layout says that they are no padding.
+            plain[field.clone()].copy_from_slice(unsafe {
+                let start = std::ptr::from_ref(value).cast::<u8>().add(field.start);
+                std::slice::from_raw_parts(start, field.len())
+            });
+        }
+        // SAFETY: the part lies in the symbol, and ends with this call.
+        let front = unsafe { symbol.region.part(0, bytes, bytes) };
+        let write = || self.core().write(site, &front, &plain);
+        symbol.code.write(self.core(), site, symbol.variable, write)
     }
 
     /// Waits for the stream and for the module's launches, and reads `symbol`.
@@ -170,12 +196,32 @@ impl<T: ?Sized, B> Clone for Symbol<T, B> {
     fn clone(&self) -> Self {
         // SAFETY: the clone holds the same `Code`.
         let region = unsafe { self.region.part(0, self.region.len, self.region.bytes) };
-        Self { region, variable: self.variable, code: Arc::clone(&self.code), types: PhantomData }
+        let (fields, code) = (Arc::clone(&self.fields), Arc::clone(&self.code));
+        Self { region, variable: self.variable, fields, code, types: PhantomData }
     }
 }
 
 impl<T: ?Sized, B> fmt::Debug for Symbol<T, B> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Symbol({})", self.code.variables[self.variable].name)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn padding_is_not_a_field() {
+        #[derive(Clone, Copy, crate::DeviceCopy)]
+        #[device_copy(crate = crate)]
+        #[repr(C)]
+        struct Padded {
+            flag: u8,
+            numbers: [u32; 2],
+        }
+        let mut ranges = Vec::new();
+        list_fields(&<[Padded; 2]>::layout(), 0, &mut ranges);
+        assert_eq!(ranges, [0..1, 4..13, 16..24]);
     }
 }

@@ -69,12 +69,6 @@ impl<B: GpuBackend> Stream<B> {
 impl StreamCore {
     /// `src` is as large as the region.
     pub fn write(&self, site: Site, dst: &Region, src: &[u8]) -> Result<()> {
-        // SAFETY: `MaybeUninit<u8>` has the layout of `u8`, and the slice is only read.
-        self.write_padded(site, dst, unsafe { &*(std::ptr::from_ref(src) as *const _) })
-    }
-
-    /// As [`write`](Self::write), for a value that may have padding.
-    pub fn write_padded(&self, site: Site, dst: &Region, src: &[MaybeUninit<u8>]) -> Result<()> {
         let (driver, queue) = self.live(site, "a copy from a host slice")?;
         dst.check_device(driver)?;
         if src.is_empty()

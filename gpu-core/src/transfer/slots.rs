@@ -2,7 +2,6 @@
 //! use. A slot is reused only when nobody holds it and the work that used it is finished.
 
 use std::collections::VecDeque;
-use std::mem::MaybeUninit;
 use std::sync::{Arc, Mutex};
 
 use super::copy::direction;
@@ -116,12 +115,7 @@ pub(crate) struct Staging {
 
 /// Copies a small `src` to pinned memory and queues the upload from there. Returns false if it is
 /// not small, or no slot can be had.
-pub(super) fn park(
-    driver: Driver<'_>,
-    queue: &Queue,
-    dst: &Region,
-    src: &[MaybeUninit<u8>],
-) -> Result<bool> {
+pub(super) fn park(driver: Driver<'_>, queue: &Queue, dst: &Region, src: &[u8]) -> Result<bool> {
     if src.len() > SMALL_UPLOAD {
         return Ok(false);
     }

@@ -78,12 +78,7 @@ impl Plan {
 }
 
 /// Returns false, having done nothing, if the copy is better left to the driver.
-pub(super) fn upload(
-    driver: Driver<'_>,
-    queue: &Queue,
-    dst: &Region,
-    src: &[MaybeUninit<u8>],
-) -> Result<bool> {
+pub(super) fn upload(driver: Driver<'_>, queue: &Queue, dst: &Region, src: &[u8]) -> Result<bool> {
     let Some(plan) = Plan::of(driver, src.len()) else { return Ok(false) };
     let pieces = Mutex::new(src.chunks(plan.piece).enumerate());
     plan.run(driver, |slots| {
