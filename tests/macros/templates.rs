@@ -39,3 +39,14 @@ fn types_are_generics_and_values_are_arguments() -> Result<()> {
     assert_eq!(describe::<f64>(2, true, Edge::Low)?, -409.5);
     Ok(())
 }
+
+#[test]
+fn a_variable_that_starts_with_an_address_is_not_shared_wrongly() -> Result<()> {
+    let source = "__device__ int table[4];
+        __device__ int* cursor = table;
+        template <class T> __global__ void peek(T* out) { *out = *cursor; }";
+    let error = anygpu::Module::compile(&device(), source)?.kernel("peek<int>").unwrap_err();
+    assert_eq!(error.kind(), anygpu::ErrorKind::Unsupported);
+    assert!(error.message().contains("`cursor` starts with an address"), "{error}");
+    Ok(())
+}

@@ -3,9 +3,9 @@
 
 use std::fmt;
 
-use gpu_source::Source;
 use gpu_source::scan::{Scan, scan};
 use gpu_source::unit::define_directives;
+use gpu_source::{Layout, Shape, Source};
 
 use super::bundle::Label;
 use super::codec::{Digest, Writer};
@@ -107,8 +107,30 @@ impl Program {
         let mut image = self.obtain(&self.job(compiler, target, from_device, kernel)?)?;
         if let (Some(name), [only]) = (kernel, &mut image.kernels[..]) {
             name.clone_into(&mut only.name);
+            self.refuse_addresses(name, &image)?;
         }
         Ok(image)
+    }
+
+    /// A kernel that is compiled apart works on copies of the writable variables, and the address
+    /// of one unit's variable or function means nothing in another.
+    fn refuse_addresses(&self, kernel: &str, image: &Image) -> Outcome<()> {
+        let may_hold_address = |name: &str| {
+            let copied =
+                image.symbols.iter().find(|symbol| symbol.name == name && !symbol.is_constant);
+            copied.and_then(|symbol| symbol.layout.as_ref()).is_some_and(holds_pointer)
+        };
+        let mut initialised =
+            self.scan.symbols.iter().filter(|symbol| symbol.is_initialised_by_name);
+        let Some(symbol) = initialised.find(|symbol| may_hold_address(&symbol.name)) else {
+            return Ok(());
+        };
+        let message = format!(
+            "{}: `{}` starts with an address, so it cannot be shared with `{kernel}`, which is compiled \
+             apart; make it `const` or `__constant__`",
+            symbol.location, symbol.name
+        );
+        Err(Status::new(ErrorKind::Unsupported, message))
     }
 
     /// As [`build`](Self::build) for a target that a user typed, and puts the image in `bundle` too.
@@ -230,6 +252,15 @@ impl Program {
         out.option(max_registers.map(|count| count as usize), Writer::size);
         out.list(flags, pair);
         out.digest()
+    }
+}
+
+fn holds_pointer(layout: &Layout) -> bool {
+    match &layout.shape {
+        Shape::Pointer { .. } | Shape::Span { .. } => true,
+        Shape::Array(item) => holds_pointer(item),
+        Shape::Struct(fields) => fields.iter().any(|field| holds_pointer(&field.layout)),
+        _ => false,
     }
 }
 

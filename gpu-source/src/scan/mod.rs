@@ -139,6 +139,9 @@ impl Scanner<'_> {
         }
         let is_constexpr = words.has("constexpr");
         let is_divided = !rest.first().is_none_or(|first| words.is_all_in(first.branch));
+        let mut initialiser = rest.iter().skip_while(|word| !matches!(word.text, "=" | "{"));
+        let is_initialised_by_name =
+            initialiser.any(|word| word.is_name() && !matches!(word.text, "nullptr" | "NULL"));
         for Declarator { name, ty } in self.type_parser(&[]).declarators(defined, rest) {
             let Some(name) = name else { continue };
             self.add_symbol(Symbol {
@@ -147,6 +150,7 @@ impl Scanner<'_> {
                 is_const: ty.is_const || is_constexpr,
                 ty,
                 is_constant,
+                is_initialised_by_name,
                 is_conditional: name.is_conditional() || is_divided,
             });
         }

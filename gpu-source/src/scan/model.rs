@@ -117,6 +117,8 @@ pub struct Symbol {
     pub is_constant: bool,
     /// Whether it is `const` or `constexpr`, so that the compiler may have folded it away.
     pub is_const: bool,
+    /// Whether its declaration's initialiser names something, and so may hold an address.
+    pub is_initialised_by_name: bool,
     /// Whether it is under an `#if` that the source does not decide, and so may not exist.
     pub is_conditional: bool,
 }
