@@ -2,7 +2,7 @@
 //! use. A slot is reused only when nobody holds it and the work that used it is finished.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use super::copy::direction;
 use crate::backend::DevicePtr;
@@ -107,6 +107,8 @@ impl Rack {
 
 #[derive(Default)]
 pub(crate) struct Staging {
+    /// Started by the first large copy; none if that failed.
+    pub(super) crew: OnceLock<Option<rayon_core::ThreadPool>>,
     pub(super) whole: Rack,
     shared: Rack,
     /// The shared slot that is being filled, and how much of it is.

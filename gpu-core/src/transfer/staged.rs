@@ -8,6 +8,8 @@ use std::mem::MaybeUninit;
 use std::num::NonZero;
 use std::sync::{Arc, Mutex, OnceLock};
 
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
+
 use super::slots::{Slot, WHOLE};
 use crate::Result;
 use crate::context::Driver;
@@ -40,14 +42,7 @@ impl Plan {
     }
 
     fn of(driver: Driver<'_>, bytes: usize) -> Option<Self> {
-        static CORES: OnceLock<usize> = OnceLock::new();
-        if bytes < SMALLEST || driver.context.info.is_cpu {
-            return None;
-        }
-        Self::new(
-            bytes,
-            *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, NonZero::get)),
-        )
+        if driver.context.info.is_cpu { None } else { Self::new(bytes, threads_allowed()) }
     }
 
     /// Runs `work` on each thread, this one included, with two slots of its own. Returns false if
@@ -57,6 +52,7 @@ impl Plan {
         driver: Driver<'_>,
         work: impl Fn(&[Arc<Slot>]) -> Result<()> + Sync,
     ) -> Result<bool> {
+        let Some(crew) = crew(driver) else { return Ok(false) };
         let mut slots = Vec::new();
         while slots.len() < 2 * self.threads {
             let Some(slot) = driver.context.staging.whole.take(driver, WHOLE)? else { break };
@@ -64,17 +60,34 @@ impl Plan {
         }
         let mut pairs = slots.chunks_exact(2);
         let Some(mine) = pairs.next() else { return Ok(false) };
-        std::thread::scope(|scope| {
-            let work = &work;
-            let spawn = |pair| std::thread::Builder::new().spawn_scoped(scope, move || work(pair));
-            // A thread that cannot start leaves its pieces to the others.
-            let helpers: Vec<_> = pairs.filter_map(|pair| spawn(pair).ok()).collect();
-            helpers.into_iter().fold(work(mine), |done, helper| {
-                done.and(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            })
-        })?;
-        Ok(true)
+        let failure = Mutex::new(None);
+        let run = |pair| {
+            if let Err(error) = work(pair) {
+                lock(&failure).get_or_insert(error);
+            }
+        };
+        crew.in_place_scope(|scope| {
+            pairs.for_each(|pair| scope.spawn(|_| run(pair)));
+            run(mine);
+        });
+        lock(&failure).take().map_or(Ok(true), Err)
     }
+}
+
+/// The device's helper threads. There is one for each pair of slots but the caller's, so a helper
+/// never waits behind another copy.
+fn crew<'a>(driver: Driver<'a>) -> Option<&'a ThreadPool> {
+    let start = || {
+        let builder = ThreadPoolBuilder::new().num_threads(threads_allowed() - 1);
+        builder.thread_name(|index| format!("anygpu-copy-{index}")).build().ok()
+    };
+    driver.context.staging.crew.get_or_init(start).as_ref()
+}
+
+fn threads_allowed() -> usize {
+    static CORES: OnceLock<usize> = OnceLock::new();
+    let cores = CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, NonZero::get));
+    MOST_THREADS.min(*cores)
 }
 
 /// Returns false, having done nothing, if the copy is better left to the driver.
