@@ -1,4 +1,4 @@
-//! The pinned memory that copies from slices pass through: at most 96 MiB a device, made on first
+//! The pinned memory that copies from slices pass through: at most 120 MiB a device, made on first
 //! use. A slot is reused only when nobody holds it and the work that used it is finished.
 
 use std::collections::VecDeque;
@@ -24,9 +24,9 @@ pub(super) struct Class {
 }
 
 /// Slots that many small uploads share.
-const SHARED: Class = Class { bytes: 1 << 20, most: 32 };
-/// Slots for one piece each of a large copy: two for each of eight threads.
-pub(super) const WHOLE: Class = Class { bytes: 4 << 20, most: 16 };
+const SHARED: Class = Class { bytes: 1 << 20, most: 24 };
+/// Slots for one piece each of a large copy: two for each of twelve threads.
+pub(super) const WHOLE: Class = Class { bytes: 4 << 20, most: 24 };
 
 pub(super) struct Slot {
     pub ptr: DevicePtr,

@@ -17,11 +17,12 @@ use crate::lock::lock;
 use crate::memory::Region;
 use crate::order::Queue;
 
-/// Below this, starting threads costs more than they save.
-const SMALLEST: usize = 4 << 20;
+/// Below this, waking threads costs more than they save: up to 150 µs each in a virtual machine.
+const SMALLEST: usize = 16 << 20;
 /// Each thread should have this much to copy.
-const BYTES_PER_THREAD: usize = 2 << 20;
-const MOST_THREADS: usize = 8;
+const BYTES_PER_THREAD: usize = 4 << 20;
+/// With eight, an H100's host read at 0.75 of the pinned rate; sixteen are no faster than twelve.
+const MOST_THREADS: usize = 12;
 /// Pieces for each thread, so that the first and the last, which overlap nothing, are short.
 const PIECES_PER_THREAD: usize = 4;
 
