@@ -62,6 +62,8 @@ unsafe impl Vendor for Nvidia {
         kernel_local_bytes: CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES as _,
     };
 
+    const LAUNCH_FOLLOWS_STREAM: bool = true;
+
     type Binding = CUcontext;
 
     fn start() -> Outcome<&'static Started> {

@@ -23,8 +23,9 @@ pub(crate) struct RawArg<'a> {
     pub address: *const u8,
     pub size: usize,
     pub access: Option<Access<'a>>,
-    /// The value's type, or that of the memory's items.
-    pub id: TypeId,
+    /// Tells apart all that differ in layout: a value's type, or a pointer to the memory's items.
+    pub key: TypeId,
+    /// Of the value, or of the memory's items.
     pub layout: fn() -> Layout,
 }
 
@@ -36,7 +37,7 @@ impl<'a> RawArg<'a> {
             address,
             size: size_of::<T>(),
             access: None,
-            id: TypeId::of::<T>(),
+            key: TypeId::of::<T>(),
             layout: T::layout,
         }
     }
@@ -48,7 +49,7 @@ impl<'a> RawArg<'a> {
             address,
             size,
             access: Some(region.access(write)),
-            id: TypeId::of::<T>(),
+            key: if write { TypeId::of::<*mut T>() } else { TypeId::of::<*const T>() },
             layout: T::layout,
         }
     }

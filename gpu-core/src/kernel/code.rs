@@ -11,10 +11,11 @@ use gpu_source::Layout;
 use crate::Result;
 use crate::backend::{CompileOptions, DevicePtr, MemcpyKind, ModuleHandle, PitchedCopy};
 use crate::compile::Image;
-use crate::context::{Alive, Driver, Remains};
+use crate::context::{Alive, Driver, Remains, fork};
 use crate::error::Site;
 use crate::lock::lock;
 use crate::memory::{Owned, Region};
+use crate::order::Fence;
 use crate::stream::StreamCore;
 
 pub(super) struct Variable {
@@ -41,7 +42,7 @@ struct Constants {
 }
 
 pub(crate) struct Code {
-    /// Every launch reads this, and every access to a variable writes it.
+    /// If there are variables, every launch reads this, and every access to one writes it.
     pub(super) everything: Region,
     pub(super) anchor: Owned,
     pub(super) variables: Vec<Variable>,
@@ -184,6 +185,20 @@ impl Code {
                 kind: MemcpyKind::DeviceToDevice,
             })
         })
+    }
+}
+
+impl Drop for Code {
+    /// Not every launch is in the module's history, so it is unloaded behind all the work so far.
+    fn drop(&mut self) {
+        if fork::in_child() {
+            return;
+        }
+        let (tails, access) = (self.anchor.lane.context.queues.tails(), self.everything.reading());
+        let mut history = access.history().lock();
+        for (queue, position) in &tails {
+            history.record(access.touch(), Fence { queue: queue.id, position: *position });
+        }
     }
 }
 

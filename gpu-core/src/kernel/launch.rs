@@ -2,6 +2,7 @@
 //! that its arguments do not show.
 
 use std::fmt;
+use std::mem::MaybeUninit;
 
 use super::shape::Request;
 use crate::memory::{Access, Region, Tracked};
@@ -25,7 +26,8 @@ pub struct Launch<'a> {
     pub(super) declared: usize,
     /// A bit for each declaration that is a write.
     writes: u64,
-    regions: [Option<&'a Region>; MOST_DECLARED],
+    /// Left uninitialised past `declared`, so that a launch with none does not pay for them.
+    regions: [MaybeUninit<&'a Region>; MOST_DECLARED],
 }
 
 impl<'a> Launch<'a> {
@@ -50,7 +52,13 @@ impl<'a> Launch<'a> {
 
     #[inline]
     fn of(request: Request) -> Self {
-        Self { request, shared_bytes: 0, declared: 0, writes: 0, regions: [None; MOST_DECLARED] }
+        Self {
+            request,
+            shared_bytes: 0,
+            declared: 0,
+            writes: 0,
+            regions: [MaybeUninit::uninit(); MOST_DECLARED],
+        }
     }
 
     /// Gives each block `bytes` of `extern __shared__` memory. The opt-in that a large amount
@@ -77,7 +85,7 @@ impl<'a> Launch<'a> {
     #[inline]
     fn declare(mut self, region: &'a Region, write: bool) -> Self {
         if let Some(place) = self.regions.get_mut(self.declared) {
-            *place = Some(region);
+            place.write(region);
             self.writes |= u64::from(write) << self.declared;
         }
         self.declared += 1;
@@ -86,7 +94,13 @@ impl<'a> Launch<'a> {
 
     #[inline]
     pub(super) fn accesses(&self) -> impl Iterator<Item = Access<'a>> + '_ {
-        let regions = self.regions.iter().map_while(|region| *region).enumerate();
+        // SAFETY: `declare` has set this many.
+        let regions = self
+            .regions
+            .iter()
+            .take(self.declared)
+            .map(|region| unsafe { region.assume_init() })
+            .enumerate();
         regions.map(|(index, region)| region.access(self.writes >> index & 1 == 1))
     }
 }

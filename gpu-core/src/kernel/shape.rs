@@ -64,6 +64,22 @@ pub(super) fn over(
     threads: u32,
     info: &DeviceInfo,
 ) -> Result<LaunchShape, String> {
+    if let [count, 1, 1] = items
+        && let Ok(count) = u32::try_from(count)
+        && let blocks = count.div_ceil(threads)
+        && blocks <= most_blocks(0, threads, info)
+    {
+        return Ok(LaunchShape { grid: [blocks, 1, 1], block: [threads, 1, 1] });
+    }
+    over_any_range(items, threads, info)
+}
+
+#[inline(never)]
+fn over_any_range(
+    items: [usize; 3],
+    threads: u32,
+    info: &DeviceInfo,
+) -> Result<LaunchShape, String> {
     let block = if items[1..] == [1, 1] { [threads, 1, 1] } else { tile(items, threads, info) };
     let mut grid = [0; 3];
     if items.contains(&0) {

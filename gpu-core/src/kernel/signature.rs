@@ -11,33 +11,28 @@ use super::RawArg;
 use crate::compile::{Hidden, Param, mismatch};
 use crate::lock::lock;
 
-/// A Rust type, and for memory whether it is writable.
-type Key = (TypeId, Option<bool>);
-
 pub(crate) struct Parameter {
     pub name: String,
     layout: Layout,
     /// Nearly every parameter only ever meets one type, and finding that takes no lock.
-    usual: OnceLock<Key>,
-    others: Mutex<Vec<Key>>,
+    usual: OnceLock<TypeId>,
+    others: Mutex<Vec<TypeId>>,
 }
 
 impl Parameter {
-    /// Why `argument` cannot be passed here, if it cannot.
     #[inline]
-    pub fn refuse(&self, argument: &RawArg<'_>) -> Option<String> {
-        let key = (argument.id, argument.access.map(|access| access.write));
-        if self.usual.get() == Some(&key) { None } else { self.compare(argument, key) }
+    fn knows(&self, argument: &RawArg<'_>) -> bool {
+        self.usual.get() == Some(&argument.key)
     }
 
-    #[cold]
-    fn compare(&self, argument: &RawArg<'_>, key: Key) -> Option<String> {
-        if lock(&self.others).contains(&key) {
+    /// Why `argument` cannot be passed here, if it cannot.
+    fn refuse(&self, argument: &RawArg<'_>) -> Option<String> {
+        if self.knows(argument) || lock(&self.others).contains(&argument.key) {
             return None;
         }
         let reason = mismatch(&self.as_passed(argument), &self.layout);
-        if reason.is_none() && self.usual.set(key).is_err() {
-            lock(&self.others).push(key);
+        if reason.is_none() && self.usual.set(argument.key).is_err() {
+            lock(&self.others).push(argument.key);
         }
         reason
     }
@@ -81,8 +76,16 @@ impl Signature {
         }
     }
 
-    /// Why `kernel` cannot be launched with `arguments` on a device that takes `most_bytes`.
+    /// Whether `arguments` are of the types that have passed before.
     #[inline]
+    pub fn knows(&self, arguments: &[RawArg<'_>]) -> bool {
+        let mut pairs = self.parameters.iter().zip(arguments);
+        arguments.len() == self.parameters.len()
+            && pairs.all(|(parameter, argument)| parameter.knows(argument))
+    }
+
+    /// Why `kernel` cannot be launched with `arguments` on a device that takes `most_bytes`.
+    #[cold]
     pub fn refuse(
         &self,
         kernel: &str,
@@ -98,7 +101,6 @@ impl Signature {
             .find_map(|(index, argument)| self.refuse_one(kernel, index, argument))
     }
 
-    #[inline]
     pub fn refuse_one(&self, kernel: &str, index: usize, argument: &RawArg<'_>) -> Option<String> {
         let parameter = &self.parameters[index];
         let reason = parameter.refuse(argument)?;

@@ -54,8 +54,27 @@ impl History {
         conflicting.map(|entry| entry.fence)
     }
 
-    /// Notes a use at `fence`, whose queue is already ordered after all its conflicts.
+    /// The short way for a loop's launches: if this queue has made the same use before, and every
+    /// conflict is behind it, moves that use up to `fence` and returns true.
     #[inline]
+    pub fn repeat(&mut self, touch: Touch, fence: Fence, seen: &Fences) -> bool {
+        let mut earlier = None;
+        for entry in &mut self.entries {
+            if entry.fence.queue == fence.queue {
+                if entry.touch == touch {
+                    earlier = Some(entry);
+                }
+            } else if entry.touch.conflicts_with(touch)
+                && (touch.write || !seen.covers(entry.fence))
+            {
+                // A write goes the long way even past what it has seen, which it then replaces.
+                return false;
+            }
+        }
+        earlier.map(|entry| entry.fence = fence).is_some()
+    }
+
+    /// Notes a use at `fence`, whose queue is already ordered after all its conflicts.
     pub fn record(&mut self, touch: Touch, fence: Fence) {
         if touch.start == touch.end {
             return;
@@ -64,16 +83,8 @@ impl History {
             let same_reader = !old.touch.write && old.fence.queue == fence.queue;
             touch.contains(old.touch) && (touch.write || same_reader)
         };
-        match self.entries.as_mut_slice() {
-            [only] if superseded(only) => *only = Entry { touch, fence },
-            [first, last] if superseded(last) && !superseded(first) => {
-                *last = Entry { touch, fence }
-            }
-            _ => {
-                self.entries.retain(|old| !superseded(old));
-                self.entries.push(Entry { touch, fence });
-            }
-        }
+        self.entries.retain(|old| !superseded(old));
+        self.entries.push(Entry { touch, fence });
     }
 
     #[inline]
@@ -169,7 +180,10 @@ mod tests {
             clock[queue] += 1;
             clocks[queue].push(clock);
             let fence = Fence { queue, position: clock[queue] };
-            history.record(new, fence);
+            let seen = (0..QUEUES).map(|queue| Fence { queue, position: clock[queue] }).collect();
+            if !history.repeat(new, fence, &seen) {
+                history.record(new, fence);
+            }
             uses.push((new, fence));
             if history.is_crowded() {
                 history.compact(|_| false);

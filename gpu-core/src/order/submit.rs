@@ -4,7 +4,7 @@
 //! own, inserts the wait, and starts again; the position that it gave up counts as an empty one.
 
 use super::queue::Order;
-use super::{Fence, Fences, Queue};
+use super::{Fence, Fences, History, Queue, Touch};
 use crate::Result;
 use crate::backend::{DevicePtr, EventHandle, StreamHandle};
 use crate::blame::Work;
@@ -83,7 +83,7 @@ impl Queue {
             None => Ok(DevicePtr::NULL),
         };
         let enqueued = slot.and_then(|slot| {
-            let activity = trace::is_watched().then(|| operation.activity()).flatten();
+            let activity = if trace::is_watched() { operation.activity() } else { None };
             let enqueue = || enqueue(Ticket { stream, position, slot });
             // SAFETY: the order is locked.
             unsafe { driver.timed((self.id, stream), activity, enqueue) }
@@ -203,23 +203,37 @@ fn claim(
     accesses: &[Access<'_>],
     fence: Fence,
 ) -> Option<Fence> {
-    let is_finished = |other| driver.context.queues.pending(other).is_none();
     for access in accesses {
-        let touch = access.touch();
-        let mut history = access.history().lock();
-        // All threads share the table of queues, so finished work enters `seen` and is not asked
-        // about again, as long as there is room.
-        let crowded = seen.len() >= MOST_SEEN;
-        let blocker = history.conflicts(touch).find(|&other| {
-            other.queue != fence.queue && !seen.covers(other) && !(crowded && is_finished(other))
-        });
-        if blocker.is_some() {
+        let (touch, history) = (access.touch(), &mut *access.history().lock());
+        if !history.repeat(touch, fence, seen)
+            && let blocker @ Some(_) = claim_anew(driver, seen, history, touch, fence)
+        {
             return blocker;
         }
+    }
+    None
+}
+
+#[inline(never)]
+fn claim_anew(
+    driver: Driver<'_>,
+    seen: &Fences,
+    history: &mut History,
+    touch: Touch,
+    fence: Fence,
+) -> Option<Fence> {
+    let is_finished = |other| driver.context.queues.pending(other).is_none();
+    // All threads share the table of queues, so finished work enters `seen` and is not asked about
+    // again, as long as there is room.
+    let crowded = seen.len() >= MOST_SEEN;
+    let blocker = history.conflicts(touch).find(|&other| {
+        other.queue != fence.queue && !seen.covers(other) && !(crowded && is_finished(other))
+    });
+    if blocker.is_none() {
         history.record(touch, fence);
         if history.is_crowded() {
             history.compact(is_finished);
         }
     }
-    None
+    blocker
 }

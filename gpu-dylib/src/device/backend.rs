@@ -388,7 +388,7 @@ unsafe impl<V: Vendor> GpuBackend for VendorDevice<V> {
         let [grid_x, grid_y, grid_z] = request.grid;
         let [block_x, block_y, block_z] = request.block;
         // SAFETY: the caller's promise. The driver only reads the arguments.
-        self.call(|| unsafe {
+        let launch = || unsafe {
             self.calls.launch(
                 request.kernel,
                 grid_x,
@@ -402,7 +402,9 @@ unsafe impl<V: Vendor> GpuBackend for VendorDevice<V> {
                 super::argument_list(request),
                 ptr::null_mut(),
             )
-        })
+        };
+        // A launch that fails has queued nothing, so it can be tried again with the device current.
+        if V::LAUNCH_FOLLOWS_STREAM && launch() == 0 { Ok(()) } else { self.call(launch) }
     }
 
     unsafe fn graph_create(&self, nodes: &[GraphNode<'_>]) -> Outcome<GraphHandle> {

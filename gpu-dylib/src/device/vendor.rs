@@ -30,6 +30,10 @@ pub unsafe trait Vendor: Debug + Sized + Send + Sync + 'static {
     /// The numbers that the shared calls take.
     const NUMBERS: Numbers;
 
+    /// Whether a launch either goes to its stream's device or fails, whatever the thread has
+    /// current. It then need not ask what that is, which would cost a hundredth of its time.
+    const LAUNCH_FOLLOWS_STREAM: bool = false;
+
     /// What a thread has current: a context, or a device.
     type Binding;
 
