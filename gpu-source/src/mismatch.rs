@@ -30,7 +30,9 @@ fn compare(rust: &Layout, cpp: &Layout) -> Verdict {
     }
     parts?;
     let only_size_is_known = cpp.shape == Shape::Opaque && cpp.align == 1;
-    if rust.align != cpp.align && !only_size_is_known {
+    // Vendors disagree above 16 bytes (`double4` is aligned to 16 or to 32), and there it does not
+    // matter: arguments are copied, and a buffer's items lie at multiples of their size.
+    if rust.align.min(16) != cpp.align.min(16) && !only_size_is_known {
         return Err(format!(
             "Rust's is aligned to {} bytes and C++'s to {}",
             rust.align, cpp.align
