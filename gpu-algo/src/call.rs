@@ -3,7 +3,8 @@
 use std::sync::{Arc, MutexGuard};
 
 use gpu_core::{
-    DeviceInfo, Error, ErrorKind, GpuBackend, Kernel, Launch, Pinned, Pod, Result, Slice, Stream,
+    DeviceInfo, DevicePtr, Error, ErrorKind, GpuBackend, Kernel, KernelArg, Launch, Pinned, Pod,
+    Result, Slice, Stream, ViewMut,
 };
 
 use crate::library::lock;
@@ -67,6 +68,15 @@ impl<'a, B: GpuBackend> Call<'a, B> {
         )))
     }
 
+    /// Refuses a type with no bytes.
+    #[track_caller]
+    pub fn check_movable<T>(&self) -> Result<()> {
+        if size_of::<T>() > 0 {
+            return Ok(());
+        }
+        Err(self.invalid(format!("`{}` has no bytes to move", std::any::type_name::<T>())))
+    }
+
     /// A launch of `blocks` blocks.
     #[track_caller]
     pub fn grid(&self, blocks: usize, threads: usize) -> Result<Launch<'static>> {
@@ -78,7 +88,12 @@ impl<'a, B: GpuBackend> Call<'a, B> {
         }
     }
 
-    /// Host memory for one `T`, which a kernel can write and [`receive`](Self::receive) reads.
+    /// The most blocks that a reduction starts.
+    pub fn most_blocks(&self) -> usize {
+        self.info().multiprocessors as usize * self.tuning.reduce_blocks
+    }
+
+    /// Host memory for an answer, which a kernel can write and [`receive`](Self::receive) reads.
     #[track_caller]
     pub fn mailbox(&self) -> Result<Pinned<u8, B>> {
         if self.stream.is_capturing() {
@@ -105,11 +120,85 @@ impl<'a, B: GpuBackend> Call<'a, B> {
 
     /// The bytes of `scalar`, which must be one item long.
     #[track_caller]
-    pub fn scalar<'s, T: Pod>(
-        &self,
-        scalar: &'s mut Slice<T, B>,
-    ) -> Result<gpu_core::ViewMut<'s, u8, B>> {
-        self.check_len("the result", scalar.len(), 1)?;
+    pub fn scalar<'s, T: Pod>(&self, scalar: &'s mut Slice<T, B>) -> Result<ViewMut<'s, u8, B>> {
+        self.check_len("`result`", scalar.len(), 1)?;
         scalar.cast_mut()
     }
+
+    #[track_caller]
+    pub fn index_check(&self) -> Result<IndexCheck<B>> {
+        if self.stream.is_capturing() {
+            return Ok(IndexCheck(None));
+        }
+        let mut mailbox = self.mailbox()?;
+        mailbox.as_mut_slice()?.fill(0);
+        Ok(IndexCheck(Some(mailbox)))
+    }
+
+    /// Waits for the position of a bad index, if there is one. A capture learns of none.
+    #[track_caller]
+    pub fn culprit(&self, check: IndexCheck<B>) -> Result<Option<usize>> {
+        let Some(mailbox) = check.0 else { return Ok(None) };
+        Ok(self.receive::<usize>(mailbox)?.checked_sub(1))
+    }
 }
+
+/// Where a kernel reports a bad index, as `refuse` in `words.h` does. A capture has no such place.
+pub(crate) struct IndexCheck<B>(Option<Pinned<u8, B>>);
+
+impl<B: GpuBackend> IndexCheck<B> {
+    /// The kernel's argument.
+    pub fn place(&mut self) -> Box<dyn KernelArg<B> + '_> {
+        match &mut self.0 {
+            Some(mailbox) => Box::new(mailbox),
+            None => Box::new(DevicePtr::NULL),
+        }
+    }
+}
+
+/// A function that returns an answer to the host, and its twin that leaves it on the device. `$queue`
+/// queues the work, for the bytes `$answer`.
+macro_rules! with_answer {
+    (
+        $(#[$doc:meta])*
+        [$($safety:tt)?] $name:ident, $into:ident[$($generics:tt)*]($($argument:ident: $type:ty),*)
+            -> $host:ty, $device:ty = |$call:ident, $answer:ident| $queue:expr
+    ) => {
+        $(#[$doc])*
+        /// In a capture it is refused, as it waits for the stream.
+        #[track_caller]
+        pub $($safety)? fn $name<$($generics)*, B: GpuBackend>(
+            stream: &Stream<B>,
+            $($argument: $type),*
+        ) -> Result<$host> {
+            let $call = Call::new(stringify!($name), stream)?;
+            let mut mailbox = $call.mailbox()?;
+            let $answer = &mut *mailbox;
+            $queue?;
+            $call.receive(mailbox)
+        }
+
+        #[doc = concat!("As [`", stringify!($name), "()`], with the answer in the one item of `result`.")]
+        /// It does not wait, and can be captured.
+        $(
+            ///
+            /// # Safety
+            #[doc = concat!("It is `", stringify!($safety), "` for the same reasons as [`", stringify!($name), "()`].")]
+        )?
+        ///
+        /// # Errors
+        #[doc = concat!("Those of [`", stringify!($name), "()`] for its input;")]
+        /// `InvalidArgument` if `result` is not one item long.
+        #[track_caller]
+        pub $($safety)? fn $into<$($generics)*, B: GpuBackend>(
+            stream: &Stream<B>,
+            result: &mut Slice<$device, B>,
+            $($argument: $type),*
+        ) -> Result<()> {
+            let $call = Call::new(stringify!($into), stream)?;
+            let $answer = &mut *$call.scalar(result)?;
+            $queue
+        }
+    };
+}
+pub(crate) use with_answer;

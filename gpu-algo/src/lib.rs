@@ -7,19 +7,36 @@
 
 mod call;
 mod code;
+mod functor;
 mod library;
+mod loops;
 mod operator;
+mod permute;
 mod reduce;
+mod scan;
 mod scratch;
+mod segmented;
+mod select;
+mod sort;
 mod source;
 #[doc(hidden)]
 pub mod tuning;
 mod types;
 
 pub use code::Code;
+pub use functor::{Functor, for_each};
+pub use loops::{Extent, map, parallel_for};
 pub use operator::Operator;
+pub use permute::{gather, iota, scatter};
 pub use reduce::{
     argmax, argmax_into, argmin, argmin_into, dot, dot_into, map_reduce, map_reduce_into, max,
     max_into, min, min_into, reduce, reduce_into, sum, sum_into,
 };
-pub use types::{Index, Key, Number};
+pub use scan::{exclusive_scan, exclusive_sum, inclusive_scan, inclusive_sum};
+pub use segmented::{segmented_max, segmented_min, segmented_reduce, segmented_sum};
+pub use select::{
+    partition, partition_if, partition_if_into, partition_into, select, select_if, select_if_into,
+    select_into,
+};
+pub use sort::{Order, sort, sort_by_key, sort_by_key_with, sort_with};
+pub use types::{Flag, Index, Key, Number};

@@ -2,7 +2,7 @@
 
 use gpu_core::{CppType, GpuBackend, KernelArg, Pod, Ptr, Result, Slice, Stream};
 
-use crate::call::Call;
+use crate::call::{Call, with_answer};
 use crate::code::{self, Form, WITH_CODE, WITHOUT_CODE};
 use crate::source::{File, Recipe, Value, WIDEST_ACCESS, kernel_file};
 use crate::{Code, Number, Operator};
@@ -66,7 +66,7 @@ impl<B: GpuBackend> Call<'_, B> {
             1 => LEAST_SERIAL_BYTES,
             threads => threads * tile.per_thread * WIDEST_ACCESS,
         };
-        let most_blocks = self.info().multiprocessors as usize * self.tuning.reduce_blocks;
+        let most_blocks = self.most_blocks();
         let blocks =
             count.saturating_mul(size_of::<T>()).div_ceil(block_bytes).clamp(1, most_blocks);
         let buffers = &mut *self.buffers();
@@ -117,48 +117,7 @@ impl<B: GpuBackend> Call<'_, B> {
     }
 }
 
-/// A reduction to the host, and its twin to the device. `$queue` queues it for `$answer`.
-macro_rules! reduction {
-    (
-        $(#[$doc:meta])*
-        [$($safety:tt)?] $name:ident, $into:ident<T: $($bound:path),*>($($argument:ident: $type:ty),*)
-            -> $host:ty, $device:ty = |$call:ident, $answer:ident| $queue:expr
-    ) => {
-        $(#[$doc])*
-        /// In a capture it is refused, as it waits for the stream.
-        #[track_caller]
-        pub $($safety)? fn $name<T: $($bound +)*, B: GpuBackend>(
-            stream: &Stream<B>,
-            $($argument: $type),*
-        ) -> Result<$host> {
-            let $call = Call::new(stringify!($name), stream)?;
-            let mut mailbox = $call.mailbox()?;
-            let $answer = &mut *mailbox;
-            $queue?;
-            $call.receive(mailbox)
-        }
-
-        #[doc = concat!("As [`", stringify!($name), "`], into the one item of `result`. It does not wait, and can be captured.")]
-        $(
-            #[doc = concat!("\n# Safety\nIt is `", stringify!($safety), "` as [`", stringify!($name), "`] is.")]
-        )?
-        ///
-        /// # Errors
-        #[doc = concat!("Those of [`", stringify!($name), "`] for its input, and `InvalidArgument` if `result` is not one item long.")]
-        #[track_caller]
-        pub $($safety)? fn $into<T: $($bound +)*, B: GpuBackend>(
-            stream: &Stream<B>,
-            result: &mut Slice<$device, B>,
-            $($argument: $type),*
-        ) -> Result<()> {
-            let $call = Call::new(stringify!($into), stream)?;
-            let $answer = &mut *$call.scalar(result)?;
-            $queue
-        }
-    };
-}
-
-reduction! {
+with_answer! {
     /// The sum of `x`, which is zero if `x` is empty.
     ///
     /// Integers wrap. Floats are added in an order that depends only on the length and the device,
@@ -166,56 +125,56 @@ reduction! {
     ///
     /// # Errors
     /// `InvalidArgument` for memory of another device; any fault in earlier work.
-    [] sum, sum_into<T: Number>(x: &Slice<T, B>) -> T, T
+    [] sum, sum_into[T: Number](x: &Slice<T, B>) -> T, T
         = |call, answer| call.queue_sum(answer, x, None)
 }
 
-reduction! {
+with_answer! {
     /// The sum of the products of `x` and `y`, by the rules of [`sum`].
     ///
     /// # Errors
     /// `InvalidArgument` if the lengths differ; otherwise as for [`sum`].
-    [] dot, dot_into<T: Number>(x: &Slice<T, B>, y: &Slice<T, B>) -> T, T
+    [] dot, dot_into[T: Number](x: &Slice<T, B>, y: &Slice<T, B>) -> T, T
         = |call, answer| call.queue_sum(answer, x, Some(y))
 }
 
-reduction! {
+with_answer! {
     /// The smallest item of `x`. As with [`f64::min`], it is a NaN only if every item is.
     ///
     /// # Errors
     /// `InvalidArgument` if `x` is empty; otherwise as for [`sum`].
-    [] min, min_into<T: Number>(x: &Slice<T, B>) -> T, T
+    [] min, min_into[T: Number](x: &Slice<T, B>) -> T, T
         = |call, answer| call.queue_extreme(answer, Terms::Items(x), Operator::min())
 }
 
-reduction! {
+with_answer! {
     /// The index of the first item of `x` that equals its [`min`], or 0 if every item is a NaN.
     ///
     /// # Errors
     /// As for [`min`].
-    [] argmin, argmin_into<T: Number>(x: &Slice<T, B>) -> usize, u64
+    [] argmin, argmin_into[T: Number](x: &Slice<T, B>) -> usize, u64
         = |call, answer| call.queue_extreme(answer, Terms::Placed(x), Operator::min())
 }
 
-reduction! {
+with_answer! {
     /// The largest item of `x`. As with [`f64::max`], it is a NaN only if every item is.
     ///
     /// # Errors
     /// `InvalidArgument` if `x` is empty; otherwise as for [`sum`].
-    [] max, max_into<T: Number>(x: &Slice<T, B>) -> T, T
+    [] max, max_into[T: Number](x: &Slice<T, B>) -> T, T
         = |call, answer| call.queue_extreme(answer, Terms::Items(x), Operator::max())
 }
 
-reduction! {
+with_answer! {
     /// The index of the first item of `x` that equals its [`max`], or 0 if every item is a NaN.
     ///
     /// # Errors
     /// As for [`max`].
-    [] argmax, argmax_into<T: Number>(x: &Slice<T, B>) -> usize, u64
+    [] argmax, argmax_into[T: Number](x: &Slice<T, B>) -> usize, u64
         = |call, answer| call.queue_extreme(answer, Terms::Placed(x), Operator::max())
 }
 
-reduction! {
+with_answer! {
     /// Combines the items of `x` with `operator`, in the same order on every run. An empty `x` gives
     /// the identity.
     ///
@@ -224,12 +183,12 @@ reduction! {
     ///
     /// # Errors
     /// `Compile`, naming the operator's line; otherwise as for [`sum`].
-    [unsafe] reduce, reduce_into<T: CppType, Pod>(x: &Slice<T, B>, operator: &Operator<'_, T>) -> T, T
+    [unsafe] reduce, reduce_into[T: CppType + Pod](x: &Slice<T, B>, operator: &Operator<'_, T>) -> T, T
         // SAFETY: passed on to the caller.
         = |call, answer| unsafe { call.queue_reduce(answer, Terms::Items(x), operator) }
 }
 
-reduction! {
+with_answer! {
     /// As [`reduce`], over the values of the expression `term` for each `i` below `count`. The
     /// values are never stored, and each is computed once.
     ///
@@ -238,7 +197,7 @@ reduction! {
     ///
     /// # Errors
     /// `InvalidArgument` for an argument's name that cannot be used; otherwise as for [`reduce`].
-    [unsafe] map_reduce, map_reduce_into<T: CppType, Pod>(
+    [unsafe] map_reduce, map_reduce_into[T: CppType + Pod](
         count: usize, term: &Code<'_, B>, operator: &Operator<'_, T>
     ) -> T, T
         // SAFETY: passed on to the caller.

@@ -24,7 +24,14 @@ pub(crate) use file as kernel_file;
 
 /// The header that is written for each instance.
 const SETTINGS: &str = "settings.h";
-const HEADERS: [File; 2] = [file!("items.h"), file!("block.h")];
+const HEADERS: &[File] = &[
+    file!("items.h"),
+    file!("block.h"),
+    file!("words.h"),
+    file!("tile.h"),
+    file!("chain.h"),
+    file!("radix.h"),
+];
 
 /// What a name in `settings.h` stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,6 +4,7 @@
 use gpu_core::{Device, DeviceInfo, GpuBackend, Result};
 
 use crate::library::Library;
+use crate::source::{Setting, Value};
 
 /// The size of a block, and each thread's share of its tile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -121,6 +122,15 @@ impl Tuning {
             "cuda" => Self::NVIDIA,
             _ => Self::AMD,
         }
+    }
+
+    /// The settings of `chain.h` and `tile.h`.
+    pub(crate) fn chain_settings(&self) -> [Setting; 3] {
+        [
+            ("window", Value::Number(self.scan_window)),
+            ("backoff_nanoseconds", Value::Number(self.backoff_nanoseconds)),
+            ("prefetch_bytes", Value::Number(self.prefetch_bytes)),
+        ]
     }
 
     /// Makes later calls on `device` use these shapes.

@@ -13,10 +13,27 @@ pub trait Key: CppType + Pod + Debug + sealed::Key {}
 /// A type of indices and offsets: `u32` or `u64`.
 pub trait Index: Number + Into<u64> {}
 
+/// A type of flags, of which zero is false: `u8`, `u32` or `i32`.
+pub trait Flag: CppType + sealed::Flag {}
+
+macro_rules! flags {
+    ($($flag:ty: $unsigned:ty),*) => {$(
+        impl Flag for $flag {}
+
+        impl sealed::Flag for $flag {
+            type Unsigned = $unsigned;
+        }
+    )*};
+}
+
+flags!(u8: u8, u32: u32, i32: u32);
+
 impl Index for u32 {}
 impl Index for u64 {}
 
 pub(crate) mod sealed {
+    use std::ops::{BitAnd, BitXor};
+
     use gpu_core::{CppType, Pod};
 
     pub trait Number {
@@ -28,13 +45,19 @@ pub(crate) mod sealed {
         const MAX_IDENTITY: Self;
     }
 
+    pub trait Flag {
+        type Unsigned: CppType;
+    }
+
     pub trait Key {
         type Bits: Bits;
         const ENCODING: Encoding;
     }
 
     /// An unsigned integer.
-    pub trait Bits: CppType + Pod + Ord + Into<u128> {
+    pub trait Bits:
+        CppType + Pod + Ord + Into<u128> + BitAnd<Output = Self> + BitXor<Output = Self>
+    {
         /// The low bits of `wide`.
         fn truncate(wide: u128) -> Self;
     }

@@ -41,7 +41,7 @@ pub use device::Device;
 pub use error::{During, Error, ErrorKind, Fault, Result, Suspect};
 pub use faulty::{Faults, Faulty};
 pub use gpu_macros::DeviceCopy;
-pub use gpu_source::{Source, SourceError};
+pub use gpu_source::{Layout, Source, SourceError};
 pub use graph::Graph;
 pub use kernel::{
     Arg, ConstPointer, ConstSpan, Dimensions, Items, Kernel, KernelArg, KernelArgs, Launch,

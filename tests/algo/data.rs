@@ -33,6 +33,8 @@ pub trait Ordered: Key + PartialOrd {
 }
 
 pub trait Arithmetic: Ordered + Number {
+    const ONE: Self;
+
     /// Items whose sums and sums of products are the same in any order.
     fn exact(len: usize) -> Vec<Self>;
     fn plus(self, other: Self) -> Self;
@@ -56,6 +58,8 @@ macro_rules! ordered_integers {
 macro_rules! arithmetic {
     ($number:ty, $exact:expr, $plus:expr, $times:expr) => {
         impl Arithmetic for $number {
+            const ONE: Self = 1 as Self;
+
             fn exact(len: usize) -> Vec<Self> {
                 $exact(len)
             }

@@ -1,8 +1,17 @@
 //! The primitives against `std`, on seeded data. One suite runs on every kind of device.
 
+mod compilers;
 mod data;
+mod errors;
+mod huge;
+mod loops;
+mod permute;
 mod reduce;
 mod rig;
+mod scan;
+mod select;
+mod sort;
+mod streams;
 
 /// A module for each device, with a test for each case.
 macro_rules! suite {
@@ -29,5 +38,14 @@ macro_rules! suite {
 
 suite! {
     reduce: sums_and_dots, extremes_and_their_places, float_sums_repeat_their_bits,
-        reductions_with_code;
+        reductions_with_code, segments;
+    scan: running_sums, scans_keep_their_order, float_scans_repeat_their_bits;
+    select: selections_by_flag, selections_by_predicate;
+    sort: sorted_keys, sorted_pairs;
+    permute: gathers_and_scatters, counting_up;
+    loops: loops_over_ranges, functors_small_and_large;
+    streams: graphs_replay, threads_share_a_stream;
 }
+
+huge::on!(huge_cuda, cuda, "needs an NVIDIA GPU with 40 GB");
+huge::on!(huge_hip, hip, "needs an AMD GPU with 40 GB");

@@ -104,3 +104,58 @@ pub fn reductions_with_code<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
     }
     Ok(())
 }
+
+pub fn segments<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
+    /// Offsets of 40 segments of up to `longest` items, some of them empty. They leave out 3 items.
+    fn offsets(longest: u32) -> Vec<u32> {
+        let lens = random::<u32>(40)
+            .into_iter()
+            .map(|bits| if bits % 7 == 0 { 0 } else { bits % longest });
+        let ends = lens.scan(3, |end, len| {
+            *end += len;
+            Some(*end)
+        });
+        [3].into_iter().chain(ends).collect()
+    }
+    fn fold<T: Copy>(x: &[T], offsets: &[u32], start: T, step: fn(T, T) -> T) -> Vec<T> {
+        let segments = offsets.windows(2).map(|ends| &x[ends[0] as usize..ends[1] as usize]);
+        segments.map(|segment| segment.iter().copied().fold(start, step)).collect()
+    }
+    fn check<T: Arithmetic, B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
+        // These give teams of a lane, a few lanes, a warp and a block.
+        for offsets in [2, 30, 400, 4000].map(offsets) {
+            let x = T::exact(offsets[40] as usize + 2);
+            let (placed, mut out) = (rig.place(&x, 1)?, rig.room(40, 1)?);
+            algo::segmented_sum(
+                &rig.stream,
+                &mut out.view_mut(),
+                &placed.view(),
+                &rig.stream.upload(&offsets)?,
+            )?;
+            out.assert_holds(&fold(&x, &offsets, T::zeroed(), T::plus), "segmented_sum");
+        }
+        Ok(())
+    }
+    each_number!(check(rig));
+
+    let (stream, offsets) = (&rig.stream, offsets(100));
+    let wide = stream.upload(&offsets.iter().copied().map(u64::from).collect::<Vec<_>>())?;
+    let x = random::<i64>(offsets[40] as usize);
+    let (items, mut out) = (stream.upload(&x)?, rig.room(40, 0)?);
+    algo::segmented_min(stream, &mut out.view_mut(), &items, &wide)?;
+    out.assert_holds(&fold(&x, &offsets, i64::MAX, i64::min), "segmented_min");
+    algo::segmented_max(stream, &mut out.view_mut(), &items, &wide)?;
+    out.assert_holds(&fold(&x, &offsets, i64::MIN, i64::max), "segmented_max");
+    // SAFETY: the operator only computes.
+    unsafe {
+        algo::segmented_reduce(
+            stream,
+            &mut out.view_mut(),
+            &items,
+            &wide,
+            &Operator::new(0, "a ^ b"),
+        )?
+    };
+    out.assert_holds(&fold(&x, &offsets, 0, |a, b| a ^ b), "segmented_reduce");
+    Ok(())
+}

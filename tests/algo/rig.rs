@@ -43,10 +43,7 @@ impl<B: GpuBackend> Rig<B> {
 
     /// 0, 1, and those around the edges of a warp, a block and the first tiles.
     pub fn lengths(&self, threads: usize, tile: usize) -> Vec<usize> {
-        let mut edges = vec![1, 32, 64, threads, tile, 2 * tile];
-        if self.is_gpu() {
-            edges.extend([32 * tile, 300 * tile]);
-        }
+        let edges = [1, 32, 64, threads, tile, 2 * tile];
         let mut lengths: Vec<_> = edges.iter().flat_map(|edge| edge - 1..=edge + 1).collect();
         lengths.push(5 * tile + 77);
         lengths.sort_unstable();
@@ -57,6 +54,12 @@ impl<B: GpuBackend> Rig<B> {
     /// As [`lengths`](Self::lengths), for a tile that is measured in runs of 16 bytes.
     pub fn lengths_of<T>(&self, tile: Tile) -> Vec<usize> {
         self.lengths(tile.threads, tile.threads * (tile.per_thread * 16 / size_of::<T>()).max(1))
+    }
+
+    /// A length at which tiles of 32-bit items form more groups than a scan reads at once.
+    pub fn many_groups(&self, tile: Tile) -> usize {
+        let group = tile.threads.min(self.stream.device().info().warp_size as usize);
+        (self.tuning.scan_window + 2) * group * tile.threads * tile.per_thread * 4 + 5
     }
 
     /// `items` on the device, `offset` items into a buffer that has more on both sides.

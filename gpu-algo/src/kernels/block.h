@@ -72,43 +72,6 @@ __device__ __forceinline__ Pack<T> load_pack(const T* first) {
     return pack;
 }
 
-// Accesses to a word that other blocks use at the same time.
-template <class T>
-__device__ __forceinline__ T load_shared_word(const T* address) {
-#if defined(ANYGPU_HOST)
-    return __atomic_load_n(address, __ATOMIC_RELAXED);
-#elif defined(ANYGPU_HIP)
-    return __hip_atomic_load(address, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
-#elif __CUDA_ARCH__ >= 700
-    T word;
-    if constexpr (sizeof(T) == 8) {
-        asm volatile("ld.relaxed.gpu.u64 %0, [%1];" : "=l"(word) : "l"(address) : "memory");
-    } else {
-        asm volatile("ld.relaxed.gpu.u32 %0, [%1];" : "=r"(word) : "l"(address) : "memory");
-    }
-    return word;
-#else
-    return *static_cast<const volatile T*>(address);
-#endif
-}
-
-template <class T>
-__device__ __forceinline__ void store_shared_word(T* address, T word) {
-#if defined(ANYGPU_HOST)
-    __atomic_store_n(address, word, __ATOMIC_RELAXED);
-#elif defined(ANYGPU_HIP)
-    __hip_atomic_store(address, word, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
-#elif __CUDA_ARCH__ >= 700
-    if constexpr (sizeof(T) == 8) {
-        asm volatile("st.relaxed.gpu.u64 [%0], %1;" : : "l"(address), "l"(word) : "memory");
-    } else {
-        asm volatile("st.relaxed.gpu.u32 [%0], %1;" : : "l"(address), "r"(word) : "memory");
-    }
-#else
-    *static_cast<volatile T*>(address) = word;
-#endif
-}
-
 // Combines the values of each `team` neighbouring lanes, in order. The team's first lane gets it.
 template <class T, class Combine>
 __device__ __forceinline__ T warp_reduce(T value, Combine combine, unsigned team = lanes) {

@@ -26,10 +26,7 @@ constexpr Terms terms = Terms::items;
 // chain.h and tile.h
 constexpr unsigned backoff_nanoseconds = 100;
 constexpr unsigned window = 8;
-constexpr unsigned prefetch_tiles = 0;
-
-// scan.cu
-constexpr bool is_inclusive = false;
+constexpr unsigned prefetch_bytes = 0;
 
 // select.cu
 using Flag = uint8_t;
@@ -44,10 +41,11 @@ constexpr unsigned resident_blocks = 1;
 
 // permute.cu
 constexpr bool is_gather = true;
+constexpr unsigned words = 1;
 
-// for_each.cu
+// parallel_for.cu and functor.cu
 using Functor = Code;
-using Given = Code;
+constexpr bool is_by_value = true;
 constexpr unsigned axes = 1;
 constexpr bool has_output = true;
 

@@ -1,0 +1,88 @@
+// CUB's primitives behind one C function, for `cargo bench --bench primitives`:
+//
+//   nvcc -O3 -arch=native -shared -Xcompiler -fPIC benches/peers/cub.cu -o libcub_peer.so
+//
+// CUB gets its best case: 32-bit lengths, scratch memory that is allocated once, and sorts that may
+// overwrite their input.
+#include <cub/device/device_radix_sort.cuh>
+#include <cub/device/device_reduce.cuh>
+#include <cub/device/device_scan.cuh>
+#include <cub/device/device_select.cuh>
+#include <cub/version.cuh>
+
+#include <cstdint>
+
+// These three have twins in `benches/primitives/cub.rs`.
+enum class Work : int { sum, exclusive_sum, select_if, select_flagged, sort, sort_by_key };
+enum class Type : int { u32, u64, f64 };
+
+struct Job {
+    Work work;
+    Type type;
+    int count;
+    void* items;
+    void* output;
+    uint32_t* values;
+    uint32_t* spare_values;
+    const uint8_t* flags;
+    // The predicate of `select_if` is `item < *limit`. It is host memory.
+    const void* limit;
+    // Device memory for a sum or a count, and pinned memory that a sum is copied to.
+    void* answer;
+    void* host_answer;
+};
+
+namespace {
+
+template <class T>
+struct Below {
+    T limit;
+    __device__ bool operator()(T item) const { return item < limit; }
+};
+
+template <class T>
+cudaError_t queue(const Job& job, void* scratch, size_t& bytes, cudaStream_t stream) {
+    T* items = static_cast<T*>(job.items);
+    T* output = static_cast<T*>(job.output);
+    int* selected = static_cast<int*>(job.answer);
+    // The passes are even in number, so a sort ends in the buffer that it started in.
+    cub::DoubleBuffer<T> keys(items, output);
+    cub::DoubleBuffer<uint32_t> values(job.values, job.spare_values);
+    constexpr int bits = 8 * sizeof(T);
+    switch (job.work) {
+    case Work::sum: {
+        T* sum = static_cast<T*>(job.answer);
+        cudaError_t status = cub::DeviceReduce::Sum(scratch, bytes, items, sum, job.count, stream);
+        if (status != cudaSuccess || !scratch) return status;
+        return cudaMemcpyAsync(job.host_answer, sum, sizeof(T), cudaMemcpyDeviceToHost, stream);
+    }
+    case Work::exclusive_sum:
+        return cub::DeviceScan::ExclusiveSum(scratch, bytes, items, output, job.count, stream);
+    case Work::select_if: {
+        Below<T> below{*static_cast<const T*>(job.limit)};
+        return cub::DeviceSelect::If(scratch, bytes, items, output, selected, job.count, below, stream);
+    }
+    case Work::select_flagged:
+        return cub::DeviceSelect::Flagged(scratch, bytes, items, job.flags, output, selected,
+                                          job.count, stream);
+    case Work::sort:
+        return cub::DeviceRadixSort::SortKeys(scratch, bytes, keys, job.count, 0, bits, stream);
+    case Work::sort_by_key:
+        return cub::DeviceRadixSort::SortPairs(scratch, bytes, keys, values, job.count, 0, bits, stream);
+    }
+    return cudaErrorInvalidValue;
+}
+
+}  // namespace
+
+extern "C" int cub_version() { return CUB_VERSION; }
+
+// With no `scratch`, sets `bytes` to what the job needs. Otherwise runs it and waits for it.
+extern "C" int cub_run(const Job* job, void* scratch, size_t* bytes) {
+    static cudaStream_t stream = nullptr;
+    cudaError_t status = stream ? cudaSuccess : cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+    if (status != cudaSuccess) return status;
+    auto typed = job->type == Type::u32 ? queue<uint32_t> : job->type == Type::u64 ? queue<uint64_t> : queue<double>;
+    status = typed(*job, scratch, *bytes, stream);
+    return status == cudaSuccess && scratch ? cudaStreamSynchronize(stream) : status;
+}

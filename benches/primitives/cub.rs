@@ -1,0 +1,103 @@
+//! CUB, from the library that nvcc makes of `peers/cub.cu`. The types here have twins there.
+
+use std::ffi::{c_int, c_void};
+
+use anygpu::DevicePtr;
+use libloading::Library;
+
+use crate::support::{self, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(i32)]
+pub enum Work {
+    Sum,
+    ExclusiveSum,
+    SelectIf,
+    SelectFlagged,
+    Sort,
+    SortByKey,
+}
+
+impl Work {
+    pub const ALL: [Self; 6] = [
+        Self::Sum,
+        Self::ExclusiveSum,
+        Self::SelectIf,
+        Self::SelectFlagged,
+        Self::Sort,
+        Self::SortByKey,
+    ];
+
+    pub fn name(self) -> &'static str {
+        ["sum", "exclusive_sum", "select_if", "select", "sort", "sort_by_key"][self as usize]
+    }
+}
+
+#[repr(i32)]
+pub enum Type {
+    U32,
+    U64,
+    F64,
+}
+
+#[repr(C)]
+pub struct Job {
+    pub work: Work,
+    pub item: Type,
+    pub count: c_int,
+    pub items: DevicePtr,
+    pub output: DevicePtr,
+    pub values: DevicePtr,
+    pub spare_values: DevicePtr,
+    pub flags: DevicePtr,
+    pub limit: *const c_void,
+    pub answer: DevicePtr,
+    pub host_answer: DevicePtr,
+}
+
+pub struct Cub {
+    version: extern "C" fn() -> c_int,
+    run: unsafe extern "C" fn(&Job, DevicePtr, &mut usize) -> c_int,
+    _library: Library,
+}
+
+impl Cub {
+    /// Loads the library that `CUB_PEER` names, or else builds one with the `nvcc` on the path.
+    pub fn load() -> Result<Self> {
+        let (path, _folder) = match std::env::var_os("CUB_PEER") {
+            Some(path) => (path.into(), None),
+            None => {
+                let flags = ["-O3", "-arch=native", "-shared", "-Xcompiler", "-fPIC"];
+                let folder =
+                    support::build_peer("nvcc", &flags, "cub.cu", include_str!("../peers/cub.cu"))?;
+                (folder.path().join("peer.out"), Some(folder))
+            }
+        };
+        // SAFETY: it is a build of `cub.cu`, whose functions have these types.
+        unsafe {
+            let library = Library::new(&path)?;
+            Ok(Self {
+                version: *library.get("cub_version")?,
+                run: *library.get("cub_run")?,
+                _library: library,
+            })
+        }
+    }
+
+    pub fn version(&self) -> String {
+        let number = (self.version)();
+        format!("{}.{}.{}", number / 100_000, number / 100 % 1000, number % 100)
+    }
+
+    /// With null `scratch`, returns the bytes that `job` needs. Otherwise runs it and waits.
+    ///
+    /// # Safety
+    /// The job's arrays have `count` items, `scratch` has `bytes`, and nothing else is using them.
+    pub unsafe fn run(&self, job: &Job, scratch: DevicePtr, mut bytes: usize) -> Result<usize> {
+        // SAFETY: passed on to the caller.
+        match unsafe { (self.run)(job, scratch, &mut bytes) } {
+            0 => Ok(bytes),
+            code => Err(format!("CUB failed on {:?} with CUDA error {code}", job.work).into()),
+        }
+    }
+}

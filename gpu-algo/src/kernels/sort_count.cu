@@ -1,0 +1,79 @@
+// The first kernel of a sort. In one read of the keys, it finds where each digit of each pass starts.
+#include "radix.h"
+
+namespace algo {
+
+constexpr unsigned most_passes = sizeof(Key);
+// Lanes count in several copies of each histogram, so that fewer meet in one bank.
+constexpr unsigned copies = 32 / most_passes;
+constexpr unsigned packs_in_flight = 4;
+
+// `totals` and `arrivals` are zero before and after. `posts` is made ready for the first pass.
+__global__ void __launch_bounds__(threads)
+sort_count(const Key* keys, size_t count, Key flip_all, Key flip_negative, unsigned begin, unsigned end,
+           uint64_t* totals, unsigned* arrivals, Count* starts, Count* posts, size_t post_count) {
+    __shared__ unsigned counts[most_passes * digits][copies];
+    const Flips flips{flip_all, flip_negative};
+    const unsigned passes = (end - begin + digit_bits - 1) / digit_bits;
+    for (unsigned at = threadIdx.x; at < most_passes * digits * copies; at += threads) {
+        counts[at / copies][at % copies] = 0;
+    }
+    for (size_t at = gpu::index(); at < post_count; at += gpu::stride()) posts[at] = odd_pass;
+    sync_block();
+
+    const Key sorted_bits = ~Key(0) >> (key_bits - (end - begin));
+    const auto tally = [&](Key key) {
+        const Key bits = flips.encode(key) >> begin & sorted_bits;
+#pragma unroll
+        for (unsigned pass = 0; pass < most_passes; ++pass) {
+            const unsigned digit = unsigned(bits >> pass * digit_bits) % digits;
+            if (pass < passes) atomicAdd(&counts[pass * digits + digit][lane() % copies], 1u);
+        }
+    };
+    // The order does not matter, so the keys before the first aligned one go with the last few.
+    constexpr unsigned round_size = threads * packs_in_flight * Pack<Key>::size;
+    const size_t head = overlap(0, -reinterpret_cast<uintptr_t>(keys) % 16 / sizeof(Key), count);
+    const size_t rounds = (count - head) / round_size;
+    for (size_t round = blockIdx.x; round < rounds; round += gridDim.x) {
+        const Key* first = keys + head + round * round_size + threadIdx.x * Pack<Key>::size;
+        Pack<Key> packs[packs_in_flight];
+#pragma unroll
+        for (unsigned at = 0; at < packs_in_flight; ++at) {
+            packs[at] = load_pack<true>(first + at * threads * Pack<Key>::size);
+        }
+#pragma unroll
+        for (const Pack<Key>& pack : packs) {
+#pragma unroll
+            for (Key key : pack.items) tally(key);
+        }
+    }
+    for (size_t at = gpu::index(); at < count - rounds * round_size; at += gpu::stride()) {
+        tally(keys[at < head ? at : at + rounds * round_size]);
+    }
+    sync_block();
+
+    for (unsigned bin = threadIdx.x; bin < passes * digits; bin += threads) {
+        uint64_t sum = 0;
+        for (unsigned copy : counts[bin]) sum += copy;
+        if (sum != 0) atomicAdd(totals + bin, sum);
+    }
+    if (!arrives_last(arrivals)) return;
+
+    // A warp takes each pass, and each of its lanes a run of digits.
+    constexpr unsigned per_lane = digits / lanes;
+    for (unsigned pass = warp(); pass < passes; pass += warps) {
+        const unsigned first = pass * digits + lane() * per_lane;
+        Count own[per_lane], sum = 0;
+#pragma unroll
+        for (unsigned at = 0; at < per_lane; ++at) sum += own[at] = Count(totals[first + at]);
+        Count start = warp_scan(sum, Sum()) - sum;
+#pragma unroll
+        for (unsigned at = 0; at < per_lane; ++at) {
+            totals[first + at] = 0;
+            starts[first + at] = start;
+            start += own[at];
+        }
+    }
+}
+
+}  // namespace algo

@@ -1,0 +1,64 @@
+//! The scratch memory of a stream, under graphs and threads.
+
+use anygpu::Result;
+use anygpu::algo;
+use anygpu::prelude::*;
+
+use crate::data::random;
+use crate::rig::Rig;
+
+fn wrapping_sum(x: &[u32]) -> u32 {
+    x.iter().copied().fold(0, u32::wrapping_add)
+}
+
+pub fn graphs_replay<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
+    let (stream, len) = (&rig.stream, if rig.is_gpu() { 100_000 } else { 9000 });
+    let (mut keys, mut flags) = (stream.zeros::<u32>(len)?, stream.zeros::<u8>(len)?);
+    let (mut sums, mut chosen) = (stream.zeros(len)?, stream.zeros(len)?);
+    let (mut total, mut count) = (stream.zeros(1)?, stream.zeros(1)?);
+    let (ends, mut extremes) = (stream.upload(&[0, len as u64 - 1])?, stream.zeros(2)?);
+    let graph = stream.capture(|stream| {
+        algo::sort(stream, &mut keys)?;
+        algo::gather(stream, &mut extremes, &keys, &ends)?;
+        algo::exclusive_sum(stream, &mut sums, &keys)?;
+        algo::select_into(stream, &mut count, &mut chosen, &keys, &flags)?;
+        algo::sum_into(stream, &mut total, &keys)
+    })?;
+    for round in 1..=3 {
+        let mut items = random(len + round)[round..].to_vec();
+        stream.write(&mut keys, &items)?;
+        stream
+            .write(&mut flags, &(0..len).map(|at| u8::from(at % round == 0)).collect::<Vec<_>>())?;
+        // SAFETY: the host borrows none of the graph's memory.
+        unsafe { graph.replay(stream)? };
+        items.sort_unstable();
+        assert_eq!(stream.download(&keys)?, items);
+        assert_eq!(stream.download(&extremes)?, [items[0], items[len - 1]]);
+        assert_eq!(stream.download(&sums)?[len - 1], wrapping_sum(&items[..len - 1]));
+        assert_eq!(stream.download(&total)?, [wrapping_sum(&items)]);
+        let kept = stream.download(&chosen.slice(..stream.download(&count)?[0] as usize)?)?;
+        assert_eq!(kept, items.into_iter().step_by(round).collect::<Vec<_>>());
+    }
+    Ok(())
+}
+
+pub fn threads_share_a_stream<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
+    let stream = &rig.stream;
+    let work = |thread: usize| -> Result<()> {
+        for round in 1..4 {
+            let mut items = random::<u32>(if rig.is_gpu() { 30_000 } else { 500 } * round + thread);
+            let (mut keys, mut sums) = (stream.upload(&items)?, stream.zeros(items.len())?);
+            algo::sort(stream, &mut keys)?;
+            algo::inclusive_sum(stream, &mut sums, &keys)?;
+            assert_eq!(algo::sum(stream, &keys)?, wrapping_sum(&items));
+            assert_eq!(stream.download(&sums)?.pop(), Some(wrapping_sum(&items)));
+            items.sort_unstable();
+            assert_eq!(stream.download(&keys)?, items);
+        }
+        Ok(())
+    };
+    std::thread::scope(|scope| {
+        let threads = [0, 1, 2].map(|thread| scope.spawn(move || work(thread)));
+        threads.into_iter().try_for_each(|thread| thread.join().unwrap())
+    })
+}
