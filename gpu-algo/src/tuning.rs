@@ -20,7 +20,7 @@ pub struct Tile {
 pub struct SortTile {
     /// It has at least a thread for each digit.
     pub tile: Tile,
-    /// The blocks that must fit a multiprocessor's registers.
+    /// The blocks that must fit a multiprocessor. The tile shrinks until they do.
     pub resident_blocks: usize,
 }
 
@@ -70,21 +70,21 @@ impl SortTile {
 impl Tuning {
     /// Chosen on a Hopper GPU, with `cargo bench --bench primitives -- tune`.
     pub const NVIDIA: Self = Self {
-        reduce: Tile::new(256, 4),
-        reduce_blocks: 8,
+        reduce: Tile::new(512, 4),
+        reduce_blocks: 4,
         scan: Tile::new(256, 9),
-        select: Tile::new(256, 8),
+        select: Tile::new(256, 9),
         sort: [
-            SortTile::new(384, 20, 3),
-            SortTile::new(384, 16, 3),
-            SortTile::new(384, 12, 2),
+            SortTile::new(256, 32, 3),
+            SortTile::new(384, 22, 2),
+            SortTile::new(384, 16, 2),
             SortTile::new(256, 8, 2),
         ],
         scan_window: 8,
         sort_window: 4,
-        backoff_nanoseconds: 100,
-        prefetch_bytes: 0,
-        sort_prefetch_bytes: 0,
+        backoff_nanoseconds: 0,
+        prefetch_bytes: 2 << 20,
+        sort_prefetch_bytes: 2 << 20,
         wide_sort_from: 1 << 30,
         sorts_with_rayon: false,
     };
@@ -99,8 +99,7 @@ impl Tuning {
             SortTile::new(256, 6, 1),
             SortTile::new(256, 3, 1),
         ],
-        prefetch_bytes: 0,
-        sort_prefetch_bytes: 0,
+        backoff_nanoseconds: 100,
         ..Self::NVIDIA
     };
 
@@ -110,7 +109,6 @@ impl Tuning {
         reduce_blocks: 8,
         scan: Tile::new(1, 2048),
         select: Tile::new(1, 2048),
-        backoff_nanoseconds: 0,
         sorts_with_rayon: true,
         ..Self::AMD
     };

@@ -21,7 +21,6 @@ pub const SMALL_TILES: Tuning = Tuning {
     sort: [SortTile::new(256, 2, 1); 4],
     scan_window: 2,
     sort_window: 2,
-    backoff_nanoseconds: 0,
     ..Tuning::NVIDIA
 };
 

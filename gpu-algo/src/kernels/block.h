@@ -65,10 +65,13 @@ __device__ __forceinline__ bool is_aligned(const void* address) {
 
 template <bool aligned, class T>
 __device__ __forceinline__ Pack<T> load_pack(const T* first) {
-    if constexpr (aligned) return *reinterpret_cast<const Pack<T>*>(first);
     Pack<T> pack;
+    if constexpr (aligned) {
+        pack = *reinterpret_cast<const Pack<T>*>(first);
+    } else {
 #pragma unroll
-    for (unsigned at = 0; at < Pack<T>::size; ++at) pack.items[at] = first[at];
+        for (unsigned at = 0; at < Pack<T>::size; ++at) pack.items[at] = first[at];
+    }
     return pack;
 }
 

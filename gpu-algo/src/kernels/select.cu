@@ -56,7 +56,7 @@ struct Part {
     __device__ __forceinline__ unsigned pack(bool wanted) const {
         // Reading a batch first lets its loads overlap, which the stores between them would forbid.
         constexpr unsigned batch = is_whole && per_thread % 4 == 0 ? 4 : 1;
-        unsigned kept = 0;
+        Packed* end = slots;
 #pragma unroll(is_whole ? per_thread : 1)
         for (unsigned row = 0; row < per_thread; row += batch) {
             Packed read[batch];
@@ -74,11 +74,11 @@ struct Part {
 #pragma unroll
             for (unsigned step = 0; step < batch; ++step) {
                 const Lanes keepers = ballot(keeps[step]);
-                if (keeps[step]) slots[kept + count_of(keepers & lanes_below())] = read[step];
-                kept += count_of(keepers);
+                if (keeps[step]) end[count_of(keepers & lanes_below())] = read[step];
+                end += count_of(keepers);
             }
         }
-        return kept;
+        return end - slots;
     }
 
     __device__ __forceinline__ void write(T* output, unsigned kept) const {

@@ -12,22 +12,22 @@ constexpr unsigned packs_in_flight = 4;
 __global__ void __launch_bounds__(threads)
 sort_count(const Key* keys, size_t count, Key flip_all, Key flip_negative, unsigned begin, unsigned end,
            uint64_t* totals, unsigned* arrivals, Count* starts, Count* posts, size_t post_count) {
-    __shared__ unsigned counts[most_passes * digits][copies];
+    __shared__ unsigned counts[most_passes * digits * copies];
     const Flips flips{flip_all, flip_negative};
     const unsigned passes = (end - begin + digit_bits - 1) / digit_bits;
-    for (unsigned at = threadIdx.x; at < most_passes * digits * copies; at += threads) {
-        counts[at / copies][at % copies] = 0;
-    }
+    for (unsigned at = threadIdx.x; at < most_passes * digits * copies; at += threads) counts[at] = 0;
     for (size_t at = gpu::index(); at < post_count; at += gpu::stride()) posts[at] = odd_pass;
     sync_block();
 
     const Key sorted_bits = ~Key(0) >> (key_bits - (end - begin));
+    unsigned* const own_copy = counts + lane() % copies;
+    // Passes that will not run are counted too, which is cheaper than a branch.
     const auto tally = [&](Key key) {
         const Key bits = flips.encode(key) >> begin & sorted_bits;
 #pragma unroll
         for (unsigned pass = 0; pass < most_passes; ++pass) {
             const unsigned digit = unsigned(bits >> pass * digit_bits) % digits;
-            if (pass < passes) atomicAdd(&counts[pass * digits + digit][lane() % copies], 1u);
+            atomicAdd(own_copy + (pass * digits + digit) * copies, 1u);
         }
     };
     // The order does not matter, so the keys before the first aligned one go with the last few.
@@ -54,7 +54,7 @@ sort_count(const Key* keys, size_t count, Key flip_all, Key flip_negative, unsig
 
     for (unsigned bin = threadIdx.x; bin < passes * digits; bin += threads) {
         uint64_t sum = 0;
-        for (unsigned copy : counts[bin]) sum += copy;
+        for (unsigned copy = 0; copy < copies; ++copy) sum += counts[bin * copies + copy];
         if (sum != 0) atomicAdd(totals + bin, sum);
     }
     if (!arrives_last(arrivals)) return;

@@ -11,6 +11,16 @@ namespace algo {
 constexpr unsigned part_size = lanes * per_thread;
 constexpr unsigned tile_size = warps * part_size;
 
+// A value that all lanes share, of which NVIDIA's compiler then knows nothing.
+template <class T>
+__device__ __forceinline__ T opaque(T value) {
+#ifdef ANYGPU_CUDA
+    return gpu::shfl(lane() == 0 ? value : T(0), 0);
+#else
+    return value;
+#endif
+}
+
 // The bits of one pass, which start at `shift` and stop short of `end`.
 struct Digit {
     unsigned shift;
@@ -41,28 +51,43 @@ __device__ __forceinline__ T sum_of_lower_digits(T value) {
     return lower;
 }
 
-// The lanes whose digit is the same as this one's.
-__device__ __forceinline__ Lanes lanes_with(unsigned digit) {
-    Lanes same = ~Lanes(0);
-#pragma unroll
-    for (unsigned bit = 1; bit < digits; bit *= 2) {
+// The lanes in which `bit` of the digit is as it is in this one.
+__device__ __forceinline__ Lanes agreeing_on(unsigned digit, unsigned bit,
+                                             [[maybe_unused]] int minus_one) {
 #ifdef ANYGPU_CUDA
-        // The compiler makes a select and a second test of the portable form.
-        unsigned agreeing;
-        asm volatile("{\n"
-                     ".reg .pred set;\n"
-                     "setp.ne.u32 set, %1, 0;\n"
-                     "vote.sync.ballot.b32 %0, set, 0xffffffff;\n"
-                     "@!set not.b32 %0, %0;\n"
-                     "}"
-                     : "=r"(agreeing)
-                     : "r"(digit & bit));
-        same &= agreeing;
+    // A pass is bound by the integer unit, so the complement is a multiply-add, which has another.
+    unsigned agreeing;
+    asm volatile("{\n"
+                 ".reg .pred set;\n"
+                 "setp.ne.u32 set, %1, 0;\n"
+                 "vote.sync.ballot.b32 %0, set, 0xffffffff;\n"
+                 "@!set mad.lo.s32 %0, %0, %2, %2;\n"
+                 "}"
+                 : "=r"(agreeing)
+                 : "r"(digit & 1 << bit), "r"(minus_one));
+    return agreeing;
 #else
-        const Lanes set = ballot(digit & bit);
-        same &= digit & bit ? set : ~set;
+    const Lanes set = ballot(digit >> bit & 1);
+    return digit >> bit & 1 ? set : ~set;
 #endif
-    }
+}
+
+__device__ __forceinline__ Lanes in_all_three(Lanes a, Lanes b, Lanes c) {
+#ifdef ANYGPU_CUDA
+    // The compiler would spend two instructions here. 0x80 is the truth table of a & b & c.
+    asm("lop3.b32 %0, %0, %1, %2, 0x80;" : "+r"(a) : "r"(b), "r"(c));
+    return a;
+#else
+    return a & b & c;
+#endif
+}
+
+// The lanes whose digit is the same as this one's.
+__device__ __forceinline__ Lanes lanes_with(unsigned digit, int minus_one) {
+    const auto on = [=](unsigned bit) { return agreeing_on(digit, bit, minus_one); };
+    Lanes same = on(0) & on(1);
+#pragma unroll
+    for (unsigned bit = 2; bit < digit_bits; bit += 2) same = in_all_three(same, on(bit), on(bit + 1));
     return same;
 }
 
@@ -120,7 +145,7 @@ sort_pass(Key* keys_out, const Key* keys_in, void* values_out, const void* value
     Key* const tile_keys = reinterpret_cast<Key*>(dynamic_room);
     Item* const tile_values = reinterpret_cast<Item*>(tile_keys + tile_size);
     const Flips flips{flip_all, flip_negative};
-    const Digit digit(begin + pass * digit_bits, end);
+    Digit digit(begin + pass * digit_bits, end);
     const Count parity = pass % 2 ? odd_pass : 0;
 
     if (threadIdx.x == 0) drawn = atomicInc(tickets, gridDim.x - 1);
@@ -168,13 +193,18 @@ sort_pass(Key* keys_out, const Key* keys_in, void* values_out, const void* value
     }
     sync_block();
 
+    // Working the digits out again is cheaper than a register for each.
+    digit.shift = opaque(digit.shift);
+    // The compiler would turn a multiplication by a known -1 back into an integer addition.
+    const int minus_one = opaque(-1);
+    const Lanes lanes_above = ~lanes_below() << 1;
 #pragma unroll
     for (unsigned row = 0; row < per_thread; ++row) {
         const unsigned own_digit = digit.of(keys[row]);
-        const Lanes same = lanes_with(own_digit);
+        const Lanes same = lanes_with(own_digit, minus_one);
         const unsigned place = own_places[own_digit] + count_of(same & lanes_below());
         sync_warp();
-        if (same >> lane() == 1) own_places[own_digit] = place + 1;
+        if ((same & lanes_above) == 0) own_places[own_digit] = place + 1;
         sync_warp();
         tile_keys[place] = keys[row];
         if (has_values) tile_values[place] = values[row];

@@ -93,9 +93,10 @@ impl<B: GpuBackend> Call<'_, B> {
         // The static arrays of `sort_pass`, with some to spare.
         let warps = threads / self.info().warp_size as usize;
         let fixed = (warps + 3) * DIGITS * size_of::<u32>();
-        let room = self.info().max_shared_memory.saturating_sub(fixed);
-        let per_thread = (room / (threads * record_bytes)).clamp(1, per_thread);
         let most_blocks = self.info().max_threads_per_multiprocessor as usize / threads;
+        let resident_blocks = chosen.resident_blocks.min(most_blocks).max(1);
+        let room = (self.info().max_shared_memory / resident_blocks).saturating_sub(fixed);
+        let per_thread = (room / (threads * record_bytes)).clamp(1, per_thread);
         let settings = &[
             ("Key", Value::of::<U>()),
             ("Count", Value::of::<C>()),
@@ -103,7 +104,7 @@ impl<B: GpuBackend> Call<'_, B> {
             ("has_values", Value::Switch(value.is_some())),
             ("threads", Value::Number(threads)),
             ("per_thread", Value::Number(per_thread)),
-            ("resident_blocks", Value::Number(chosen.resident_blocks.min(most_blocks).max(1))),
+            ("resident_blocks", Value::Number(resident_blocks)),
             ("window", Value::Number(self.tuning.sort_window)),
             ("backoff_nanoseconds", Value::Number(self.tuning.backoff_nanoseconds)),
             ("prefetch_bytes", Value::Number(self.tuning.sort_prefetch_bytes)),
