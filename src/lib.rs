@@ -60,4 +60,7 @@ mod manual {
     mod porting {}
     #[doc = include_str!("../docs/scaling.md")]
     mod scaling {}
+    #[cfg(feature = "algo")]
+    #[doc = include_str!("../docs/primitives.md")]
+    mod primitives {}
 }

@@ -37,7 +37,7 @@ impl Variant {
 
     fn apply(&self, device: &Device<Cuda>) -> Result {
         // SAFETY: whoever tunes keeps to the limits in `Tuning`'s documentation.
-        Ok(unsafe { self.tuning.apply(device)? })
+        unsafe { self.tuning.apply(device) }.map_err(Into::into)
     }
 }
 

@@ -173,8 +173,8 @@ impl<T: Item> Arrays<T> {
         };
         // SAFETY: with no scratch memory it touches no array.
         let scratch = stream.zeros::<u8>(unsafe { cub.run(&job, DevicePtr::NULL, 0)? })?;
-        // SAFETY: the arrays have `len` items, and `time` leaves the device idle.
         let run_cub = |_: &mut Side<T>| {
+            // SAFETY: the arrays have `len` items, and `time` leaves the device idle.
             unsafe { cub.run(&job, scratch.device_ptr(), scratch.len()) }.map(drop)
         };
         let rounds = ((1 << 29) / len).clamp(11, 301);

@@ -10,8 +10,6 @@ using Answer = Choose<terms == Terms::placed, uint64_t, Item>;
 // The user's code reads item by item, so there neighbouring lanes take neighbouring items.
 constexpr unsigned run = terms == Terms::code && !is_serial ? 1 : Pack<Item>::size;
 constexpr unsigned tile_size = threads * per_thread * run;
-// A lone thread needs many independent totals to fill the CPU's vector units.
-constexpr unsigned total_count = is_serial ? per_thread * run : 1;
 
 // It is a template so that only the branch for `terms` is compiled.
 template <class T, class Term = Partial, class UserCode = Code>
@@ -46,18 +44,18 @@ struct Input {
         }
     }
 
-    // Adds this thread's share of a whole tile to `totals`.
+    // Adds this thread's share of a whole tile to `total`. All its loads are in flight at once.
     template <bool aligned>
-    __device__ __forceinline__ void add_tile(size_t start, Partial* totals) const {
-        Partial loaded[per_thread * run];
+    __device__ __forceinline__ Term add_tile(Term total, size_t start) const {
+        Term loaded[per_thread * run];
 #pragma unroll
         for (unsigned round = 0; round < per_thread; ++round) {
-            size_t index = start + (round * threads + threadIdx.x) * run;
-            if constexpr (terms == Terms::code || is_serial) {
-                for (unsigned at = 0; at < run; ++at) loaded[round * run + at] = (*this)[index + at];
+            const size_t index = start + (round * threads + threadIdx.x) * run;
+            if constexpr (terms == Terms::code) {
+                loaded[round] = code(index);
             } else {
-                Pack<T> items = load_pack<aligned>(first + index);
-                Pack<T> others = load_pack<aligned>(second + index);
+                const Pack<T> items = load_pack<aligned>(first + index);
+                const Pack<T> others = load_pack<aligned>(second + index);
 #pragma unroll
                 for (unsigned at = 0; at < run; ++at) {
                     loaded[round * run + at] = term(items.items[at], others.items[at], index + at);
@@ -65,8 +63,44 @@ struct Input {
             }
         }
 #pragma unroll
-        for (unsigned at = 0; at < per_thread * run; ++at) {
-            totals[at % total_count] = Operator()(totals[at % total_count], loaded[at]);
+        for (const Term& next : loaded) total = Operator()(total, next);
+        return total;
+    }
+
+    // This thread's share of the first `tiles`, which the blocks take in turn.
+    __device__ __forceinline__ Term add_in_turns(Term total, size_t tiles) const {
+        const bool aligned = is_aligned(first) && is_aligned(second);
+        for (size_t tile = blockIdx.x; tile < tiles; tile += gridDim.x) {
+            const size_t start = tile * tile_size;
+            total = aligned ? add_tile<true>(total, start) : add_tile<false>(total, start);
+        }
+        return total;
+    }
+
+    // The same for a block of one thread. A CPU wants one long run for its prefetcher, and many
+    // independent totals for its vector units.
+    __device__ __forceinline__ Term add_one_run(Term identity, size_t tiles) const {
+        const size_t share = (tiles + gridDim.x - 1) / gridDim.x;
+        const size_t end = (blockIdx.x + 1) * share < tiles ? (blockIdx.x + 1) * share : tiles;
+        Term totals[tile_size];
+        for (Term& total : totals) total = identity;
+        for (size_t tile = blockIdx.x * share; tile < end; ++tile) {
+#ifdef ANYGPU_HOST
+#pragma GCC unroll 4
+#endif
+            for (size_t at = 0; at < tile_size; ++at) {
+                totals[at] = Operator()(totals[at], (*this)[tile * tile_size + at]);
+            }
+        }
+        for (unsigned at = 1; at < tile_size; ++at) totals[0] = Operator()(totals[0], totals[at]);
+        return totals[0];
+    }
+
+    __device__ __forceinline__ Term add_tiles(Term identity, size_t tiles) const {
+        if constexpr (is_serial) {
+            return add_one_run(identity, tiles);
+        } else {
+            return add_in_turns(identity, tiles);
         }
     }
 };
@@ -79,23 +113,8 @@ reduce(const Item* first, const Item* second, size_t count, Item neutral, void* 
     const Operator combine{};
     const Partial identity = input.identity(neutral);
 
-    Partial totals[total_count];
-    for (Partial& total : totals) total = identity;
-    // Blocks take turns on a GPU. A CPU's prefetcher wants each to read one long run.
     const size_t tiles = count / tile_size;
-    const size_t share = (tiles + gridDim.x - 1) / gridDim.x;
-    const size_t end = is_serial && (blockIdx.x + 1) * share < tiles ? (blockIdx.x + 1) * share : tiles;
-    const bool aligned = is_serial || (is_aligned(first) && is_aligned(second));
-    for (size_t tile = blockIdx.x * (is_serial ? share : 1); tile < end;
-         tile += is_serial ? 1 : gridDim.x) {
-        if (aligned) {
-            input.add_tile<true>(tile * tile_size, totals);
-        } else {
-            input.add_tile<false>(tile * tile_size, totals);
-        }
-    }
-    Partial total = totals[0];
-    for (unsigned at = 1; at < total_count; ++at) total = combine(total, totals[at]);
+    Partial total = input.add_tiles(identity, tiles);
     for (size_t index = tiles * tile_size + gpu::index(); index < count; index += gpu::stride()) {
         total = combine(total, input[index]);
     }
