@@ -59,11 +59,21 @@ impl Meter<'_> {
         Ok(())
     }
 
-    fn bandwidth(&mut self, name: &'static str, bytes: usize, work: impl FnMut() -> anygpu::Result<()>) -> anygpu::Result<()> {
+    fn bandwidth(
+        &mut self,
+        name: &'static str,
+        bytes: usize,
+        work: impl FnMut() -> anygpu::Result<()>,
+    ) -> anygpu::Result<()> {
         self.measure((name, "GB/s"), |seconds| bytes as f64 / seconds / 1e9, 2, work)
     }
 
-    fn latency(&mut self, name: &'static str, count: u32, work: impl FnMut() -> anygpu::Result<()>) -> anygpu::Result<()> {
+    fn latency(
+        &mut self,
+        name: &'static str,
+        count: u32,
+        work: impl FnMut() -> anygpu::Result<()>,
+    ) -> anygpu::Result<()> {
         self.measure((name, "us"), |seconds| seconds * 1e6, count, work)
     }
 }
@@ -73,20 +83,26 @@ fn measure(device: &Device<Auto>, bytes: usize) -> anygpu::Result<Vec<Measuremen
     let mut meter = Meter { stream, results: Vec::new() };
     let n = bytes / size_of::<f64>();
     let mut slice: Vec<f64> = (0..n).map(|index| index as f64).collect();
-    let (a, mut b, mut c) = (stream.zeros::<f64>(n)?, stream.upload(&slice)?, stream.upload(&slice)?);
+    let (a, mut b, mut c) =
+        (stream.zeros::<f64>(n)?, stream.upload(&slice)?, stream.upload(&slice)?);
     let mut pinned = stream.pinned::<f64>(n)?;
 
     // SAFETY: the kernel touches the first `items` of each array, and they have `n`.
-    let triad = |on: &Stream<Auto>, items| unsafe { kernels.triad(on, Launch::over(items), a.alias(), &b, &c, items) };
+    let triad = |on: &Stream<Auto>, items| unsafe {
+        kernels.triad(on, Launch::over(items), a.alias(), &b, &c, items)
+    };
     meter.bandwidth("triad", 3 * bytes, || triad(stream, n))?;
     meter.latency("launch", 2000, || triad(stream, 1))?;
-    meter.latency("launch_and_wait", 200, || triad(stream, 1).and_then(|()| stream.synchronize()))?;
+    meter
+        .latency("launch_and_wait", 200, || triad(stream, 1).and_then(|()| stream.synchronize()))?;
     let graph = stream.capture(|on| (0..GRAPH_KERNELS).try_for_each(|_| triad(on, 1)))?;
     let per_kernel = |seconds| seconds * 1e6 / GRAPH_KERNELS as f64;
     // SAFETY: as above, and the host borrows none of that memory.
     meter.measure(("launch_in_graph", "us"), per_kernel, 20, || unsafe { graph.replay(stream) })?;
     // SAFETY: the memory is never read.
-    meter.latency("allocate_and_drop", 10_000, || unsafe { stream.uninit::<u8>(1 << 20) }.map(drop))?;
+    meter.latency("allocate_and_drop", 10_000, || {
+        unsafe { stream.uninit::<u8>(1 << 20) }.map(drop)
+    })?;
 
     meter.bandwidth("copy_on_device", 2 * bytes, || stream.copy(&mut b, &c))?;
     meter.bandwidth("download_pinned", bytes, || stream.copy(&mut pinned, &c))?;
@@ -103,22 +119,35 @@ pub fn run(arguments: &Arguments) -> Verdict {
     let bytes = arguments.size.map_or(usual.min(free >> 23).max(1), |size| size as usize) << 20;
     if bytes > free / 4 {
         let (size, free) = (output::bytes(bytes as u64), output::bytes(free as u64));
-        return Err(format!("arrays of {size} do not fit the {free} that is free; pass a smaller --size").into());
+        return Err(format!(
+            "arrays of {size} do not fit the {free} that is free; pass a smaller --size"
+        )
+        .into());
     }
     let results = measure(&device, bytes)?;
     if arguments.json {
-        let describe = |Measurement { name, unit, values: [least, median, most] }: &Measurement| {
+        let describe = |measurement: &Measurement| {
+            let Measurement { name, unit, values: [least, median, most] } = measurement;
             json!({ "name": name, "unit": unit, "median": median, "least": least, "most": most })
         };
-        let measurements: Vec<_> = results.iter().map(describe).collect();
-        output::json(&json!({ "device": device.to_string(), "array_bytes": bytes, "measurements": measurements }))?;
+        output::json(&json!({
+            "device": device.to_string(),
+            "array_bytes": bytes,
+            "measurements": results.iter().map(describe).collect::<Vec<_>>(),
+        }))?;
     } else {
-        output::line(format_args!("{device}, arrays of {}, {ROUNDS} rounds\n", output::bytes(bytes as u64)))?;
+        output::line(format_args!(
+            "{device}, arrays of {}, {ROUNDS} rounds\n",
+            output::bytes(bytes as u64)
+        ))?;
         let row = |Measurement { name, unit, values }: &Measurement| {
             let [least, median, most] = values.map(|value| format!("{value:.3}"));
             [name.replace('_', " "), median, (*unit).to_owned(), least, most]
         };
-        output::table(["work", "median", "unit", "least", "most"], &results.iter().map(row).collect::<Vec<_>>())?;
+        output::table(
+            ["work", "median", "unit", "least", "most"],
+            &results.iter().map(row).collect::<Vec<_>>(),
+        )?;
     }
     Ok(true)
 }
