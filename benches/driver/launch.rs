@@ -17,10 +17,9 @@ pub fn run(bench: &Bench) -> Result {
 }
 
 fn small_kernels(bench: &Bench) -> Result {
-    // A saxpy of this many items takes about 20 µs on an H100.
-    let (tiny, medium) = (256, 5 << 20);
+    let (tiny, large) = (256, 16 << 20);
     let (stream, raw_stream) = (bench.device.new_stream()?, RawStream::new()?);
-    let (x, y) = (stream.upload(&vec![1.0f32; medium])?, stream.upload(&vec![1.0f32; medium])?);
+    let (x, y) = (stream.upload(&vec![1.0f32; large])?, stream.upload(&vec![1.0f32; large])?);
     stream.synchronize()?;
     let saxpy = bench.raw.function("saxpy")?;
     let (x_address, y_address, scale) = (address(&x), address(&y), 1e-3f32);
@@ -69,6 +68,11 @@ fn small_kernels(bench: &Bench) -> Result {
     )?;
     row("The same, host time alone, 500 in a row", a, "`cuLaunchKernel`", b);
 
+    let mut medium = large / 4;
+    for _ in 0..4 {
+        let seconds = time(200, || raw(medium), finish_raw)?;
+        medium = large.min((medium as f64 * (20e-6 / seconds).sqrt()) as usize);
+    }
     let [a, b] = interleave(
         15,
         [&mut || time(1000, || Ok(ours(&stream, medium)?), finish_ours), &mut || {

@@ -71,9 +71,14 @@ __device__ __forceinline__ void anygpu_note(AnygpuHidden launch) {
 #ifdef ANYGPU_HOST
     (void)launch;
 #else
-    unsigned place = threadIdx.x | threadIdx.y | threadIdx.z | blockIdx.x | blockIdx.y | blockIdx.z;
-    if (place == 0 && launch.slot) {
-        *static_cast<volatile unsigned long long*>(launch.slot) = launch.number;
+    // Most blocks leave at the first test. The empty `asm` keeps the compiler from folding the two
+    // into one, which makes every thread read five more special registers.
+    if (__builtin_expect(blockIdx.x == 0, 0)) {
+        asm volatile("");
+        unsigned place = threadIdx.x | threadIdx.y | threadIdx.z | blockIdx.y | blockIdx.z;
+        if (place == 0 && launch.slot) {
+            *static_cast<volatile unsigned long long*>(launch.slot) = launch.number;
+        }
     }
 #endif
 }
