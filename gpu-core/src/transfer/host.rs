@@ -33,7 +33,7 @@ unsafe fn raw_bytes_mut<T>(items: &mut [T]) -> &mut [MaybeUninit<u8>] {
 
 impl<B: GpuBackend> Stream<B> {
     /// Copies `src` to `dst`, in stream order. The call is finished with `src` when it returns; up
-    /// to 256 KiB, it does not wait for the stream to get there.
+    /// to 64 KiB, it does not wait for the stream to get there.
     ///
     /// # Errors
     /// `InvalidArgument` if the lengths differ, `dst` is of another device, or in a capture.

@@ -13,8 +13,8 @@ use crate::order::{Fence, Fences, Operation, Queue};
 use crate::trace::Activity;
 use crate::{ErrorKind, Result};
 
-/// The largest upload that is parked rather than waited for.
-const SMALL_UPLOAD: usize = 256 << 10;
+/// The largest upload that is parked. Above it the driver wins, by overlapping its two copies.
+const SMALL_UPLOAD: usize = 64 << 10;
 const CACHE_LINE: usize = 64;
 
 #[derive(Clone, Copy)]
@@ -58,6 +58,18 @@ impl Slot {
             // SAFETY: the region's history keeps and orders it, and the fence keeps the slot.
             unsafe { driver.memcpy_async(dst, src, region.bytes, kind, ticket.stream) }
         })
+    }
+
+    /// Whether the slot that is being filled has no other holder than its rack, and no copy left.
+    fn is_spent(self: &Arc<Self>, driver: Driver<'_>) -> bool {
+        if Arc::strong_count(self) > 2 {
+            return false;
+        }
+        // Pairs with the release in the last holder's drop, as `Arc::get_mut` would.
+        std::sync::atomic::fence(std::sync::atomic::Ordering::Acquire);
+        let mut fences = self.fences.lock();
+        fences.retain(|fence| driver.context.queues.pending(fence).is_some());
+        fences.is_empty()
     }
 
     /// Waits for the copies that use this slot.
@@ -124,6 +136,12 @@ pub(super) fn park(driver: Driver<'_>, queue: &Queue, dst: &Region, src: &[u8]) 
     let staging = &driver.context.staging;
     let room = src.len().next_multiple_of(CACHE_LINE);
     let mut filling = lock(&staging.filling);
+    // A slot whose uploads are all known to be done starts again, where the CPU's cache is warm.
+    if let Some((slot, used)) = filling.as_mut().filter(|_| room > CACHE_LINE)
+        && slot.is_spent(driver)
+    {
+        *used = 0;
+    }
     let (slot, offset) = match filling.take().filter(|(_, used)| used + room <= SHARED.bytes) {
         Some(current) => current,
         None => {
