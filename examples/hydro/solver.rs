@@ -201,7 +201,8 @@ pub fn memory_needed(device: &DeviceInfo, deck: &Deck, ranks: usize) -> f64 {
 /// Long runs repeat less work at their ends, but a GPU also needs enough of them to fill it.
 fn choose_run_length(device: &DeviceInfo, block: &Block) -> [usize; 2] {
     const THREADS_PER_MULTIPROCESSOR: usize = 512;
-    const LONGEST_ON_GPU: [usize; 2] = [8, 16];
+    // Along x, neighbouring threads are a run apart, so long runs spoil coalescing.
+    const LONGEST_ON_GPU: [usize; 2] = [2, 32];
     const ON_CPU: [usize; 2] = [64, 32];
     if device.is_cpu {
         return ON_CPU;

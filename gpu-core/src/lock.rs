@@ -1,8 +1,9 @@
 //! Locks. None is poisoned: the data behind each is whole at every point that can panic.
 //!
 //! They are taken in this order: a module's symbols or a graph, the staging slots, a queue's order,
-//! the record of a fault or a timeline, and then the rest, which call no back end. Of those, a history, a slot, a
-//! pool and the graveyard take the table of queues, and the peak takes a shelf; those two are last.
+//! the record of a fault or a timeline, and then the rest, which call no back end. Of those, a
+//! history, a slot, a pool and the graveyard take the table of queues, and the peak takes a shelf;
+//! those two are last.
 
 use std::cell::UnsafeCell;
 use std::marker::PhantomData;
