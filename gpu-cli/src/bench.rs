@@ -99,8 +99,8 @@ fn measure(device: &Device<Auto>, bytes: usize) -> anygpu::Result<Vec<Measuremen
     let per_kernel = |seconds| seconds * 1e6 / GRAPH_KERNELS as f64;
     // SAFETY: as above, and the host borrows none of that memory.
     meter.measure(("launch_in_graph", "us"), per_kernel, 20, || unsafe { graph.replay(stream) })?;
-    // SAFETY: the memory is never read.
     meter.latency("allocate_and_drop", 10_000, || {
+        // SAFETY: the memory is never read.
         unsafe { stream.uninit::<u8>(1 << 20) }.map(drop)
     })?;
 
