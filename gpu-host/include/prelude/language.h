@@ -6,7 +6,6 @@
 // The first architecture whose threads are scheduled independently, as fibers are.
 #define __CUDA_ARCH__ 700
 
-#define __global__
 #define __device__
 #define __host__
 #define __constant__
@@ -21,8 +20,10 @@
 #define __shared__ __shared__
 #define __launch_bounds__ __launch_bounds__
 #if ANYGPU_LOCKSTEP
+#define __global__ __global__
 #define __noinline__
 #else
+#define __global__
 #define __noinline__ __noinline__
 #endif
 

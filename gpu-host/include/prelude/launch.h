@@ -16,6 +16,7 @@ enum class Finding : uint32_t {
     read_after_write,
     write_after_read,
     write_after_write,
+    out_of_step,
 };
 
 struct Evidence {
@@ -38,7 +39,6 @@ struct Permit {
     bool writable;
 };
 
-enum class Lockstep : uint8_t { unknown, needed, unneeded };
 enum class Style : uint8_t { plain, volatile_, atomic };
 
 struct Worker {
@@ -50,7 +50,6 @@ struct Worker {
     void* scratch;
     char* lead_stack;
     const bool* device_is_dead;
-    Lockstep* lockstep;
     uint64_t random, time;
     bool is_new;
     void (*switch_stack)(void** save, void* stack);

@@ -18,19 +18,20 @@ ANYGPU_RUNTIME static void step_together(const void* code) {
     if (in_lockstep) wait_for_lanes(0, uintptr_t(code), 0, code);
 }
 
-// Lockstep is slow, so a kernel leaves it once a whole block has run without needing it.
+// Lockstep is slow, so the rewrite puts this call at the top of only those kernels that may need
+// it. It cannot begin later, since lanes that have run ahead cannot be called back.
+ANYGPU_RUNTIME static void begin_lockstep() {
+    in_lockstep = true;
+    wait_for_lanes(all_lanes, 0, 0, ANYGPU_CALLER);
+}
+
 ANYGPU_RUNTIME static void run_watched_block() {
-    Lockstep need = Lockstep(__atomic_load_n((uint8_t*)worker->lockstep, __ATOMIC_RELAXED));
-    in_lockstep = ANYGPU_LOCKSTEP && need != Lockstep::unneeded;
-    if (ANYGPU_STRICT || in_lockstep) begin_fibers();
+    in_lockstep = false;
+    if (ANYGPU_STRICT) begin_fibers();
     begin_checks();
     worker->run_threads();
     if (retire_fiber) retire_fiber();
     in_lockstep = false;
-    if (need != Lockstep::unknown) return;
-    __atomic_compare_exchange_n((uint8_t*)worker->lockstep, (uint8_t*)&need,
-                                uint8_t(Lockstep::unneeded), false, __ATOMIC_RELAXED,
-                                __ATOMIC_RELAXED);
 }
 
 ANYGPU_RUNTIME static void watch_volatile(Range access, bool writes, const void* code) {
@@ -38,14 +39,7 @@ ANYGPU_RUNTIME static void watch_volatile(Range access, bool writes, const void*
     const bool is_shared =
         access.start - worker->static_shared.start < worker->static_shared.size ||
         access.start - worker->dynamic_shared.start < worker->dynamic_shared.size;
-    if (ANYGPU_LOCKSTEP && is_shared) {
-        uint8_t* need = (uint8_t*)worker->lockstep;
-        if (__atomic_load_n(need, __ATOMIC_RELAXED) != uint8_t(Lockstep::needed)) {
-            __atomic_store_n(need, uint8_t(Lockstep::needed), __ATOMIC_RELAXED);
-        }
-        if (!retire_fiber) begin_fibers();
-        in_lockstep = true;
-    }
+    if (is_shared && !in_lockstep) fail({Finding::out_of_step, code});
     step_together(code);
     if (!writes) maybe_spinning();
     if (writes && in_lockstep) ANYGPU_BLOCK.warps[ANYGPU_BLOCK.current / warpSize].polls = 0;

@@ -11,6 +11,7 @@ use crate::target::Target;
 
 /// How diagnostics and line tables spell the folder of the prelude's files.
 const FOLDER: &str = "<anygpu-host>/";
+const EXPORTS: &str = "exports";
 
 macro_rules! files {
     ($folder:literal: $($name:literal),* $(,)?) => {
@@ -56,9 +57,15 @@ const COVERED: &[&str] = &[
     "vector_types.h",
 ];
 
-/// Whether a file, as a line marker names it, is part of this prelude.
+/// Whether a file, as a line marker names it, is part of this prelude. The exports are not, as
+/// they hold the user's template arguments.
 pub(super) fn owns(file: &str) -> bool {
-    file.contains(FOLDER)
+    file.split_once(FOLDER).is_some_and(|(_, name)| name != EXPORTS)
+}
+
+/// Whether a file is part of the prelude that all back ends have.
+pub(super) fn is_common(file: &str) -> bool {
+    file.starts_with("<anygpu/")
 }
 
 fn marked(name: &str, text: &str) -> String {
@@ -98,5 +105,5 @@ pub(super) fn epilogue(request: &CompileRequest<'_>, target: Target) -> Outcome<
             let _ = writeln!(text, "ANYGPU_HOST_{kind}({number}, \"{name}\", {name})");
         }
     }
-    Ok(format!("\n\n{}", marked("exports", &text)))
+    Ok(format!("\n\n{}", marked(EXPORTS, &text)))
 }

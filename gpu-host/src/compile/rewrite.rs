@@ -22,14 +22,16 @@ pub(super) struct Rewritten {
 pub(super) fn rewrite(source: &str, gaps: bool) -> Result<Rewritten, String> {
     let tokens = lexer::tokens(source, |file| !prelude::owns(file));
     let mut editor = Editor { source, tokens: &tokens, edits: Vec::new(), references: Vec::new() };
-    let (mut has_volatile, mut has_shared) = (false, false);
-    // The common prelude stores through volatile pointers, but never waits on one.
-    let mut prelude_end = 0;
+    let (mut volatiles, mut shareds, mut kernels) = (Vec::new(), Vec::new(), Vec::new());
     for (at, token) in tokens.iter().enumerate() {
         match token.text {
             "__shared__" => {
-                has_shared = true;
+                shareds.push(at);
                 editor.shared(at, gaps);
+            }
+            "__global__" => {
+                editor.replace(at, "");
+                kernels.push(at..editor.body(at));
             }
             "__launch_bounds__" => editor.launch_bounds(at),
             "__noinline__" if editor.text(at.wrapping_sub(1)) != "(" => editor.replace(at, ""),
@@ -39,16 +41,15 @@ pub(super) fn rewrite(source: &str, gaps: bool) -> Result<Rewritten, String> {
             {
                 return Err(refusal(token, "a launch from device code (`<<<...>>>`)"));
             }
-            "namespace" if editor.text(at + 1) == "gpu" => {
-                let body = (at..at + 8).find(|&next| matches!(editor.text(next), "{" | ";"));
-                prelude_end = body.map_or(0, |body| editor.closing(body)).max(prelude_end);
-            }
-            "volatile" if at > prelude_end => {
-                has_volatile |= !editor.text(at.wrapping_sub(1)).contains("asm");
+            // The common prelude stores through volatile pointers, but never waits on one.
+            "volatile" if !prelude::is_common(token.file) => {
+                volatiles.extend((!editor.text(at.wrapping_sub(1)).contains("asm")).then_some(at));
             }
             _ => {}
         }
     }
+    editor.lockstep(&kernels, &volatiles, &shareds);
+    let (has_volatile, has_shared) = (!volatiles.is_empty(), !shareds.is_empty());
     Ok(Rewritten { text: editor.finish(), has_volatile, has_shared })
 }
 
@@ -93,6 +94,35 @@ impl<'a> Editor<'a> {
             }
         }
         self.tokens.len()
+    }
+
+    /// The token that opens the body of the function being declared at `from`, or ends its prototype.
+    fn body(&self, from: usize) -> usize {
+        let mut at = from;
+        while !matches!(self.text(at), "{" | ";" | "") {
+            at = self.closing(at) + 1;
+        }
+        at
+    }
+
+    /// Puts each kernel in lockstep that can reach both a `volatile` and a `__shared__`. `heads` go
+    /// from each `__global__` to its body. No kernel calls another, so it reaches its own body and
+    /// whatever is outside all kernels. Parameters do not count: they point to global memory.
+    fn lockstep(&mut self, heads: &[Range<usize>], volatiles: &[usize], shareds: &[usize]) {
+        let ends: Vec<_> = heads.iter().map(|head| self.closing(head.end)).collect();
+        let is_outside = |at: &usize| {
+            !heads.iter().zip(&ends).any(|(head, &end)| (head.start..end).contains(at))
+        };
+        let keywords = [volatiles, shareds].map(|places| (places, places.iter().any(is_outside)));
+        for (head, &end) in heads.iter().zip(&ends) {
+            let reaches_both = keywords.iter().all(|&(places, is_common)| {
+                is_common || places.iter().any(|at| (head.end..end).contains(at))
+            });
+            if reaches_both && self.text(head.end) == "{" {
+                let top = self.tokens[head.end].end();
+                self.edits.push((top..top, " ::anygpu_host::begin_lockstep();".to_owned()));
+            }
+        }
     }
 
     /// A worker runs one block at a time, so shared memory is thread-local memory. An `extern`
@@ -143,10 +173,7 @@ impl<'a> Editor<'a> {
             bound.push_str(token.text);
         }
         (keyword..=close).for_each(|at| self.replace(at, ""));
-        let mut body = close + 1;
-        while !matches!(self.text(body), "{" | ";" | "") {
-            body = self.closing(body) + 1;
-        }
+        let body = self.body(close + 1);
         if self.text(body) == "{" {
             let marker = format!(
                 "{{ [[gnu::used]] thread_local char \
@@ -167,7 +194,7 @@ impl<'a> Editor<'a> {
     }
 
     fn finish(mut self) -> String {
-        self.edits.sort_by_key(|(range, _)| range.start);
+        self.edits.sort_by_key(|(range, _)| (range.start, range.end));
         let mut text = String::with_capacity(self.source.len());
         let mut copied = 0;
         for (range, replacement) in &self.edits {
@@ -203,6 +230,21 @@ mod tests {
     }
 
     #[test]
+    fn only_kernels_that_can_reach_volatile_shared_memory_are_in_lockstep() {
+        let in_lockstep = |source: &str| {
+            let text = rewrite(source, false).unwrap().text;
+            text.lines().map(|line| line.contains("begin_lockstep")).collect::<Vec<_>>()
+        };
+        let kernels = "__global__ void own() {__shared__ volatile int tile; }
+            __global__ void polls(volatile int* flag) { __shared__ int tile; }
+            __global__ void unshared(int* flag) { *(volatile int*)flag = 1; }";
+        assert_eq!(in_lockstep(kernels), [true, false, false]);
+        let helper = format!("{kernels} namespace gpu {{ void add(volatile int*); }}");
+        assert_eq!(in_lockstep(&helper), [true, true, false]);
+        assert_eq!(in_lockstep(&format!("{kernels} __shared__ int all;")), [true, false, true]);
+    }
+
+    #[test]
     fn a_refusal_names_the_users_line() {
         let refusal = rewrite("# 7 \"k.cu\"\n\nasm(\"\" \"exit;\");", false).unwrap_err();
         assert!(refusal.starts_with("k.cu:8: error: inline PTX"), "{refusal}");
@@ -210,7 +252,7 @@ mod tests {
 
     #[test]
     fn unfinished_constructs_are_left_to_the_compiler() {
-        let whole = "namespace gpu { } void __launch_bounds__ ( 8 ) k ( ) { extern __shared__ \
+        let whole = "namespace gpu { } __global__ void __launch_bounds__ ( 8 ) k ( ) { extern __shared__ \
                      int a [ ] [ 2 ] , b [ ] ; \"\\é\" }";
         for (end, _) in whole.char_indices() {
             assert_eq!(rewrite(&whole[..end], true).unwrap().text.matches('\n').count(), 0);

@@ -5,7 +5,7 @@ mod image;
 
 use std::io::Write;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU8, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use gpu_core::ErrorKind;
@@ -31,8 +31,6 @@ pub(crate) struct Kernel {
     pub(crate) image: KernelImage,
     pub(crate) module: Weak<Module>,
     pub(crate) number: usize,
-    /// The library's note of whether the kernel needs its warps in lockstep.
-    pub(crate) lockstep: AtomicU8,
 }
 
 struct StandIn {
@@ -72,7 +70,6 @@ impl Module {
                 image,
                 module: module.clone(),
                 number,
-                lockstep: AtomicU8::new(0),
             });
             let kernels = kernels.collect();
             Self { file: file.into(), image, kernels, stand_ins, library: OnceLock::new() }

@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_void};
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicU8};
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 /// Why a kernel abandons its launch.
@@ -23,6 +23,8 @@ pub(crate) enum Finding {
     ReadAfterWrite,
     WriteAfterRead,
     WriteAfterWrite,
+    /// A volatile access to shared memory by a kernel that is not in lockstep.
+    OutOfStep,
 }
 
 /// A finding, with zeros for whatever does not apply to it.
@@ -77,8 +79,6 @@ pub(crate) struct Worker {
     pub(crate) scratch: usize,
     pub(crate) lead_stack: usize,
     pub(crate) device_is_dead: *const AtomicBool,
-    /// What the library has learnt of whether this kernel needs lockstep.
-    pub(crate) lockstep: *const AtomicU8,
     pub(crate) random: u64,
     /// The clock of the records of shared memory, which are never cleared.
     pub(crate) time: u64,

@@ -76,7 +76,6 @@ impl<'a> Shift<'a> {
             scratch: arena.scratch.range.start,
             lead_stack: arena.lead.tops[0],
             device_is_dead: &context.dead,
-            lockstep: &launch.kernel().lockstep,
             random: 0,
             time: arena.time,
             is_new: true,

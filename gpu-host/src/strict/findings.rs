@@ -15,6 +15,9 @@ pub(crate) fn explain(shift: &Shift<'_>, evidence: &Evidence) -> Verdict {
     let message = match evidence.finding {
         Finding::Trap | Finding::NoStacks => "trap".to_owned(),
         Finding::DivisionByZero => "integer division by zero".to_owned(),
+        Finding::OutOfStep => "a `volatile` kernel parameter points to shared memory; use a local \
+                               `volatile` pointer, so that the CPU runs each warp in lockstep"
+            .to_owned(),
         Finding::BarriersDiffer => format!(
             "threads of a block wait at different barriers: {} is at another{}",
             other_thread(shift, evidence),

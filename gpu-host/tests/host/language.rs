@@ -2,7 +2,7 @@
 
 use gpu_host::HostBuilder;
 
-use crate::rig::{Rig, Shape, compile, kernels_in, plain};
+use crate::rig::{Rig, Shape, compile, kernels_in, line, plain};
 
 fn all_pass(builder: &HostBuilder, source: &str) {
     let kernels = kernels_in(source);
@@ -34,6 +34,18 @@ fn in_warps_of_64() {
 fn warp_synchronous_code_runs_in_lockstep() {
     all_pass(&plain(), &[LOCKSTEP, LANGUAGE].concat());
     all_pass(&plain().warp_size(64), LOCKSTEP);
+}
+
+#[test]
+fn volatile_shared_memory_outside_lockstep_is_a_fault() {
+    let source = "__global__ void repoint(volatile int* flag) {
+        __shared__ int tile[32];
+        flag = tile;
+        flag[RANK] = 1;
+    }";
+    let rig = Rig::new(&plain(), &compile(&plain(), source, &["repoint"], &[]).unwrap());
+    let fault = rig.run("repoint", line(1, 32), &[0]).unwrap_err();
+    assert!(fault.message().contains("parameter points to shared memory"), "{fault}");
 }
 
 #[test]

@@ -42,6 +42,17 @@ __global__ void lanes_join_in_later_rounds(Test* test) {
     CHECK(tile[RANK] == 7);
 }
 
+// Earlier blocks make no volatile access, and the first lanes skip ahead of the first one.
+__global__ void only_the_last_block_is_warp_synchronous(Test* test) {
+    __shared__ int tile[128];
+    if (blockIdx.x != gridDim.x - 1) return;
+    tile[RANK] = 0;
+    __syncthreads();
+    volatile int* shared = tile;
+    if (LANE == warpSize - 1) shared[RANK] = 7;
+    CHECK(shared[RANK - LANE + warpSize - 1] == 7);
+}
+
 __global__ void a_thread_may_spin_on_any_other(Test* test) {
     volatile __shared__ int flag;
     __shared__ int message;
