@@ -1,8 +1,8 @@
-//! A stream: an unbounded queue, and a thread of its own that works through it in order.
+//! A stream: a queue, and a thread of its own that works through it in order.
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Condvar, Mutex, OnceLock};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock};
 use std::time::Instant;
 
 use gpu_core::ErrorKind;
@@ -12,6 +12,9 @@ use crate::context::Context;
 use crate::memory::Transfer;
 use crate::run::Launch;
 use crate::sync::{lock, spin_until, wait};
+
+/// A caller that is this far ahead of its stream waits, so that the queue's memory has a bound.
+const MOST_UNFINISHED: u64 = 1 << 17;
 
 pub(crate) enum Operation {
     Launch(Launch),
@@ -95,8 +98,16 @@ impl Stream {
         StreamHandle::from_raw(std::ptr::from_ref(self).cast_mut())
     }
 
+    /// Queues an operation, once there is room for it.
     pub(crate) fn push(&self, operation: Operation) -> Outcome<()> {
         let mut state = lock(&self.state);
+        while state.fault.is_none() {
+            let completed = self.completed.load(Ordering::Relaxed);
+            if self.submitted.load(Ordering::Relaxed) - completed < MOST_UNFINISHED {
+                break;
+            }
+            state = self.sleep(state, completed + 1);
+        }
         if let Some(fault) = &state.fault {
             return Err(fault.clone());
         }
@@ -108,6 +119,12 @@ impl Stream {
             self.work_arrived.notify_one();
         }
         Ok(())
+    }
+
+    /// Sleeps until `position` operations are done or the device faults, and perhaps less long.
+    fn sleep<'a>(&self, mut state: MutexGuard<'a, State>, position: u64) -> MutexGuard<'a, State> {
+        state.awaited = Some(state.awaited.unwrap_or(u64::MAX).min(position));
+        wait(&self.work_finished, state)
     }
 
     /// The end of the work so far.
@@ -189,8 +206,7 @@ impl Mark {
         }
         let mut state = lock(&self.stream.state);
         while !self.verdict(&state)? {
-            state.awaited = Some(state.awaited.unwrap_or(u64::MAX).min(self.position));
-            state = wait(&self.stream.work_finished, state);
+            state = self.stream.sleep(state, self.position);
         }
         Ok(())
     }

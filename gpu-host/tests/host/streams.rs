@@ -1,6 +1,7 @@
 //! Streams, events, and what a fault does to them.
 
-use std::sync::atomic::{AtomicI32, Ordering};
+use std::sync::atomic::{AtomicI32, AtomicUsize, Ordering};
+use std::time::Duration;
 
 use gpu_core::backend::{DevicePtr, EventKind, Priority};
 use gpu_core::{ErrorKind, GpuBackend};
@@ -20,7 +21,7 @@ fn open_gate(gate: DevicePtr) {
 }
 
 #[test]
-fn a_blocked_stream_queues_without_bound_and_stops_no_other() {
+fn a_blocked_stream_queues_much_work_and_stops_no_other() {
     let rig = runtime();
     let (gate, count) = (close_gate(&rig), rig.upload(&[0i32]));
     for _ in 0..100_000 {
@@ -36,6 +37,48 @@ fn a_blocked_stream_queues_without_bound_and_stops_no_other() {
     open_gate(gate);
     rig.host.sync().unwrap();
     assert_eq!(rig.download::<i32>(count, 1), [100_000]);
+}
+
+/// A stream's bound, less the gate.
+const MOST_QUEUED: usize = (1 << 17) - 1;
+
+/// Tries 100 launches more than fit behind a gate, and runs `release` once the queue is full.
+/// Gives the number that were taken.
+fn overfill(rig: &Rig, count: DevicePtr, release: impl FnOnce()) -> usize {
+    let taken = AtomicUsize::new(0);
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            let launch = || rig.launch_on(rig.stream, "increment", line(1, 1), &[count.address()]);
+            while taken.load(Ordering::Relaxed) < MOST_QUEUED + 100 && launch().is_ok() {
+                taken.fetch_add(1, Ordering::Relaxed);
+            }
+        });
+        while taken.load(Ordering::Relaxed) < MOST_QUEUED {
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        // Time for a launch that should wait to get through.
+        std::thread::sleep(Duration::from_millis(50));
+        release();
+    });
+    taken.into_inner()
+}
+
+#[test]
+fn a_full_queue_holds_the_caller_until_there_is_room() {
+    let rig = runtime();
+    let (gate, count) = (close_gate(&rig), rig.upload(&[0i32]));
+    assert_eq!(overfill(&rig, count, || open_gate(gate)), MOST_QUEUED + 100);
+    rig.host.sync().unwrap();
+    assert_eq!(rig.download::<i32>(count, 1), [MOST_QUEUED as i32 + 100]);
+}
+
+#[test]
+fn a_fault_releases_a_caller_that_waits_for_room() {
+    let rig = runtime();
+    let (_gate, count) = (close_gate(&rig), rig.upload(&[0i32]));
+    let other = rig.host.stream_create(Priority::Normal).unwrap();
+    let trap = || rig.launch_on(other, "trap_at", line(1, 1), &[0, 0]).unwrap();
+    assert_eq!(overfill(&rig, count, trap), MOST_QUEUED);
 }
 
 #[test]
