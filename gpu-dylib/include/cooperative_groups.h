@@ -1,4 +1,4 @@
-// Cooperative groups of a block and of tiles of a warp, with `reduce`.
+// Cooperative groups of a block, of tiles of a warp and of its active lanes, with `reduce` and scans.
 #ifndef ANYGPU_COOPERATIVE_GROUPS_H
 #define ANYGPU_COOPERATIVE_GROUPS_H
 
@@ -105,6 +105,65 @@ __device__ thread_block_tile<threads, Parent> tiled_partition(const Parent& pare
     return {parent.thread_rank() / threads, (parent.size() + threads - 1) / threads};
 }
 
+// Any set of one warp's lanes, ranked in the order of the lanes.
+class coalesced_group {
+    using Lanes = gpu::detail::Lanes;
+
+public:
+    __device__ explicit coalesced_group(Lanes lanes) : lanes_(lanes) {}
+
+    __device__ unsigned size() const { return __popcll(lanes_); }
+    __device__ unsigned num_threads() const { return size(); }
+    __device__ unsigned thread_rank() const {
+        const unsigned lane = thread_block::thread_rank() % gpu::warp_size;
+        return __popcll(lanes_ & ((Lanes(1) << lane) - 1));
+    }
+    __device__ static unsigned meta_group_rank() { return 0; }
+    __device__ static unsigned meta_group_size() { return 1; }
+    __device__ void sync() const { gpu::detail::sync_lanes(lanes_); }
+
+    template <class T>
+    __device__ T shfl(T value, unsigned rank) const {
+        using gpu::detail::Shuffle;
+        const int lane = lane_of(rank % size());
+        return gpu::detail::shuffle<Shuffle::index>(lanes_, value, lane, gpu::warp_size);
+    }
+    template <class T>
+    __device__ T shfl_up(T value, unsigned delta) const {
+        return shfl(value, thread_rank() - (delta <= thread_rank() ? delta : 0));
+    }
+    template <class T>
+    __device__ T shfl_down(T value, unsigned delta) const {
+        return shfl(value, thread_rank() + (delta < size() - thread_rank() ? delta : 0));
+    }
+
+    // One bit for each rank, and as wide as `__ballot_sync`.
+    __device__ auto ballot(int predicate) const {
+        const Lanes chosen = gpu::detail::vote(lanes_, predicate);
+        decltype(__activemask()) ranks = 0, bit = 1;
+        for (Lanes rest = lanes_; rest != 0; rest &= rest - 1, bit <<= 1) {
+            if (chosen & lowest(rest)) ranks |= bit;
+        }
+        return ranks;
+    }
+    __device__ int any(int predicate) const { return gpu::detail::vote(lanes_, predicate) != 0; }
+    __device__ int all(int predicate) const { return !any(!predicate); }
+
+private:
+    __device__ static Lanes lowest(Lanes lanes) { return lanes & ~(lanes - 1); }
+    __device__ int lane_of(unsigned rank) const {
+        Lanes rest = lanes_;
+        for (; rank != 0; --rank) rest &= rest - 1;
+        return __popcll(lowest(rest) - 1);
+    }
+
+    Lanes lanes_;
+};
+
+__device__ __forceinline__ coalesced_group coalesced_threads() {
+    return coalesced_group(gpu::detail::active_lanes());
+}
+
 template <class Group>
 __device__ void sync(const Group& group) {
     group.sync();
@@ -133,14 +192,26 @@ __device__ T reduce(const thread_block_tile<threads, Parent>& tile, T value, Ope
 }
 
 // The values up to and including this thread's, combined.
-template <unsigned threads, class Parent, class T, class Operator = plus<T>>
-__device__ T inclusive_scan(const thread_block_tile<threads, Parent>& tile, T value,
-                            Operator combine = {}) {
-    for (unsigned distance = 1; distance < threads; distance *= 2) {
-        T before = tile.shfl_up(value, distance);
-        if (tile.thread_rank() >= distance) value = combine(before, value);
+template <class Group, class T, class Operator = plus<T>>
+__device__ T inclusive_scan(const Group& group, T value, Operator combine = {}) {
+    for (unsigned distance = 1; distance < group.size(); distance *= 2) {
+        T before = group.shfl_up(value, distance);
+        if (group.thread_rank() >= distance) value = combine(before, value);
     }
     return value;
+}
+
+// The values before this thread's, combined.
+template <class Group, class T, class Operator = plus<T>>
+__device__ T exclusive_scan(const Group& group, T value, Operator combine = {}) {
+    T before = group.shfl_up(inclusive_scan(group, value, combine), 1);
+    return group.thread_rank() == 0 ? T{} : before;
+}
+
+// A coalesced group may have any size, so its last thread holds the total of a scan.
+template <class T, class Operator>
+__device__ T reduce(const coalesced_group& group, T value, Operator combine) {
+    return group.shfl(inclusive_scan(group, value, combine), group.size() - 1);
 }
 
 }  // namespace cooperative_groups

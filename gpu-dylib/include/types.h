@@ -8,8 +8,14 @@ typedef unsigned char uint8_t;
 typedef unsigned short uint16_t;
 typedef unsigned int uint32_t;
 typedef unsigned long long uint64_t;
+#ifdef ANYGPU_CUDA
+// As the toolkit's own headers declare them for NVRTC.
+typedef int64_t intptr_t;
+typedef uint64_t uintptr_t;
+#else
 typedef long intptr_t;
 typedef unsigned long uintptr_t;
+#endif
 typedef long ptrdiff_t;
 typedef unsigned long size_t;
 

@@ -2,7 +2,7 @@
 //
 //   unsigned shuffle_word<Shuffle>(Lanes, unsigned word, int operand, int width)
 //   Lanes vote(Lanes, bool)    void sync_lanes(Lanes)    void trap()
-//   void copy_bytes(void*, const void*, size_t)
+//   Lanes active_lanes()       void copy_bytes(void*, const void*, size_t)
 
 namespace gpu {
 namespace detail {

@@ -20,6 +20,8 @@ __device__ __forceinline__ Lanes vote(Lanes lanes, bool predicate) {
     return __ballot_sync(unsigned(lanes), predicate) & lanes;
 }
 
+__device__ __forceinline__ Lanes active_lanes() { return __activemask(); }
+
 __device__ __forceinline__ void sync_lanes(Lanes lanes) { __syncwarp(unsigned(lanes)); }
 
 __device__ __forceinline__ void copy_bytes(void* to, const void* from, size_t bytes) {

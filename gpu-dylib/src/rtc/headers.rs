@@ -27,7 +27,10 @@ const HEADERS: &[(&[&str], &str)] = &[
     ),
     (&["assert.h", "cassert"], header!("assert.h")),
     (&["cooperative_groups.h", "hip/hip_cooperative_groups.h"], header!("cooperative_groups.h")),
-    (&["cooperative_groups/reduce.h"], "#include <cooperative_groups.h>\n"),
+    (
+        &["cooperative_groups/reduce.h", "cooperative_groups/scan.h"],
+        "#include <cooperative_groups.h>\n",
+    ),
     (&["cuda_bf16.h"], header!("bf16.h")),
     (&["cuda_fp16.h", "hip/hip_fp16.h"], header!("fp16.h")),
     (&["anygpu_narrow_float.h"], header!("narrow_float.h")),
