@@ -12,7 +12,7 @@ use crate::sys::CUdevice;
 use crate::sys::CUdevice_attribute::*;
 
 /// What every driver and device takes. Some take more, but a kernel that needs it is not portable.
-const MAX_ARGUMENT_BYTES: usize = 4096;
+pub const MAX_ARGUMENT_BYTES: usize = 4096;
 
 pub fn describe(driver: &Driver, device: CUdevice, ordinal: usize) -> Outcome<DeviceInfo> {
     let calls = &driver.own;

@@ -160,15 +160,16 @@ pub fn arguments_that_are_too_large<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
     let device = rig.device()?;
     let source = format!("struct Huge {{ char bytes[{BYTES}]; }}; __global__ void take(Huge) {{}}");
     // A compiler that knows the limit refuses the kernel before a launch can.
-    match Module::compile(&device, source) {
-        Err(error) => assert_eq!(error.kind(), ErrorKind::Compile, "{error}"),
-        Ok(module) => {
-            let (take, one) = (module.kernel("take")?, Launch::new(1, 1));
-            // SAFETY: the kernel does nothing.
-            error_of(unsafe { take.launch(device.stream(), one, ([0i8; BYTES],)) })
-                .refuses(format!("are too large: asked for {BYTES} bytes, and the limit is "));
+    let launch = |module: Module<B>| {
+        // SAFETY: the kernel does nothing.
+        unsafe {
+            module.kernel("take")?.launch(device.stream(), Launch::new(1, 1), ([0i8; BYTES],))
         }
-    }
+    };
+    let error = Module::compile(&device, source).and_then(launch).expect_err("it was launched");
+    let words = format!("kernel `take` are too large: asked for {BYTES} bytes, and the limit is ");
+    assert_eq!(error.kind(), ErrorKind::InvalidArgument, "{error}");
+    assert!(error.to_string().contains(&words), "{error}");
     still_works(&device)
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 
-use super::Outcome;
+use super::{Outcome, Status};
 
 /// Turns kernel source into a binary for one family of devices.
 ///
@@ -43,6 +43,13 @@ pub trait Compiler: Debug + Send + Sync + 'static {
     /// [`Compile`](crate::ErrorKind::Compile) with the compiler's diagnostics as its message;
     /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) for an unknown target.
     fn compile(&self, request: &CompileRequest<'_>) -> Outcome<Compiled>;
+
+    /// If `failure` is this compiler's refusal of a kernel whose arguments are too large: the
+    /// kernel's name in a binary, the bytes that they take, and the most that a device takes.
+    fn oversized_arguments<'a>(&self, failure: &'a Status) -> Option<(&'a str, usize, usize)> {
+        let _ = failure;
+        None
+    }
 }
 
 /// One translation unit.

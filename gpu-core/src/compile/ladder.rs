@@ -5,11 +5,13 @@
 
 use gpu_source::unit::{Detail, Export, KernelType, REPORT_SYMBOL, TYPES_SYMBOL, Types, Unit};
 
-use super::binary::variable_bytes;
+use super::binary::{demangled_name, variable_bytes};
 use super::names::Wanted;
-use super::{Image, KernelImage, Param, Program, SymbolImage};
+use super::program::invalid;
+use super::{Hidden, Image, KernelImage, Param, Program, SymbolImage};
 use crate::ErrorKind;
 use crate::backend::{CompileRequest, Compiled, Compiler, Outcome, Status};
+use crate::kernel::arguments_too_large;
 
 /// One unit for one target.
 pub(super) struct Job<'a> {
@@ -58,7 +60,7 @@ impl Job<'_> {
             Err(status) if status.kind() == ErrorKind::Compile => status,
             result => return result,
         };
-        self.check_original()?;
+        self.check_original().map_err(|failure| self.as_a_launch_would_say(failure))?;
         let mut unreachable = Vec::new();
         loop {
             // A variable that the compiler cannot name, such as a `__managed__` one, must not cost
@@ -103,6 +105,15 @@ impl Job<'_> {
         unit.kernels.clear();
         self.run(&unit)?;
         Err(self.program.unknown_kernel(&wanted.name.to_string()))
+    }
+
+    /// Some compilers refuse arguments that are too large, where others leave that to the launch.
+    fn as_a_launch_would_say(&self, failure: Status) -> Status {
+        let Some((lowered, asked, most)) = self.compiler.oversized_arguments(&failure) else {
+            return failure;
+        };
+        let hidden = if self.program.blame { size_of::<Hidden>() } else { 0 };
+        invalid(arguments_too_large(&demangled_name(lowered), asked, most.saturating_sub(hidden)))
     }
 
     fn unit(&self, Rung(instrumented, detail, names): Rung) -> Unit<'_> {

@@ -17,4 +17,5 @@ pub use function::Kernel;
 pub use launch::{Dimensions, Items, Launch};
 pub use module::Module;
 pub use shape::LaunchShape;
+pub(crate) use signature::arguments_too_large;
 pub use symbol::{Symbol, SymbolValue};

@@ -47,7 +47,8 @@ impl<B: GpuBackend> Module<B> {
     /// Compiles CUDA C++ for `device`, or takes it from the cache. None of it runs before a launch.
     ///
     /// # Errors
-    /// `Compile`, with the compiler's messages in the source's own lines, or if there is no compiler.
+    /// `Compile`, with the compiler's messages in the source's own lines, or if there is no compiler;
+    /// `InvalidArgument` if the compiler already finds a kernel's arguments too large.
     #[track_caller]
     pub fn compile(device: &Device<B>, source: impl Into<Source>) -> Result<Self> {
         Self::compile_with(device, source, &CompileOptions::default())

@@ -50,6 +50,12 @@ impl Parameter {
     }
 }
 
+pub(crate) fn arguments_too_large(kernel: &str, asked: usize, limit: usize) -> String {
+    format!(
+        "the arguments of kernel `{kernel}` are too large: asked for {asked} bytes, and the limit is {limit}"
+    )
+}
+
 pub(crate) struct Signature {
     pub parameters: Box<[Parameter]>,
     /// The size of the argument block, and how much of that is the hidden argument's.
@@ -117,9 +123,7 @@ impl Signature {
         if self.bytes > most_bytes {
             let (asked, limit) =
                 (self.bytes - self.hidden_bytes, most_bytes.saturating_sub(self.hidden_bytes));
-            return format!(
-                "the arguments of kernel `{kernel}` are too large: asked for {asked} bytes, and the limit is {limit}"
-            );
+            return arguments_too_large(kernel, asked, limit);
         }
         let declared = self.parameters.iter().map(|parameter| {
             format!("{} {}", parameter.layout.name, parameter.name).trim_end().to_owned()

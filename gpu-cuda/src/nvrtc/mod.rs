@@ -13,6 +13,7 @@ use gpu_dylib::load::{Library, LibraryReport};
 use gpu_dylib::rtc::{self, RtcCalls};
 
 use crate::driver::Driver;
+use crate::info::MAX_ARGUMENT_BYTES;
 use crate::search;
 use crate::sys::{self, NvrtcCalls};
 
@@ -50,6 +51,13 @@ impl Compiler for Nvrtc {
         let mut compiled = nvrtc.calls.run(request, &nvrtc.options(request)?)?;
         usage::move_from_log(&mut compiled);
         Ok(compiled)
+    }
+
+    fn oversized_arguments<'a>(&self, failure: &'a Status) -> Option<(&'a str, usize, usize)> {
+        let (_, rest) = failure.message().split_once("Formal parameter space overflowed (")?;
+        let (bytes, rest) = rest.split_once(" bytes required")?;
+        let kernel = rest.split_once(" in function ")?.1.split_whitespace().next()?;
+        Some((kernel, bytes.parse().ok()?, MAX_ARGUMENT_BYTES))
     }
 }
 

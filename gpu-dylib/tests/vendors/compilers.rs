@@ -2,6 +2,7 @@
 
 use gpu_core::ErrorKind;
 use gpu_core::backend::{CompileOptions, CompileRequest, Compiled, Compiler, Outcome};
+use gpu_core::compile::Program;
 use gpu_dylib::load::elf::{check_image, number_at};
 
 use crate::support::{case, rerun};
@@ -161,6 +162,40 @@ fn hiprtc_refuses_bad_input() {
         "gfx942:fast+",
         "",
     ]);
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn nvrtc_refuses_oversized_arguments_as_a_launch_does() {
+    let source = "struct Huge { char bytes[40000]; };
+        namespace flow { __global__ void take(Huge) {} }";
+    let program = Program::new(source.into(), CompileOptions::new(), None).unwrap();
+    let status = program.build(&*gpu_cuda::compiler(), "sm_90", false, None).unwrap_err();
+    assert_eq!(status.kind(), ErrorKind::InvalidArgument);
+    assert_eq!(
+        status.message(),
+        "the arguments of kernel `flow::take` are too large: asked for 40000 bytes, and the limit \
+         is 4080"
+    );
+}
+
+#[test]
+#[ignore = "needs NVRTC and the toolkit's headers: see .ci/vendors"]
+fn nvrtc_takes_the_toolkits_full_headers() {
+    let folders = std::env::var("ANYGPU_TEST_TOOLKIT_HEADERS").unwrap();
+    let include = |options: CompileOptions, folder| options.flag("cuda", format!("-I{folder}"));
+    let options = folders.split(':').fold(CompileOptions::new(), include);
+    // The built-in headers have no `labeled_partition`.
+    let source = "#include <cooperative_groups.h>\n#include <cooperative_groups/reduce.h>
+        #include <cuda_bf16.h>\n#include <cuda_fp16.h>\n#include <cuda_runtime.h>\n#include <stdint.h>
+        namespace cg = cooperative_groups;
+        __global__ void sum_by_label(int* values) {
+            auto peers = cg::labeled_partition(cg::coalesced_threads(), values[threadIdx.x]);
+            values[threadIdx.x] = cg::reduce(peers, 1, cg::plus<int>());
+        }";
+    let program = Program::new(source.into(), options, None).unwrap();
+    let image = program.build(&*gpu_cuda::compiler(), "sm_90", false, None);
+    assert!(image.unwrap_or_else(|status| panic!("{status}")).kernels[0].instrumented);
 }
 
 #[test]

@@ -12,7 +12,7 @@ const HIDDEN_TYPE: &str = "gpu::detail::Hidden";
 const LONGEST_NAME: usize = 1 << 16;
 
 /// The C++ name, with no parameters. An `extern "C"` name is its own.
-pub(super) fn name(lowered: &str) -> String {
+pub(crate) fn name(lowered: &str) -> String {
     demangle(lowered, DemangleOptions::new().no_params()).unwrap_or_else(|| lowered.to_owned())
 }
 

@@ -8,6 +8,7 @@ mod ptx;
 use gpu_source::{Layout, Shape};
 
 pub(super) use self::elf::variable_bytes;
+pub(super) use self::mangled::name as demangled_name;
 use super::{Image, KernelImage, SymbolImage};
 use crate::ErrorKind;
 use crate::backend::{KernelUsage, Outcome, Status};
