@@ -1,5 +1,7 @@
 //! CUDA's device language, in warps of both widths.
 
+use gpu_core::backend::CompileOptions;
+use gpu_core::compile::Program;
 use gpu_host::HostBuilder;
 
 use crate::rig::{Rig, Shape, compile, kernels_in, line, plain};
@@ -46,6 +48,27 @@ fn volatile_shared_memory_outside_lockstep_is_a_fault() {
     let rig = Rig::new(&plain(), &compile(&plain(), source, &["repoint"], &[]).unwrap());
     let fault = rig.run("repoint", line(1, 32), &[0]).unwrap_err();
     assert!(fault.message().contains("parameter points to shared memory"), "{fault}");
+}
+
+#[test]
+fn only_the_users_volatile_slows_a_module() {
+    let is_watched = |qualifier: &str| {
+        let source = format!(
+            "namespace gpu {{ __global__ void __launch_bounds__(32) keep(Span<int> out) {{
+                __shared__ {qualifier} int tile[32];
+                tile[threadIdx.x] = 1;
+                out[threadIdx.x] = tile[0];
+            }} }}"
+        );
+        let options = CompileOptions::new().bounds_checks(true);
+        let program = Program::new(source.into(), options, None).unwrap().with_cache(None);
+        let image = program.build(&*gpu_host::compiler(), "host-w32", false, None).unwrap();
+        assert!(image.kernels[0].instrumented);
+        let hook = b"__tsan_volatile_write4";
+        image.binary.windows(hook.len()).any(|bytes| bytes == hook)
+    };
+    assert!(is_watched("volatile"));
+    assert!(!is_watched(""));
 }
 
 #[test]
