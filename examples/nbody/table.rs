@@ -8,6 +8,8 @@ use anyhow::{Context, Result, bail, ensure};
 use crate::cluster::Body;
 
 const COLUMNS: [&str; 7] = ["mass", "x", "y", "z", "vx", "vy", "vz"];
+/// What spreadsheets call a row that is no body.
+const TOTALS: [&str; 5] = ["total", "totals", "subtotal", "grand total", "sum"];
 const SEPARATORS: [u8; 4] = *b",;\t|";
 
 struct Row {
@@ -28,17 +30,25 @@ fn decode(bytes: &[u8]) -> String {
     text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n") + "\n"
 }
 
+/// A `#` starts a comment, but not in a header as NumPy writes it, nor in a full row that starts
+/// with something like `#DIV/0!`.
+fn is_comment(cells: &[String]) -> bool {
+    let Some(rest) = cells[0].strip_prefix('#') else { return false };
+    let is_header = cells.iter().filter_map(|cell| column(cell)).count() >= COLUMNS.len();
+    !is_header && (cells.len() < COLUMNS.len() || rest.starts_with([' ', '#']))
+}
+
 /// The rows that are neither blank nor comments, without their trailing empty cells.
 fn rows(text: &str, separator: u8) -> Result<Vec<Row>> {
     let mut builder = csv::ReaderBuilder::new();
-    builder.delimiter(separator).has_headers(false).flexible(true).comment(Some(b'#'));
+    builder.delimiter(separator).has_headers(false).flexible(true);
     let (mut reader, mut record) = (builder.from_reader(text.as_bytes()), csv::StringRecord::new());
     let mut rows = Vec::new();
     while reader.read_record(&mut record)? {
         let trimmed = |cell: &str| cell.trim().trim_matches('"').to_owned();
         let mut cells: Vec<_> = record.iter().map(trimmed).collect();
         while cells.pop_if(|cell| cell.is_empty()).is_some() {}
-        if !cells.is_empty() {
+        if !cells.is_empty() && !is_comment(&cells) {
             // The reader stands on the line after the row's last.
             let inner_breaks = record.as_slice().trim_end_matches('\n').matches('\n').count();
             rows.push(Row { line: reader.position().line() as usize - 1 - inner_breaks, cells });
@@ -47,9 +57,9 @@ fn rows(text: &str, separator: u8) -> Result<Vec<Row>> {
     Ok(rows)
 }
 
-/// Which of [`COLUMNS`] a header's cell names. Case, blanks and underscores do not count.
+/// Which of [`COLUMNS`] a header's cell names. Case, blanks, `_` and `#` do not count.
 fn column(cell: &str) -> Option<usize> {
-    let name = cell.to_lowercase().replace([' ', '_'], "");
+    let name = cell.to_lowercase().replace([' ', '_', '#'], "");
     COLUMNS.iter().position(|known| *known == name || (name == "m" && *known == "mass"))
 }
 
@@ -115,6 +125,8 @@ pub fn read(bytes: &[u8]) -> Result<Vec<Body>> {
     let body = |(id, Row { line, cells }): (u64, &Row)| {
         let count = cells.len();
         ensure!(count <= width, "line {line}: there are {count} values for {width} columns");
+        let is_total = |cell: &String| TOTALS.contains(&cell.to_lowercase().trim_end_matches(':'));
+        ensure!(!cells.iter().any(is_total), "line {line}: this is a row of totals; remove it");
         let mut values = [0.0; 7];
         for ((value, place), name) in values.iter_mut().zip(places).zip(COLUMNS) {
             let cell = cells

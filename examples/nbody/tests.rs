@@ -71,6 +71,7 @@ fn a_file_means_the_same_however_it_was_saved() -> Result<()> {
             .replace('\n', "\r\n"),
         BINARY.replace(',', "\t").replace('\n', "\t\r"),
         table::write(expected.clone()),
+        format!("# {}", table::write(expected.clone())),
     ];
     for text in spellings {
         assert_eq!(table::read(text.as_bytes())?, expected, "{text}");
@@ -86,6 +87,8 @@ fn a_bad_line_is_named() {
     let cases = [
         ("1,2,3,4,5,six,7", "line 6, column `vy`: \"six\" is not a finite number"),
         ("1,2,3,4,5,6,inf", "line 6, column `vz`: \"inf\" is not a finite number"),
+        ("#REF!,2,3,4,5,6,7", "line 6, column `mass`: \"#REF!\" is not a finite number"),
+        ("Total,2,3,4,5,6,7", "line 6: this is a row of totals; remove it"),
         ("1,2,3,4,5,6", "line 6: there is no value for `vz`"),
         ("1,2,3,4,5,6,7,8", "line 6: there are 8 values for 7 columns"),
         ("-1,2,3,4,5,6,7", "line 6: the mass -1 is negative"),

@@ -3,7 +3,7 @@
 //! Programs reach this crate as `anygpu::algo`. Each function queues its work on a stream and
 //! compiles its kernel on first use. Those that return a value to the host wait for it, and have a
 //! twin named `*_into` that leaves it on the device, does not wait, and can be captured in a graph.
-//! A function is `unsafe` only if it runs the caller's C++.
+//! A function is `unsafe` only if it runs the caller's C++. `docs/primitives.md` is the manual.
 
 mod call;
 mod code;

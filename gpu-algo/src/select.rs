@@ -4,13 +4,11 @@ use gpu_core::{Arg, CppType, DevicePtr, GpuBackend, KernelArg, Pod, Result, Slic
 
 use crate::call::{Call, with_answer};
 use crate::code::{self, Form, WITH_CODE, WITHOUT_CODE};
-use crate::source::{File, Recipe, Setting, UserText, Value, WIDEST_ACCESS, kernel_file};
+use crate::source::{File, Recipe, Setting, UserText, Value, kernel_file};
+use crate::tuning::LARGEST_STAGED;
 use crate::{Code, Flag};
 
 const FILE: File = kernel_file!("select.cu");
-
-/// Larger items go straight from the input to the output, and not through shared memory.
-const LARGEST_STAGED: usize = 32;
 
 /// Whether the other items follow the chosen ones.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -99,12 +97,7 @@ impl<B: GpuBackend> Call<'_, B> {
         let tile = self.tuning.select;
         let (flags, flag_size) = choice.flags.unwrap_or((DevicePtr::NULL.arg(), 0));
         let is_staged = item_size <= LARGEST_STAGED;
-        let bytes = if is_staged { item_size } else { LARGEST_STAGED } + flag_size;
-        // Whole batches are the fastest, and tiny items would unroll the loops too far.
-        let per_thread = match tile.per_thread * WIDEST_ACCESS / bytes.max(size_of::<u32>()) {
-            few @ ..4 => few.max(1),
-            many => many / 4 * 4,
-        };
+        let per_thread = self.tuning.selected_per_thread(item_size, flag_size);
         let [window, backoff, prefetch] = self.tuning.chain_settings();
         let [item, passed, flag] = choice.types;
         let settings = &[

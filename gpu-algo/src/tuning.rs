@@ -4,7 +4,10 @@
 use gpu_core::{Device, DeviceInfo, GpuBackend, Result};
 
 use crate::library::Library;
-use crate::source::{Setting, Value};
+use crate::source::{Setting, Value, WIDEST_ACCESS};
+
+/// A selection moves larger items straight to the output, and not through shared memory.
+pub(crate) const LARGEST_STAGED: usize = 32;
 
 /// The size of a block, and each thread's share of its tile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -119,6 +122,17 @@ impl Tuning {
             _ if info.is_cpu => Self::CPU,
             "cuda" => Self::NVIDIA,
             _ => Self::AMD,
+        }
+    }
+
+    /// How many items of a selection's tile each thread takes. A predicate has flags of no size.
+    pub fn selected_per_thread(&self, item_size: usize, flag_size: usize) -> usize {
+        // Tiny items would unroll the loops too far.
+        let bytes = (item_size.min(LARGEST_STAGED) + flag_size).max(size_of::<u32>());
+        // The kernel is fastest on whole batches of 4.
+        match self.select.per_thread * WIDEST_ACCESS / bytes {
+            few @ ..4 => few.max(1),
+            many => many / 4 * 4,
         }
     }
 

@@ -17,8 +17,9 @@ fn partitioned<T: Copy>(x: &[T], chosen: impl Fn(usize) -> bool) -> (Vec<T>, usi
 pub fn selections_by_flag<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
     fn check<T: Pod, F: Flag + Pod + From<u8>, B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
         let stream = &rig.stream;
-        let mut lengths = rig.lengths_of::<T>(rig.tuning.select);
-        lengths.extend(rig.lengths_of::<(T, F)>(rig.tuning.select).into_iter().skip(9));
+        let threads = rig.tuning.select.threads;
+        let per_thread = rig.tuning.selected_per_thread(size_of::<T>(), size_of::<F>());
+        let lengths = rig.lengths(threads, threads * per_thread);
         for (len, keep_below) in lengths.into_iter().zip([128, 255, 128, 0, 8].into_iter().cycle())
         {
             let x = random::<T>(len);

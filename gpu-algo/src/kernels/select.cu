@@ -56,8 +56,9 @@ struct Part {
     __device__ __forceinline__ unsigned pack(bool wanted) const {
         // Reading a batch first lets its loads overlap, which the stores between them would forbid.
         constexpr unsigned batch = is_whole && per_thread % 4 == 0 ? 4 : 1;
+        [[maybe_unused]] constexpr unsigned unrolled = is_whole ? per_thread : 1;
         Packed* end = slots;
-#pragma unroll(is_whole ? per_thread : 1)
+#pragma unroll unrolled
         for (unsigned row = 0; row < per_thread; row += batch) {
             Packed read[batch];
             bool keeps[batch];
