@@ -68,7 +68,8 @@ cudaError_t queue(const Job& job, void* scratch, size_t& bytes, cudaStream_t str
     case Work::sort:
         return cub::DeviceRadixSort::SortKeys(scratch, bytes, keys, job.count, 0, bits, stream);
     case Work::sort_by_key:
-        return cub::DeviceRadixSort::SortPairs(scratch, bytes, keys, values, job.count, 0, bits, stream);
+        return cub::DeviceRadixSort::SortPairs(scratch, bytes, keys, values, job.count, 0, bits,
+                                               stream);
     }
     return cudaErrorInvalidValue;
 }
@@ -80,9 +81,12 @@ extern "C" int cub_version() { return CUB_VERSION; }
 // With no `scratch`, sets `bytes` to what the job needs. Otherwise runs it and waits for it.
 extern "C" int cub_run(const Job* job, void* scratch, size_t* bytes) {
     static cudaStream_t stream = nullptr;
-    cudaError_t status = stream ? cudaSuccess : cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+    cudaError_t status = cudaSuccess;
+    if (!stream) status = cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
     if (status != cudaSuccess) return status;
-    auto typed = job->type == Type::u32 ? queue<uint32_t> : job->type == Type::u64 ? queue<uint64_t> : queue<double>;
+    auto typed = job->type == Type::u32 ? queue<uint32_t>
+               : job->type == Type::u64 ? queue<uint64_t>
+                                        : queue<double>;
     status = typed(*job, scratch, *bytes, stream);
     return status == cudaSuccess && scratch ? cudaStreamSynchronize(stream) : status;
 }

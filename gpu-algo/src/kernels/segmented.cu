@@ -21,7 +21,9 @@ segmented_reduce(Item* output, size_t segments, const Item* items, size_t count,
                 refuse(static_cast<uint64_t*>(culprit), segment);
             } else {
 #pragma unroll 4
-                for (size_t at = begin + member; at < end; at += team) total = combine(total, items[at]);
+                for (size_t at = begin + member; at < end; at += team) {
+                    total = combine(total, items[at]);
+                }
             }
         }
         if (team <= lanes) {

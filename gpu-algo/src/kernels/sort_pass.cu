@@ -55,7 +55,7 @@ __device__ __forceinline__ T sum_of_lower_digits(T value) {
 __device__ __forceinline__ Lanes agreeing_on(unsigned digit, unsigned bit,
                                              [[maybe_unused]] int minus_one) {
 #ifdef ANYGPU_CUDA
-    // A pass is bound by the integer unit, so the complement is a multiply-add, which has another.
+    // The votes keep the integer unit busy, so the complement is a multiply-add, which runs elsewhere.
     unsigned agreeing;
     asm volatile("{\n"
                  ".reg .pred set;\n"
