@@ -51,7 +51,7 @@ pub fn sorted_keys<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
             &mut placed.view_mut(),
             &Order::ascending().bits(bits.clone()),
         )?;
-        keys.sort_by_key(|key| u64::from(*key) % (1 << bits.end) >> bits.start);
+        keys.sort_by_key(|key| (u64::from(*key) % (1 << bits.end)) >> bits.start);
         placed.assert_holds(&keys, "a range of bits");
     }
     Ok(())
