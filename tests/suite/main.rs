@@ -33,6 +33,7 @@ macro_rules! tests_of_this_binary {
             process::handles_drop_at_exit_in_silence,
             process::a_reset_device_works_again,
             process::memory_calls_need_no_compiler,
+            process::a_bundle_runs_with_no_compiler,
             process::without_the_pool_each_buffer_is_its_own_allocation,
             files::source_files_are_found_from_a_folder_with_their_includes,
         }

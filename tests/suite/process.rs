@@ -91,9 +91,34 @@ pub fn a_reset_device_works_again<B: GpuBackend>() {
     });
 }
 
+const ABSENT: &str = "/absent/compiler";
+const NO_COMPILER: [(&str, &str); 3] =
+    [("CXX", ABSENT), ("ANYGPU_NVRTC", ABSENT), ("ANYGPU_HIPRTC", ABSENT)];
+
+pub fn a_bundle_runs_with_no_compiler<B: GpuBackend>() {
+    const SOURCE: &str = "__global__ void answer(int* out) { *out = 42; }";
+    let file = tempfile::NamedTempFile::new().unwrap();
+    if !child::is_child() {
+        let checked = anygpu::check(SOURCE, &device_info::<B>(0).unwrap().architecture).unwrap();
+        std::fs::write(&file, anygpu::Checked::bundle([&checked])).unwrap();
+    }
+    let variables = [&NO_COMPILER[..], &[("BUNDLE", file.path().to_str().unwrap())]].concat();
+    in_child(&variables, || {
+        let bundle = std::fs::read(std::env::var_os("BUNDLE").unwrap()).unwrap();
+        let (device, options) = (Device::<B>::open(0)?, CompileOptions::new());
+        let mut out = device.stream().zeros::<i32>(1)?;
+        // SAFETY: the parent made the bundle of this source, and the kernel writes one item.
+        unsafe {
+            let module = Module::compile_bundled(&device, SOURCE, &options, &bundle)?;
+            module.kernel("answer")?.launch(device.stream(), Launch::new(1, 1), (&mut out,))?;
+        }
+        assert_eq!(device.stream().download(&out)?, [42]);
+        Ok(())
+    });
+}
+
 pub fn memory_calls_need_no_compiler<B: GpuBackend>() {
-    const ABSENT: &str = "/absent/compiler";
-    in_child(&[("CXX", ABSENT), ("ANYGPU_NVRTC", ABSENT), ("ANYGPU_HIPRTC", ABSENT)], || {
+    in_child(&NO_COMPILER, || {
         let device = Device::<B>::open(0)?;
         let stream = device.stream();
         assert_error(Module::compile(&device, ""), ErrorKind::Compile, ABSENT);
