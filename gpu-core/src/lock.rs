@@ -44,6 +44,10 @@ impl<T> Spin<T> {
     /// Spins this often before yielding, in case the holder was preempted.
     const SPINS: u32 = 64;
 
+    pub fn new(value: T) -> Self {
+        Self { held: AtomicBool::new(false), value: UnsafeCell::new(value) }
+    }
+
     #[inline]
     pub fn lock(&self) -> SpinGuard<'_, T> {
         self.try_lock().unwrap_or_else(|| self.contend())

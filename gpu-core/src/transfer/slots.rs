@@ -72,10 +72,13 @@ impl Slot {
         fences.is_empty()
     }
 
+    pub fn fences(&self) -> Fences {
+        self.fences.lock().clone()
+    }
+
     /// Waits for the copies that use this slot.
     pub fn wait(&self, driver: Driver<'_>) -> Result<()> {
-        let fences = self.fences.lock().clone();
-        driver.wait_for(&fences)?;
+        driver.wait_for(&self.fences())?;
         *self.fences.lock() = Fences::default();
         Ok(())
     }
@@ -92,12 +95,7 @@ impl Rack {
         let mut slots = lock(&self.0);
         let mut poll = driver.poll();
         let unheld = |slot: &Arc<Slot>| Arc::strong_count(slot) == 1;
-        let idle = slots.iter().position(|slot| {
-            unheld(slot) && {
-                let fences = slot.fences.lock().clone();
-                poll.all_finished(&fences)
-            }
-        });
+        let idle = slots.iter().position(|slot| unheld(slot) && poll.all_finished(&slot.fences()));
         let slot = if idle.is_none() && slots.len() < class.most {
             match driver.malloc_host(class.bytes) {
                 Err(error) if error.kind() == ErrorKind::OutOfMemory => return Ok(None),

@@ -7,13 +7,14 @@
 use std::mem::MaybeUninit;
 use std::num::NonZero;
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::{Duration, Instant};
 
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 use super::slots::{Slot, WHOLE};
 use crate::Result;
 use crate::context::Driver;
-use crate::lock::lock;
+use crate::lock::{Spin, lock};
 use crate::memory::Region;
 use crate::order::Queue;
 
@@ -26,6 +27,10 @@ const MOST_THREADS: usize = 12;
 /// Pieces for each thread, so that the first and the last, which overlap nothing, are short.
 const PIECES_PER_THREAD: usize = 4;
 
+/// Small enough for all the slots to stay in the CPU's cache until the device reads them. With half
+/// as much, the driver's calls take longer than the bus.
+const UPLOAD_PIECE: usize = 1 << 20;
+
 /// How one copy is shared out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Plan {
@@ -34,16 +39,20 @@ struct Plan {
 }
 
 impl Plan {
-    fn new(bytes: usize, cores: usize) -> Option<Self> {
+    fn new(bytes: usize, cores: usize, largest_piece: usize) -> Option<Self> {
         let threads = cores.min(MOST_THREADS).min(bytes / BYTES_PER_THREAD);
         (bytes >= SMALLEST && threads > 1).then(|| {
             let piece = (bytes / (threads * PIECES_PER_THREAD)).next_multiple_of(4096);
-            Self { threads, piece: piece.min(WHOLE.bytes) }
+            Self { threads, piece: piece.min(largest_piece) }
         })
     }
 
-    fn of(driver: Driver<'_>, bytes: usize) -> Option<Self> {
-        if driver.context.info.is_cpu { None } else { Self::new(bytes, threads_allowed()) }
+    fn of(driver: Driver<'_>, bytes: usize, largest_piece: usize) -> Option<Self> {
+        if driver.context.info.is_cpu {
+            None
+        } else {
+            Self::new(bytes, threads_allowed(), largest_piece)
+        }
     }
 
     /// Runs `work` on each thread, this one included, with two slots of its own. Returns false if
@@ -91,21 +100,54 @@ fn threads_allowed() -> usize {
     MOST_THREADS.min(*cores)
 }
 
+/// The device as one copy's threads share it. They call it one at a time, and spin for their turns:
+/// met at a lock of the driver's or the queue's they would sleep, at 35 µs a piece.
+struct Turns<'a> {
+    driver: Driver<'a>,
+    queue: &'a Queue,
+    turn: Spin<()>,
+}
+
+impl<'a> Turns<'a> {
+    /// A wait longer than this is for other work than the copy, and may as well block.
+    const PATIENCE: Duration = Duration::from_millis(5);
+
+    fn new(driver: Driver<'a>, queue: &'a Queue) -> Self {
+        Self { driver, queue, turn: Spin::default() }
+    }
+
+    fn transfer(&self, slot: &Slot, part: &Region, up: bool) -> Result<()> {
+        let _turn = self.turn.lock();
+        slot.transfer(self.driver, self.queue, part, 0, up, true).map(drop)
+    }
+
+    fn wait(&self, slot: &Slot) -> Result<()> {
+        let (fences, start) = (slot.fences(), Instant::now());
+        let finished =
+            || self.turn.try_lock().is_some_and(|_turn| self.driver.poll().all_finished(&fences));
+        while !fences.is_empty() && !finished() && start.elapsed() < Self::PATIENCE {
+            std::thread::yield_now();
+        }
+        slot.wait(self.driver)
+    }
+}
+
 /// Returns false, having done nothing, if the copy is better left to the driver.
 pub(super) fn upload(driver: Driver<'_>, queue: &Queue, dst: &Region, src: &[u8]) -> Result<bool> {
-    let Some(plan) = Plan::of(driver, src.len()) else { return Ok(false) };
-    let pieces = Mutex::new(src.chunks(plan.piece).enumerate());
+    let Some(plan) = Plan::of(driver, src.len(), UPLOAD_PIECE) else { return Ok(false) };
+    let (turns, pieces) =
+        (Turns::new(driver, queue), Spin::new(src.chunks(plan.piece).enumerate()));
     plan.run(driver, |slots| {
         for slot in slots.iter().cycle() {
-            let Some((index, piece)) = lock(&pieces).next() else { break };
-            slot.wait(driver)?;
+            let Some((index, piece)) = pieces.lock().next() else { break };
+            turns.wait(slot)?;
             // SAFETY: this thread holds the slot, which is idle and no smaller than a piece. The
             // part lies in `dst`, and ends with this call.
             let part = unsafe {
                 piece.as_ptr().copy_to_nonoverlapping(slot.ptr.as_raw(), piece.len());
                 dst.part(index * plan.piece, piece.len(), piece.len())
             };
-            slot.transfer(driver, queue, &part, 0, true, true)?;
+            turns.transfer(slot, &part, true)?;
         }
         Ok(())
     })
@@ -118,22 +160,23 @@ pub(super) fn download(
     src: &Region,
     dst: &mut [MaybeUninit<u8>],
 ) -> Result<bool> {
-    let Some(plan) = Plan::of(driver, dst.len()) else { return Ok(false) };
-    let pieces = Mutex::new(dst.chunks_mut(plan.piece).enumerate());
+    let Some(plan) = Plan::of(driver, dst.len(), WHOLE.bytes) else { return Ok(false) };
+    let (turns, pieces) =
+        (Turns::new(driver, queue), Spin::new(dst.chunks_mut(plan.piece).enumerate()));
     plan.run(driver, |slots| {
         let mut arriving: Option<(&Slot, &mut [MaybeUninit<u8>])> = None;
         for slot in slots.iter().cycle() {
-            let next = lock(&pieces).next();
+            let next = pieces.lock().next();
             if let Some((index, piece)) = &next {
                 // SAFETY: the part lies in `src`, and ends with this call.
                 let part = unsafe { src.part(index * plan.piece, piece.len(), piece.len()) };
-                slot.transfer(driver, queue, &part, 0, false, true)?;
+                turns.transfer(slot, &part, false)?;
             }
             if let Some((filled, piece)) = arriving {
-                filled.wait(driver)?;
+                turns.wait(filled)?;
                 // SAFETY: this thread holds the slot, and the device has finished filling it.
                 unsafe {
-                    piece.as_mut_ptr().copy_from_nonoverlapping(filled.ptr.as_raw(), piece.len())
+                    copy_past_cache(piece.as_mut_ptr().cast(), filled.ptr.as_raw(), piece.len())
                 };
             }
             let Some((_, piece)) = next else { break };
@@ -143,18 +186,54 @@ pub(super) fn download(
     })
 }
 
+/// A `memcpy` that does not first read the destination into the cache, as one of this size would.
+///
+/// # Safety
+/// As for `ptr::copy_nonoverlapping`, and `src` is initialised.
+unsafe fn copy_past_cache(dst: *mut u8, src: *const u8, bytes: usize) {
+    const LINE: usize = 64;
+    let start = dst.align_offset(LINE).min(bytes);
+    let lines = if cfg!(target_arch = "x86_64") { (bytes - start) / LINE } else { 0 };
+    let end = start + lines * LINE;
+    // SAFETY: the three parts make up the caller's ranges, and the middle one's stores are aligned.
+    // The fence makes those visible as ordinary stores are.
+    unsafe {
+        dst.copy_from_nonoverlapping(src, start);
+        #[cfg(target_arch = "x86_64")]
+        {
+            use std::arch::x86_64::{__m128i, _mm_loadu_si128, _mm_sfence, _mm_stream_si128};
+            for offset in (start..end).step_by(size_of::<__m128i>()) {
+                _mm_stream_si128(dst.add(offset).cast(), _mm_loadu_si128(src.add(offset).cast()));
+            }
+            _mm_sfence();
+        }
+        dst.add(end).copy_from_nonoverlapping(src.add(end), bytes - end);
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn plans_stay_within_the_cores_and_the_slots() {
-        assert_eq!(Plan::new(SMALLEST - 1, 16), None);
-        assert_eq!(Plan::new(512 << 20, 1), None);
-        assert_eq!(Plan::new(512 << 20, 3), Some(Plan { threads: 3, piece: WHOLE.bytes }));
-        assert_eq!(
-            Plan::new(512 << 20, 64),
-            Some(Plan { threads: MOST_THREADS, piece: WHOLE.bytes })
-        );
+        let plan = |bytes, cores| Plan::new(bytes, cores, WHOLE.bytes);
+        assert_eq!(plan(SMALLEST - 1, 16), None);
+        assert_eq!(plan(512 << 20, 1), None);
+        assert_eq!(plan(512 << 20, 3), Some(Plan { threads: 3, piece: WHOLE.bytes }));
+        assert_eq!(plan(512 << 20, 64), Some(Plan { threads: MOST_THREADS, piece: WHOLE.bytes }));
+    }
+
+    #[test]
+    fn a_copy_past_the_cache_takes_any_alignment_and_length() {
+        let source: Vec<u8> = (1..=255).collect();
+        for (start, bytes) in (0..70).flat_map(|start| [0, 5, 64, 200].map(|bytes| (start, bytes)))
+        {
+            let (mut found, mut wanted) = ([0u8; 300], [0u8; 300]);
+            wanted[start..][..bytes].copy_from_slice(&source[..bytes]);
+            // SAFETY: both ranges are in bounds.
+            unsafe { copy_past_cache(found[start..].as_mut_ptr(), source.as_ptr(), bytes) };
+            assert_eq!(found, wanted);
+        }
     }
 }
