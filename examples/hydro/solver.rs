@@ -202,7 +202,7 @@ pub fn memory_needed(device: &DeviceInfo, deck: &Deck, ranks: usize) -> f64 {
 fn choose_run_length(device: &DeviceInfo, block: &Block) -> [usize; 2] {
     const THREADS_PER_MULTIPROCESSOR: usize = 512;
     // Along x, neighbouring threads are a run apart, so long runs spoil coalescing.
-    const LONGEST_ON_GPU: [usize; 2] = [2, 32];
+    const LONGEST_ON_GPU: [usize; 2] = [3, 32];
     const ON_CPU: [usize; 2] = [64, 32];
     if device.is_cpu {
         return ON_CPU;
