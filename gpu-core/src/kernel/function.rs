@@ -180,7 +180,8 @@ impl<B: GpuBackend> Kernel<B> {
         self.function.attributes
     }
 
-    /// Queues the kernel on `stream`. The arguments' types must be exactly the kernel's.
+    /// Queues the kernel on `stream`. The arguments' types must be exactly the kernel's, and there
+    /// may be up to 256.
     ///
     /// # Safety
     /// The kernel is C++, and nothing checks it. With these arguments it must stay within the
@@ -206,7 +207,7 @@ impl<B: GpuBackend> Kernel<B> {
         })
     }
 
-    /// As [`launch`](Self::launch), with a list of arguments of any length.
+    /// As [`launch`](Self::launch), with a list of arguments that is longer than a tuple.
     ///
     /// # Safety
     /// As for [`launch`](Self::launch).

@@ -1,8 +1,9 @@
 //! The path of a launch, from its arguments to the back end. Once warm, it does not allocate.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
-use smallvec::SmallVec;
+use arrayvec::ArrayVec;
 
 use super::launch::MOST_DECLARED;
 use super::shape::LaunchShape;
@@ -18,111 +19,114 @@ use crate::memory::Access;
 use crate::order::{Operation, Ticket};
 use crate::stream::StreamCore;
 
-const INLINE_ARGUMENTS: usize = 64;
+/// As many parameters as C++ promises a function. With a bound, a launch's lists are on the stack.
+const MOST_ARGUMENTS: usize = 256;
 
 impl Function {
     /// # Safety
     /// As for `Kernel::launch`.
-    pub(super) unsafe fn launch<'a>(
-        self: &'a Arc<Self>,
+    pub(super) unsafe fn launch(
+        self: &Arc<Self>,
         stream: &StreamCore,
         site: Site,
-        launch: &Launch<'a>,
-        arguments: &[RawArg<'a>],
+        launch: &Launch<'_>,
+        arguments: &[RawArg<'_>],
     ) -> Result<()> {
         let driver = stream.driver(site);
+        let context = driver.context;
         driver.usable()?;
-        let most_bytes = driver.context.info.max_argument_bytes;
-        if let Some(signature) = &self.signature
-            && !signature.knows(arguments)
-            && let Some(message) = signature.refuse(self.name, arguments, most_bytes)
-        {
-            return Err(driver.invalid(message));
-        }
-        if launch.declared > MOST_DECLARED {
-            let reason = format!(
-                "it declares {} reads and writes, and the limit is {MOST_DECLARED}",
-                launch.declared
-            );
-            return Err(self.refusal(driver, &reason));
+        let is_known = self.signature.as_ref().is_none_or(|signature| signature.knows(arguments));
+        if !is_known || arguments.len() > MOST_ARGUMENTS || launch.declared > MOST_DECLARED {
+            self.check_anew(driver, launch, arguments)?;
         }
         self.code.everything.check_device(driver)?;
-        let mut accesses: SmallVec<[Access<'_>; INLINE_ARGUMENTS]> = SmallVec::new();
+
+        let hidden = Cell::new(Hidden { slot: 0, number: 0 });
+        let mut addresses = ArrayVec::<*const u8, { 1 + MOST_ARGUMENTS }>::new();
+        let mut accesses = ArrayVec::<Access<'_>, { 1 + MOST_ARGUMENTS + MOST_DECLARED }>::new();
+        if self.instrumented {
+            addresses.push(hidden.as_ptr().cast());
+        }
         // With no variables a module has nothing to order, and only a graph needs a share in it.
         if !self.code.variables.is_empty() || stream.capture.is_some() {
             // An instance that borrows the variables has them to itself meanwhile.
             accesses.push(self.code.everything.access(!self.replicas.is_empty()));
         }
-        let mut add =
-            |access: Access<'a>| access.region.check_device(driver).map(|()| accesses.push(access));
-        arguments.iter().filter_map(|argument| argument.access).try_for_each(&mut add)?;
-        launch.accesses().try_for_each(add)?;
-        let shape = self.shape(driver, launch)?;
-        if shape.grid.contains(&0) {
+        for argument in arguments {
+            addresses.push(argument.address);
+            if let Some(access) = argument.access {
+                access.region.check_device(driver)?;
+                accesses.push(access);
+            }
+        }
+        if launch.declared > 0 {
+            for access in launch.accesses() {
+                access.region.check_device(driver)?;
+                accesses.push(access);
+            }
+        }
+        let LaunchShape { grid, block } = self.shape(driver, launch)?;
+        if grid[0] == 0 || grid[1] == 0 || grid[2] == 0 {
             return Ok(());
         }
-        // SAFETY: passed on to the caller.
-        unsafe {
-            self.enqueue(stream, driver, shape, launch.shared_bytes as u32, arguments, &accesses)
-        }
-    }
 
-    /// # Safety
-    /// As for `Kernel::launch`, and all is checked.
-    #[inline]
-    unsafe fn enqueue(
-        self: &Arc<Self>,
-        stream: &StreamCore,
-        driver: Driver<'_>,
-        LaunchShape { grid, block }: LaunchShape,
-        shared_bytes: u32,
-        arguments: &[RawArg<'_>],
-        accesses: &[Access<'_>],
-    ) -> Result<()> {
-        let context = driver.context;
-        let (name, location) = (self.name, driver.site.location);
-        let step =
-            Step { name, location, shape: Some((grid, block)), announces: self.instrumented };
+        let (name, location, shared_bytes) = (self.name, site.location, launch.shared_bytes as u32);
+        let step = |announces| Step { name, location, shape: Some((grid, block)), announces };
         if let Some(capture) = &stream.capture {
-            let node = LaunchNode::new(Arc::clone(self), step, shared_bytes, arguments);
-            return self.record(capture, driver, accesses, node);
+            let node =
+                LaunchNode::new(Arc::clone(self), step(self.instrumented), shared_bytes, arguments);
+            return self.record(capture, driver, &accesses, node);
         }
         if context.info.is_strict {
             free_dropped_buffers(driver)?;
         }
         let stream_announces =
-            context.settings.blame_binaries && !self.instrumented && !context.info.is_cpu;
-        let work = Work::Single(Step { announces: step.announces || stream_announces, ..step });
-        let operation = Operation { work: Some(&work), ..Operation::on(accesses) };
+            !self.instrumented && context.settings.blame_binaries && !context.info.is_cpu;
+        let work = Work::Single(step(self.instrumented || stream_announces));
+        let operation = Operation { work: Some(&work), ..Operation::on(&accesses) };
         let submitted = stream.lane.queue.submit(driver, operation, |ticket| {
-            let Ticket { stream, position, slot } = ticket;
-            let hidden = Hidden { slot: slot.address(), number: position };
-            let mut addresses: SmallVec<[*const u8; INLINE_ARGUMENTS]> = SmallVec::new();
-            if self.instrumented {
-                addresses.push((&raw const hidden).cast());
-            }
-            for argument in arguments {
-                addresses.push(argument.address);
-            }
-            let request = LaunchRequest {
-                kernel: self.handle,
-                grid,
-                block,
-                shared_bytes,
-                arguments: &addresses,
-                tag: position,
-            };
+            hidden.set(Hidden { slot: ticket.slot.address(), number: ticket.position });
+            let (kernel, arguments, tag) = (self.handle, &*addresses, ticket.position);
+            let request = LaunchRequest { kernel, grid, block, shared_bytes, arguments, tag };
             // SAFETY: the slot outlives the queue's work; the types are checked; the histories keep
-            // and order the module and the memory; and the caller vouches for the kernel.
+            // and order the memory; `Code` outlasts all work; and the caller vouches for the kernel.
             unsafe {
                 if stream_announces || !self.replicas.is_empty() {
                     self.enqueue_with_extras(driver, &request, ticket, stream_announces)
                 } else {
-                    driver.launch(&request, stream)
+                    driver.launch(&request, ticket.stream)
                 }
             }
         });
         submitted.map(drop)
+    }
+
+    /// Checks arguments that have not passed before, and the lengths of the lists.
+    #[cold]
+    fn check_anew(
+        &self,
+        driver: Driver<'_>,
+        launch: &Launch<'_>,
+        arguments: &[RawArg<'_>],
+    ) -> Result<()> {
+        let most_bytes = driver.context.info.max_argument_bytes;
+        let signature = self.signature.as_ref();
+        if let Some(message) =
+            signature.and_then(|known| known.refuse(self.name, arguments, most_bytes))
+        {
+            return Err(driver.invalid(message));
+        }
+        let lists = [
+            (arguments.len(), "arguments", MOST_ARGUMENTS),
+            (launch.declared, "declared reads and writes", MOST_DECLARED),
+        ];
+        match lists.into_iter().find(|(count, _, limit)| count > limit) {
+            Some((count, what, limit)) => {
+                Err(self
+                    .refusal(driver, &format!("it has {count} {what}, and the limit is {limit}")))
+            }
+            None => Ok(()),
+        }
     }
 
     /// A launch that borrows the module's variables, or that its stream announces.

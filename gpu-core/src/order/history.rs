@@ -58,6 +58,13 @@ impl History {
     /// conflict is behind it, moves that use up to `fence` and returns true.
     #[inline]
     pub fn repeat(&mut self, touch: Touch, fence: Fence, seen: &Fences) -> bool {
+        if let [only] = &mut *self.entries
+            && only.touch == touch
+            && only.fence.queue == fence.queue
+        {
+            only.fence = fence;
+            return true;
+        }
         let mut earlier = None;
         for entry in &mut self.entries {
             if entry.fence.queue == fence.queue {

@@ -196,7 +196,7 @@ impl Order {
 }
 
 /// Records `accesses` at `fence`, up to the first that has to wait; returns what for.
-#[inline]
+#[inline(always)]
 fn claim(
     driver: Driver<'_>,
     seen: &Fences,
