@@ -14,7 +14,7 @@ use crate::run::Launch;
 use crate::sync::{lock, spin_until, wait};
 
 /// A caller that is this far ahead of its stream waits, so that the queue's memory has a bound.
-const MOST_UNFINISHED: u64 = 1 << 17;
+const MOST_UNFINISHED: u64 = 1 << 18;
 
 pub(crate) enum Operation {
     Launch(Launch),

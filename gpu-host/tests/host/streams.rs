@@ -40,7 +40,7 @@ fn a_blocked_stream_queues_much_work_and_stops_no_other() {
 }
 
 /// A stream's bound, less the gate.
-const MOST_QUEUED: usize = (1 << 17) - 1;
+const MOST_QUEUED: usize = (1 << 18) - 1;
 
 /// Tries 100 launches more than fit behind a gate, and runs `release` once the queue is full.
 /// Gives the number that were taken.
