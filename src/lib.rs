@@ -1,5 +1,11 @@
 //! A vendor-neutral GPU layer: one binary for NVIDIA, AMD and the CPU, with errors that name your
 //! line.
+//!
+//! [`open`] gives a [`Device`], whose [`Stream`] allocates [`Buffer`]s and queues work. [`kernels!`]
+//! turns CUDA C++ into typed launchers. Library code is generic over [`GpuBackend`].
+//!
+//! The features `cuda`, `hip`, `host` and `algo` are on by default, and `mpi` is not. The
+//! repository's `docs` folder has the guide and the manual.
 
 mod auto;
 mod check;
@@ -48,8 +54,14 @@ pub mod prelude {
 /// Runs the manual's listings as tests.
 #[cfg(all(doctest, feature = "host"))]
 mod manual {
+    #[doc = include_str!("../README.md")]
+    mod readme {}
     #[doc = include_str!("../docs/guide.md")]
     mod guide {}
+    #[doc = include_str!("../docs/cli.md")]
+    mod cli {}
+    #[doc = include_str!("../docs/cpu.md")]
+    mod cpu {}
     #[doc = include_str!("../docs/debugging.md")]
     mod debugging {}
     #[doc = include_str!("../docs/backends.md")]
