@@ -39,6 +39,14 @@ fn wrong_lengths_and_ranges() -> Result<()> {
     let falling = stream.upload(&[0u32, 2, 1])?;
     refused(algo::segmented_sum(stream, &mut two, &x, &falling), "segment 1 is 2..1");
     refused(algo::sort_by_key(stream, &mut two, &mut stream.zeros::<()>(2)?), "no bytes");
+    let (order, add) = (Order::ascending(), Operator::new(0, "a + b"));
+    refused(algo::sort_by_key_with(stream, &mut three, &mut two, &order), "`values` is 2");
+    // SAFETY: none of this gets to run.
+    unsafe {
+        refused(algo::exclusive_scan(stream, &mut two, &x, &add), "`out` is 2");
+        refused(algo::inclusive_scan(stream, &mut two, &x, &add), "`out` is 2");
+        refused(algo::segmented_reduce(stream, &mut three, &x, &x, &add), "`offsets` is 3");
+    }
     assert_eq!(algo::sum(stream, &x)?, 6);
     Ok(())
 }

@@ -22,6 +22,7 @@ fn bad_arguments_are_refused_and_nothing_is_sent() {
         refused(ranks.receive(stream, &mut items, me), "wait for itself");
         refused(ranks.exchange(stream, &field, me, &mut items, 1 - me), "wait for itself");
         refused(ranks.broadcast(stream, &mut items, 9), "no rank 9");
+        refused(ranks.placement(0, &anygpu::PlacementOptions::default()), "device");
         let elsewhere = Device::new(Auto::open(0).unwrap())?;
         refused(ranks.send(elsewhere.stream(), &items, 1 - me), "device");
 

@@ -30,6 +30,17 @@ fn an_unknown_back_end_fails_every_call_that_needs_one() {
     });
 }
 
+#[test]
+fn placement_from_malformed_variables_names_the_caller() {
+    in_child(&[("LOCAL_RANK", "two"), ("ANYGPU_DEVICES", "0;1")], || {
+        let kind = ErrorKind::InvalidArgument;
+        assert_error(anygpu::Rank::from_env(), kind, "LOCAL_RANK");
+        assert_error(anygpu::Placement::from_env(2), kind, "LOCAL_RANK");
+        assert_error(anygpu::PlacementOptions::from_env(), kind, "ANYGPU_DEVICES");
+        Ok(())
+    });
+}
+
 macro_rules! malformed {
     ($($test:ident: $variable:literal = $value:literal,)*) => {$(
         #[test]
