@@ -156,7 +156,8 @@ pub fn a_launch_past_a_limit<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
 }
 
 pub fn arguments_that_are_too_large<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
-    const BYTES: usize = 40_000;
+    // Over every back end's limit, and within what the compiler behind HIP's stand-in takes.
+    const BYTES: usize = 20_000;
     let device = rig.device()?;
     let source = format!("struct Huge {{ char bytes[{BYTES}]; }}; __global__ void take(Huge) {{}}");
     // A compiler that knows the limit refuses the kernel before a launch can.

@@ -174,10 +174,16 @@ pub(super) fn download(
             }
             if let Some((filled, piece)) = arriving {
                 turns.wait(filled)?;
+                let (dst, src) = (piece.as_mut_ptr().cast::<u8>(), filled.ptr.as_raw());
                 // SAFETY: this thread holds the slot, and the device has finished filling it.
                 unsafe {
-                    copy_past_cache(piece.as_mut_ptr().cast(), filled.ptr.as_raw(), piece.len())
-                };
+                    // Unoptimised, a loop of our own is a fifth as fast as the C library's.
+                    if cfg!(debug_assertions) {
+                        dst.copy_from_nonoverlapping(src, piece.len());
+                    } else {
+                        copy_past_cache(dst, src, piece.len());
+                    }
+                }
             }
             let Some((_, piece)) = next else { break };
             arriving = Some((slot, piece));
