@@ -6,6 +6,8 @@ mod binaries;
 #[path = "../debugging/child.rs"]
 #[allow(dead_code)]
 mod child;
+#[cfg(feature = "cuda")]
+mod contexts;
 mod discrete;
 mod environment;
 mod errors;
@@ -106,6 +108,7 @@ mod cuda {
         #[ignore = "needs an NVIDIA GPU"] Cuda:
         binaries::ptx_runs_within_a_register_cap,
         binaries::a_cubin_runs_from_a_file,
+        contexts::work_reaches_its_device_and_leaves_a_foreign_context_current,
     }
 }
 
