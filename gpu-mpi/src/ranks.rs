@@ -21,6 +21,18 @@ use crate::wire::Wire;
 ///
 /// Bad arguments are an `Error`. A failure of MPI itself, or a message whose length is not the
 /// receiver's, prints the caller's line and ends the job: other ranks may be waiting by then.
+///
+/// ```no_run
+/// # use gpu_core::{GpuBackend, Result};
+/// # use gpu_mpi::{Ranks, Reduction};
+/// fn count<B: GpuBackend>(ranks: &Ranks) -> Result<()> {
+///     let device = ranks.open::<B>()?;
+///     let mut ones = device.stream().upload(&[1u64])?;
+///     ranks.all_reduce(device.stream(), &mut ones, Reduction::Sum)?;
+///     assert_eq!(device.stream().download(&ones)?, [ranks.size() as u64]);
+///     Ok(())
+/// }
+/// ```
 pub struct Ranks {
     communicator: ManuallyDrop<SimpleCommunicator>,
     rank: usize,
