@@ -9,6 +9,7 @@
 #include <cub/device/device_scan.cuh>
 #include <cub/device/device_select.cuh>
 #include <cub/version.cuh>
+// check: skip it is a host program for nvcc
 
 #include <cstdint>
 
