@@ -4,12 +4,13 @@
 //
 // CUB gets its best case: 32-bit lengths, scratch memory that is allocated once, and sorts that may
 // overwrite their input.
+//
+// check: skip it is a host program for nvcc
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
 #include <cub/device/device_select.cuh>
 #include <cub/version.cuh>
-// check: skip it is a host program for nvcc
 
 #include <cstdint>
 

@@ -55,6 +55,7 @@ impl Ranks {
         } else {
             Loan::target(stream, items, direct)?
         };
+        wire.agree::<T>(items.len(), root);
         // SAFETY: `items` stays borrowed exclusively, and the root was checked.
         unsafe { wire.broadcast(loan.bytes, root) };
         if is_root { Ok(()) } else { loan.settle(stream, items) }
@@ -80,6 +81,7 @@ impl Ranks {
         // A library that can move a GPU's memory may still do its arithmetic on the host.
         order_behind(stream, &[Access::write(items)])?;
         let mut on_host = stream.download(items)?;
+        wire.agree::<T>(on_host.len(), (std::any::type_name::<T>(), reduction as u8));
         wire.all_reduce(&mut on_host, operation);
         stream.write(items, &on_host)
     }

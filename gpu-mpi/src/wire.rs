@@ -2,6 +2,7 @@
 //! memory.
 
 use std::ffi::{c_int, c_void};
+use std::hash::{Hash, Hasher};
 use std::mem::MaybeUninit;
 
 use gpu_core::{Error, ErrorKind};
@@ -119,6 +120,40 @@ impl Wire<'_> {
                 ffi::MPI_Allreduce(from, to, count, item, operation.as_raw(), communicator)
             });
         }
+    }
+
+    /// Ends the job unless all ranks are making this call, on as many items, with the same `terms`.
+    /// MPI itself would hang, or go on with the wrong data.
+    #[track_caller]
+    pub fn agree<T>(&self, items: usize, terms: impl Hash) {
+        // FNV-1a, which unlike `std`'s hasher is the same in every rank's build.
+        struct Fnv(u64);
+        impl Hasher for Fnv {
+            fn write(&mut self, bytes: &[u8]) {
+                for byte in bytes {
+                    self.0 = (self.0 ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3);
+                }
+            }
+
+            fn finish(&self) -> u64 {
+                self.0
+            }
+        }
+        let mut hasher = Fnv(0xcbf2_9ce4_8422_2325);
+        (self.call, size_of::<T>(), terms).hash(&mut hasher);
+        // The largest complement is that of the least value. Signed, as some MPIs compare all so.
+        let (count, kind) = (items as i64, hasher.finish() as i64);
+        let mut extremes = [count, !count, kind, !kind];
+        self.all_reduce(&mut extremes, SystemOperation::max());
+        let (most, least) = (extremes[0], !extremes[1]);
+        let message = if least != most {
+            format!("the ranks' lengths differ: they have from {least} to {most} items")
+        } else if extremes[2] != !extremes[3] {
+            "the ranks differ in their call, type of item, root or reduction".to_owned()
+        } else {
+            return;
+        };
+        end_job(&Error::new(ErrorKind::InvalidArgument, self.call, message))
     }
 
     #[track_caller]

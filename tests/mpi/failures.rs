@@ -81,3 +81,13 @@ fn a_long_message_ends_the_job() {
         |ranks: &Ranks, stream: &Stream<Auto>| ranks.send(stream, &stream.zeros::<u8>(5)?, 0);
     ends_the_job(send, "rank 0: rank 1 sent more than the 4 bytes expected");
 }
+
+#[test]
+fn collectives_that_do_not_match_end_the_job() {
+    let (status, text) = run(2, Route::Best, |ranks, device| {
+        let mut items = device.stream().zeros::<u32>(10 * ranks.rank())?;
+        ranks.all_reduce(device.stream(), &mut items, Reduction::Sum)
+    });
+    assert_eq!(status, Some(1), "{text}");
+    assert!(text.contains("from 0 to 10 items") && text.contains(file!()), "{text}");
+}
