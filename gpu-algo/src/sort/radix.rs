@@ -74,10 +74,13 @@ impl<B: GpuBackend> Call<'_, B> {
         let (mut indices, mut unsorted) =
             unsafe { (self.stream.uninit::<I>(keys.len())?, self.stream.uninit(keys.len())?) };
         iota(self.stream, &mut indices, I::zeroed())?;
-        self.stream.copy(&mut unsorted, values)?;
+        // A gather in order is a copy that also loads the last step's kernel, so that step cannot run
+        // out of memory with the keys already moved.
+        let unchecked = DevicePtr::NULL;
+        self.queue_permute(Direction::Gather, (&mut unsorted, values), &indices, unchecked.arg())?;
         let carried = Values { bytes: &mut indices.cast_mut()?, item: Value::moved::<I>() };
         self.run_passes::<U, I>(keys, Some(carried), plan)?;
-        self.queue_permute(Direction::Gather, (values, &unsorted), &indices, DevicePtr::NULL.arg())
+        self.queue_permute(Direction::Gather, (values, &unsorted), &indices, unchecked.arg())
     }
 
     /// The kernel of a pass and its tile, for values of this type and size. `C` counts keys.
