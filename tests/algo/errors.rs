@@ -105,3 +105,15 @@ fn bad_code() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_sort_under_a_lock_inside_a_parallel_loop_finishes() -> Result<()> {
+    use rayon::prelude::*;
+
+    let stream = &rig::cpu()?.stream;
+    let falling: Vec<u32> = (0..20_000).rev().collect();
+    let shared = std::sync::Mutex::new(stream.upload(&falling)?);
+    (0..32).into_par_iter().try_for_each(|_| algo::sort(stream, &mut shared.lock().unwrap()))?;
+    assert!(stream.download(&shared.lock().unwrap())?.is_sorted());
+    Ok(())
+}

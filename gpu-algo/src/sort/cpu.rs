@@ -1,7 +1,10 @@
 //! Sorting on the CPU back end, where rayon is far faster than a radix sort on fibers.
 
-use gpu_core::{Access, GpuBackend, Pod, Result, Slice, Stream};
+use std::sync::OnceLock;
+
+use gpu_core::{Access, Error, ErrorKind, GpuBackend, Pod, Result, Slice, Stream};
 use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::Plan;
 use crate::types::sealed::Bits;
@@ -37,11 +40,32 @@ pub(super) fn sort<U: Bits, V: Pod, B: GpuBackend>(
         let values = first_value.map(|first| std::slice::from_raw_parts_mut(first, len));
         (std::slice::from_raw_parts_mut(first_key, len), values)
     };
-    match values {
+    let sorted = apart_from_the_callers_jobs(|| match values {
         Some(values) => sort_pairs(keys, values, plan),
         None => sort_keys(keys, plan),
+    });
+    match sorted {
+        Ok(()) => Ok(()),
+        Err(cause) => {
+            Err(Error::new(ErrorKind::Driver, "sort", format!("cannot start a thread: {cause}")))
+        }
     }
-    Ok(())
+}
+
+/// A rayon worker that waits runs its pool's other jobs, which may want a lock that our caller
+/// holds. So from a worker, `work` goes to a pool of our own, by way of a thread that only blocks.
+fn apart_from_the_callers_jobs(work: impl FnOnce() + Send) -> Result<(), String> {
+    static POOL: OnceLock<Result<ThreadPool, String>> = OnceLock::new();
+    if rayon::current_thread_index().is_none() {
+        work();
+        return Ok(());
+    }
+    let start = || ThreadPoolBuilder::new().build().map_err(|error| error.to_string());
+    let pool = POOL.get_or_init(start).as_ref()?;
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().spawn_scoped(scope, || pool.install(work));
+        thread.map(drop).map_err(|error| error.to_string())
+    })
 }
 
 fn sort_keys<U: Bits>(keys: &mut [U], plan: Plan<U>) {

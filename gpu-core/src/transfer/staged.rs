@@ -76,10 +76,21 @@ impl Plan {
                 lock(&failure).get_or_insert(error);
             }
         };
-        crew.in_place_scope(|scope| {
-            pairs.for_each(|pair| scope.spawn(|_| run(pair)));
-            run(mine);
-        });
+        let share_out = || {
+            crew.in_place_scope(|scope| {
+                pairs.for_each(|pair| scope.spawn(|_| run(pair)));
+                run(mine);
+            });
+        };
+        // A worker of the caller's own rayon pool would run that pool's other jobs while it waited,
+        // and they may want a lock that the caller holds. A plain thread only blocks.
+        if rayon_core::current_thread_index().is_none() {
+            share_out();
+        } else if !std::thread::scope(|scope| {
+            std::thread::Builder::new().spawn_scoped(scope, share_out).is_ok()
+        }) {
+            return Ok(false);
+        }
         lock(&failure).take().map_or(Ok(true), Err)
     }
 }
