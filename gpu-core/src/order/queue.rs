@@ -74,8 +74,9 @@ impl Queue {
         self.issued.load(Ordering::Acquire)
     }
 
+    /// The caller holds `order`.
     #[inline]
-    pub(super) fn set_issued(&self, position: u64, _held: &mut Order) {
+    pub(super) fn set_issued(&self, position: u64) {
         self.issued.store(position, Ordering::Release);
     }
 

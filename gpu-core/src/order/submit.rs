@@ -55,6 +55,20 @@ pub(crate) struct Ticket {
     pub slot: DevicePtr,
 }
 
+/// Counts a position as issued when it drops. Histories name the position already, so that has to
+/// happen even if a `tracing` subscriber panics, or other streams would wait for it for ever.
+struct Issue<'a> {
+    queue: &'a Queue,
+    position: u64,
+}
+
+impl Drop for Issue<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.queue.set_issued(self.position);
+    }
+}
+
 impl Queue {
     /// Orders the queue behind all that conflicts with `operation`, then calls `enqueue`.
     #[inline]
@@ -73,11 +87,12 @@ impl Queue {
             let Some(blocker) = claim(driver, &order.seen, operation.accesses, fence) else {
                 break (order, stream, fence);
             };
-            self.set_issued(fence.position, &mut order);
+            self.set_issued(fence.position);
             drop(order);
             waited |= self.follow(driver, blocker)?;
         };
         let position = fence.position;
+        let issue = Issue { queue: self, position };
         let slot = match operation.work {
             Some(work) => self.log(driver, &mut order, position, work),
             None => Ok(DevicePtr::NULL),
@@ -88,7 +103,7 @@ impl Queue {
             // SAFETY: the order is locked.
             unsafe { driver.timed((self.id, stream), activity, enqueue) }
         });
-        self.set_issued(position, &mut order);
+        drop(issue);
         // A replay that failed part of the way has still queued its first steps.
         if enqueued.is_err() && matches!(operation.work, Some(Work::Single(_))) {
             self.journal.lock().withdraw(position);
@@ -140,7 +155,7 @@ impl Queue {
         // SAFETY: the lock keeps the stream alive, and the caller the event.
         unsafe { driver.stream_wait_event(stream, event)? };
         let position = self.issued() + 1;
-        self.set_issued(position, &mut order);
+        self.set_issued(position);
         if let Some(fence) = fence {
             order.note_seen(driver, fence);
         }
