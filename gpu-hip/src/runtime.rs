@@ -1,8 +1,10 @@
 //! The runtime's library, which belongs to the whole process.
 
 use std::ffi::c_int;
+use std::path::Path;
 use std::sync::LazyLock;
 
+use gpu_core::ErrorKind;
 use gpu_core::backend::{Outcome, Status};
 use gpu_dylib::device::{Calls, Profiler, Started};
 use gpu_dylib::load::{Library, LibraryReport};
@@ -48,7 +50,11 @@ impl Runtime {
         if major < OLDEST_MAJOR {
             let cause =
                 format!("it is HIP {version}, and ROCm {OLDEST_MAJOR} is the oldest supported");
-            return Err(library.unusable(cause));
+            let refusal = library.unusable(cause);
+            if is_stray(library.path(), Path::exists) {
+                return Err(Status::new(ErrorKind::NoDriver, refusal.message().to_owned()));
+            }
+            return Err(refusal);
         }
         let own = RuntimeCalls::load(&library)?;
         Ok(Self { shared: Calls::load(&library, &sys::CALLS)?, own, library, major, version })
@@ -61,6 +67,15 @@ impl Runtime {
     }
 }
 
+/// Whether `runtime` is a distribution's copy, on a machine with no AMD kernel driver. Ubuntu 24.04
+/// installs ROCm 5's along with Open MPI, and that must not keep a program from the CPU.
+fn is_stray(runtime: &Path, exists: impl Fn(&Path) -> bool) -> bool {
+    let is_packaged = ["/lib", "/lib64", "/usr/lib", "/usr/lib64"]
+        .iter()
+        .any(|folder| runtime.starts_with(folder));
+    is_packaged && !["/dev/kfd", "/dev/dxg"].iter().any(|driver| exists(Path::new(driver)))
+}
+
 pub fn report() -> LibraryReport {
     let loaded = Runtime::get().map(|hip| (hip.library.path(), Some(hip.version.clone())));
     search::runtime().report(loaded)
@@ -68,4 +83,17 @@ pub fn report() -> LibraryReport {
 
 pub fn profiler_report() -> LibraryReport {
     Profiler::report(&PROFILER, search::roctx())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_packaged_runtime_with_no_kernel_driver_is_stray() {
+        let packaged = Path::new("/lib/x86_64-linux-gnu/libamdhip64.so.5");
+        assert!(is_stray(packaged, |_| false));
+        assert!(!is_stray(packaged, |path| path == Path::new("/dev/kfd")));
+        assert!(!is_stray(Path::new("/opt/rocm/lib/libamdhip64.so.5"), |_| false));
+    }
 }
