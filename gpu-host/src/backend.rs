@@ -119,8 +119,7 @@ unsafe impl GpuBackend for Host {
     }
 
     unsafe fn free(&self, ptr: DevicePtr) -> Outcome<()> {
-        let context = self.context();
-        context.heap.free(ptr, context.has_stragglers())
+        self.context().free(ptr)
     }
 
     unsafe fn memcpy(
@@ -159,8 +158,6 @@ unsafe impl GpuBackend for Host {
     unsafe fn reset(&self) -> Outcome<()> {
         let old = std::mem::replace(&mut *lock(&self.context), Context::new(self.settings));
         old.kill(Status::new(ErrorKind::InvalidArgument, "the device was reset"));
-        // The wait returns that status once no copy is under way.
-        drop(old.synchronize());
         old.close();
         Ok(())
     }

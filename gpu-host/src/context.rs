@@ -5,18 +5,18 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use gpu_core::backend::{ModuleHandle, Outcome, Status, StreamHandle};
+use gpu_core::backend::{DevicePtr, ModuleHandle, Outcome, Status, StreamHandle};
 
 use crate::builder::Settings;
 use crate::memory::Heap;
 use crate::module::Module;
-use crate::stream::Stream;
+use crate::stream::{Mark, Stream};
 use crate::sync::lock;
 
 pub(crate) struct Context {
     pub(crate) settings: Settings,
     pub(crate) heap: Heap,
-    /// Whether `fault` is set, in a form that running kernels can poll.
+    /// Set ahead of `fault`. From then on no operation starts, and running kernels poll it.
     pub(crate) dead: AtomicBool,
     fault: OnceLock<Status>,
     streams: Mutex<Vec<Arc<Stream>>>,
@@ -44,9 +44,15 @@ impl Context {
     }
 
     /// Kills the device: queued work is dropped, and waiters wake.
+    ///
+    /// Nobody learns of the fault until every transfer has stopped. They would take it that nothing
+    /// runs, and give back what the transfer uses: a borrowed slice, or another device's memory.
     pub(crate) fn kill(&self, cause: Status) {
-        let fault = self.fault.get_or_init(|| cause.fatal());
         self.dead.store(true, Ordering::SeqCst);
+        let fault = self.fault.get_or_init(|| {
+            lock(&self.streams).iter().for_each(|stream| stream.wait_for_transfer());
+            cause.fatal()
+        });
         for stream in lock(&self.streams).iter() {
             stream.abandon(fault);
         }
@@ -54,8 +60,12 @@ impl Context {
 
     /// Whether a fault has released the waiters of a kernel that still runs. What that kernel
     /// might touch then stays until the context goes.
-    pub(crate) fn has_stragglers(&self) -> bool {
+    fn has_stragglers(&self) -> bool {
         self.fault.get().is_some() && lock(&self.streams).iter().any(|stream| stream.is_running())
+    }
+
+    pub(crate) fn free(&self, pointer: DevicePtr) -> Outcome<()> {
+        self.heap.free(pointer, self.has_stragglers())
     }
 
     pub(crate) fn create_stream(self: &Arc<Self>) -> Outcome<StreamHandle> {
@@ -78,9 +88,8 @@ impl Context {
     /// Waits for the work that every stream has now.
     pub(crate) fn synchronize(&self) -> Outcome<()> {
         let marks: Vec<_> = lock(&self.streams).iter().map(Stream::mark).collect();
-        // After a fault each stream is still waited for, since it may be copying host memory.
-        let outcomes: Vec<_> = marks.iter().map(|mark| mark.wait()).collect();
-        outcomes.into_iter().fold(self.check_alive(), Result::and)
+        let waited = marks.iter().try_for_each(Mark::wait);
+        self.check_alive().and(waited)
     }
 
     /// Lets each stream's thread end once its work has.

@@ -44,7 +44,7 @@ enum Activity {
     #[default]
     Idle,
     Asleep,
-    /// Moving bytes, perhaps of a borrowed host slice: not even a fault cuts a wait short.
+    /// Moving bytes, which a fault has to wait for.
     Transferring,
     Running,
 }
@@ -136,6 +136,14 @@ impl Stream {
         matches!(lock(&self.state).activity, Activity::Running | Activity::Transferring)
     }
 
+    /// Waits for the transfer that is under way, if any. The device is dead, so no other starts.
+    pub(crate) fn wait_for_transfer(&self) {
+        let mut state = lock(&self.state);
+        while state.activity == Activity::Transferring {
+            state = self.sleep(state, 0);
+        }
+    }
+
     /// Drops the queued work, which never counts as completed, and refuses any more.
     pub(crate) fn abandon(&self, fault: &Status) {
         let mut state = lock(&self.state);
@@ -150,14 +158,11 @@ impl Stream {
     }
 
     fn serve(&self, context: &Context) {
-        while let Some(operation) = self.next_operation() {
+        while let Some(operation) = self.next_operation(context) {
             operation.run(context);
             let mut state = lock(&self.state);
             state.activity = Activity::Idle;
             let dead = context.dead.load(Ordering::SeqCst);
-            if dead {
-                state.queue.clear();
-            }
             let done = u64::from(!dead);
             let completed = self.completed.fetch_add(done, Ordering::Release) + done;
             if state.awaited.take_if(|position| dead || *position <= completed).is_some() {
@@ -167,11 +172,14 @@ impl Stream {
         }
     }
 
-    fn next_operation(&self) -> Option<Operation> {
+    fn next_operation(&self, context: &Context) -> Option<Operation> {
         let completed = self.completed.load(Ordering::Relaxed);
         spin_until(|| self.submitted.load(Ordering::Relaxed) != completed);
         let mut state = lock(&self.state);
         loop {
+            if context.dead.load(Ordering::SeqCst) {
+                state.queue.clear();
+            }
             if let Some(operation) = state.queue.pop_front() {
                 state.activity = match operation {
                     Operation::Transfer(_) => Activity::Transferring,
@@ -205,18 +213,12 @@ impl Mark {
             return Ok(());
         }
         let mut state = lock(&self.stream.state);
-        while !self.verdict(&state)? {
+        while !self.is_reached() {
+            if let Some(fault) = &state.fault {
+                return Err(fault.clone());
+            }
             state = self.stream.sleep(state, self.position);
         }
         Ok(())
-    }
-
-    /// Whether the position is reached, or the fault that keeps it from ever being.
-    fn verdict(&self, state: &State) -> Outcome<bool> {
-        match &state.fault {
-            _ if self.is_reached() => Ok(true),
-            Some(fault) if state.activity != Activity::Transferring => Err(fault.clone()),
-            _ => Ok(false),
-        }
     }
 }

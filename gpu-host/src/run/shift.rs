@@ -186,7 +186,7 @@ unsafe extern "C" fn allocate(worker: *mut Worker, bytes: usize) -> usize {
 unsafe extern "C" fn release(worker: *mut Worker, address: usize, code: usize) -> bool {
     // SAFETY: the library passes its worker back.
     let shift = unsafe { Shift::of(worker) };
-    let Err(refusal) = shift.context.heap.free(DevicePtr::from_address(address), false) else {
+    let Err(refusal) = shift.context.free(DevicePtr::from_address(address)) else {
         return true;
     };
     shift.fault(code, || Verdict::new(refusal.message().to_owned()));

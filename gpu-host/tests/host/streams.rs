@@ -131,6 +131,28 @@ fn a_trap_kills_the_device_until_a_reset() {
 }
 
 #[test]
+fn a_fault_is_not_reported_while_bytes_still_move() {
+    const BYTES: usize = 128 << 20;
+    let rig = runtime();
+    let memory = rig.host.malloc_managed(BYTES).unwrap();
+    let last = memory.byte_add(BYTES - 1);
+    let other = rig.host.stream_create(Priority::Normal).unwrap();
+    // SAFETY: each range lies in `memory`. The fill's first word opens the gate before the trap.
+    unsafe {
+        rig.host.memset(memory, 0, size_of::<i32>()).unwrap();
+        rig.host.memset(last, 0, 1).unwrap();
+        rig.launch_on(other, "gate", line(1, 1), &[memory.address()]).unwrap();
+        rig.launch_on(other, "trap_at", line(1, 1), &[0, 0]).unwrap();
+        rig.host.memset_async(memory, 1, BYTES, rig.stream).unwrap();
+    }
+    while rig.host.poll_fault().is_ok() {
+        std::thread::yield_now();
+    }
+    // Whoever learns of a fault may free the memory, which in a peer copy is another device's.
+    assert_eq!(rig.download::<u8>(last, 1), [1]);
+}
+
+#[test]
 fn a_fault_reaches_a_device_that_waits_for_the_lost_work() {
     let (first, second) = (runtime(), runtime());
     let gate = close_gate(&first);
