@@ -1,9 +1,10 @@
 //! The settings of a CPU device: from the builder, else the environment, else a default.
 
-use std::ffi::OsString;
+use std::fmt::Display;
+use std::str::FromStr;
 
 use gpu_core::backend::{DeviceInfo, Outcome, Status};
-use gpu_core::{Error, ErrorKind};
+use gpu_core::{Error, ErrorKind, settings};
 
 use crate::run::{MAX_SHARED_BYTES, MAX_THREADS};
 use crate::target::Target;
@@ -75,89 +76,68 @@ impl HostBuilder {
     }
 
     pub(crate) fn settings(&self, ordinal: usize) -> Outcome<Settings> {
-        self.resolve(ordinal, &|name| std::env::var_os(name))
-    }
-
-    fn resolve(&self, ordinal: usize, environment: Environment<'_>) -> Outcome<Settings> {
-        let devices = DEVICES.choose(self.devices, environment)?;
+        let devices = DEVICES.choose(self.devices)?;
         if ordinal >= devices {
             return Err(invalid(format!("there is no device {ordinal}: the CPU shows {devices}")));
         }
-        let target = Target {
-            warp_size: WARP_SIZE.choose(self.warp_size, environment)?,
-            strict: STRICT.choose(self.strict, environment)?,
+        let strict = match self.strict {
+            Some(on) => on,
+            None => settings::switch("ANYGPU_STRICT")?.unwrap_or(false),
         };
+        let target = Target { warp_size: WARP_SIZE.choose(self.warp_size)?, strict };
         let memory = self.memory_limit.unwrap_or(usize::MAX).min(system::total_memory());
-        Ok(Settings {
-            ordinal,
-            devices,
-            target,
-            memory,
-            seed: SEED.choose(self.seed, environment)?,
-        })
+        Ok(Settings { ordinal, devices, target, memory, seed: SEED.choose(self.seed)? })
     }
 }
-
-type Environment<'a> = &'a dyn Fn(&str) -> Option<OsString>;
 
 fn invalid(message: String) -> Status {
     Status::new(ErrorKind::InvalidArgument, message)
 }
 
-/// One setting that has both a method and a variable.
-struct Setting<T> {
+/// A number that has both a method and a variable.
+struct Number<T> {
     method: &'static str,
     variable: &'static str,
     expected: &'static str,
     default: T,
-    parse: fn(&str) -> Option<T>,
+    is_valid: fn(&T) -> bool,
 }
 
-const DEVICES: Setting<usize> = Setting {
+const DEVICES: Number<usize> = Number {
     method: "devices",
     variable: "ANYGPU_HOST_DEVICES",
     expected: "a number from 1 to 1024",
     default: 1,
-    parse: |text| text.parse().ok().filter(|count| (1..=MAX_DEVICES).contains(count)),
+    is_valid: |count| (1..=MAX_DEVICES).contains(count),
 };
 
-const WARP_SIZE: Setting<u32> = Setting {
+const WARP_SIZE: Number<u32> = Number {
     method: "warp_size",
     variable: "ANYGPU_HOST_WARP_SIZE",
     expected: "32 or 64",
     default: Target::DEFAULT.warp_size,
-    parse: |text| text.parse().ok().filter(|width| matches!(width, 32 | 64)),
+    is_valid: |width| matches!(width, 32 | 64),
 };
 
-const STRICT: Setting<bool> = Setting {
-    method: "strict",
-    variable: "ANYGPU_STRICT",
-    expected: "0 or 1",
-    default: false,
-    parse: |text| match text {
-        "0" | "false" => Some(false),
-        "1" | "true" => Some(true),
-        _ => None,
-    },
-};
-
-const SEED: Setting<u64> = Setting {
+const SEED: Number<u64> = Number {
     method: "seed",
     variable: "ANYGPU_STRICT_SEED",
     expected: "a whole number that fits 64 bits",
     default: 0,
-    parse: |text| text.parse().ok(),
+    is_valid: |_| true,
 };
 
-impl<T: Copy + ToString> Setting<T> {
-    fn choose(&self, given: Option<T>, environment: Environment<'_>) -> Outcome<T> {
-        let (origin, text) = match (given, environment(self.variable)) {
-            (Some(value), _) => (self.method, value.to_string()),
-            (None, Some(text)) if !text.is_empty() => (self.variable, text.display().to_string()),
-            (None, _) => return Ok(self.default),
-        };
-        (self.parse)(text.trim())
-            .ok_or_else(|| invalid(format!("{origin} is `{text}`, but must be {}", self.expected)))
+impl<T: Copy + Display + FromStr> Number<T> {
+    fn choose(&self, given: Option<T>) -> Outcome<T> {
+        let Self { method, variable, expected, default, is_valid } = *self;
+        match given {
+            Some(value) if is_valid(&value) => Ok(value),
+            Some(value) => Err(invalid(format!("{method} is {value}, but must be {expected}"))),
+            None => {
+                let parse = |text: &str| text.parse().ok().filter(is_valid);
+                Ok(settings::variable(variable, expected, parse)?.unwrap_or(default))
+            }
+        }
     }
 }
 
@@ -204,24 +184,6 @@ impl Settings {
 mod tests {
     use super::*;
 
-    fn with(builder: HostBuilder, variable: &str, value: &str) -> Outcome<Settings> {
-        builder.resolve(0, &|name| (name == variable).then(|| value.into()))
-    }
-
-    #[test]
-    fn a_malformed_variable_is_named_with_its_value() {
-        for (variable, value) in [
-            ("ANYGPU_HOST_DEVICES", "0"),
-            ("ANYGPU_HOST_DEVICES", "many"),
-            ("ANYGPU_HOST_WARP_SIZE", "48"),
-            ("ANYGPU_STRICT", "maybe"),
-            ("ANYGPU_STRICT_SEED", "-1"),
-        ] {
-            let status = with(HostBuilder::default(), variable, value).unwrap_err();
-            assert!(status.message().starts_with(&format!("{variable} is `{value}`")), "{status}");
-        }
-    }
-
     #[test]
     fn a_bad_ordinal_is_an_error_on_the_callers_line() {
         let (error, line) = (Host::builder().devices(2).open(2).unwrap_err(), line!());
@@ -229,12 +191,8 @@ mod tests {
     }
 
     #[test]
-    fn the_builder_wins_over_the_environment() {
-        let width =
-            |builder| with(builder, "ANYGPU_HOST_WARP_SIZE", "64").map(|s| s.target.warp_size);
-        assert_eq!(width(HostBuilder::default()).unwrap(), 64);
-        assert_eq!(width(HostBuilder::default().warp_size(32)).unwrap(), 32);
-        let refusal = width(HostBuilder::default().warp_size(16)).unwrap_err();
-        assert_eq!(refusal.message(), "warp_size is `16`, but must be 32 or 64");
+    fn a_bad_setting_is_named_with_its_value() {
+        let refusal = Host::builder().warp_size(16).open(0).unwrap_err();
+        assert_eq!(refusal.message(), "warp_size is 16, but must be 32 or 64");
     }
 }

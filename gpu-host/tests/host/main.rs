@@ -5,5 +5,6 @@ mod memory;
 mod modules;
 mod process;
 mod rig;
+mod settings;
 mod streams;
 mod strict;
