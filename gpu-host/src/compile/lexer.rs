@@ -43,7 +43,7 @@ pub(super) fn tokens(source: &str, wanted: impl Fn(&str) -> bool) -> Vec<Token<'
             let text = &source[at..at + token_length(&source[at..])];
             if !text.trim_start().is_empty() {
                 found.push(Token { text, start: at, file, line });
-                line += text.matches('\n').count() as u32;
+                line = line.wrapping_add(text.matches('\n').count() as u32);
             }
             at += text.len();
         }

@@ -6,6 +6,7 @@ mod lexer;
 mod prelude;
 mod rewrite;
 mod toolchain;
+mod user_flags;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
@@ -62,6 +63,7 @@ impl Compiler for HostCompiler {
 
     fn compile(&self, request: &CompileRequest<'_>) -> Outcome<Compiled> {
         let target = Target::parse(request.target)?;
+        user_flags::check(request.options.flags_for("host"))?;
         let source = request.text.to_owned() + &prelude::epilogue(request, target)?;
         let mut compiled = Compiled::default();
         (compiled.binary, compiled.log) = Build::new(target, request.options)?.run(&source)?;

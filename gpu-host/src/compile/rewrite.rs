@@ -251,6 +251,12 @@ mod tests {
     }
 
     #[test]
+    fn the_last_line_number_does_not_overflow() {
+        let source = "# 4294967295 \"k.cu\"\nauto text = R\"(\n)\";\n";
+        assert_eq!(rewrite(source, false).unwrap().text, source);
+    }
+
+    #[test]
     fn unfinished_constructs_are_left_to_the_compiler() {
         let whole = "namespace gpu { } __global__ void __launch_bounds__ ( 8 ) k ( ) { extern __shared__ \
                      int a [ ] [ 2 ] , b [ ] ; \"\\é\" }";

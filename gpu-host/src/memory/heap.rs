@@ -33,7 +33,8 @@ struct Allocation {
 
 impl Allocation {
     fn new(size: usize, margin: usize, kind: MemoryType) -> Option<Self> {
-        let layout = Layout::from_size_align(size.max(1) + 2 * margin, ALIGNMENT).ok()?;
+        let bytes = size.max(1).checked_add(2 * margin)?;
+        let layout = Layout::from_size_align(bytes, ALIGNMENT).ok()?;
         // SAFETY: the layout is not empty.
         let base = std::ptr::NonNull::new(unsafe { std::alloc::alloc(layout) })?;
         let base = base.as_ptr().expose_provenance();
@@ -165,4 +166,14 @@ impl Drop for Heap {
 
 fn unpromised() -> usize {
     system::total_memory().saturating_sub(PROMISED.load(Ordering::Relaxed))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn margins_cannot_wrap_a_size_round() {
+        assert!(Allocation::new(usize::MAX - 100, STRICT_MARGIN, MemoryType::Device).is_none());
+    }
 }

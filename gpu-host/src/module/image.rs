@@ -216,9 +216,10 @@ impl<'a> Reader<'a> {
         let pointer = self.symbol(&record)?.address();
         let (_, relocation) = self.file.dynamic_relocations()?.find(|(at, _)| *at == pointer)?;
         let address = u64::try_from(relocation.addend()).ok()?;
+        let end = address.checked_add(size)?;
         let (section, writable) = self.file.sections().find_map(|section| {
             let (range, writable) = data_range(&section)?;
-            let inside = range.start as u64 <= address && address + size <= range.end as u64;
+            let inside = range.start as u64 <= address && end <= range.end as u64;
             inside.then_some((section, writable))
         })?;
         Some(VariableImage {

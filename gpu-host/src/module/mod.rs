@@ -15,6 +15,7 @@ use self::image::VariableImage;
 pub(crate) use self::image::{Image, KernelImage};
 use crate::memory::registry::{self, Content, Region};
 use crate::sync::lock;
+use crate::system;
 use crate::target::Target;
 
 pub(crate) struct Module {
@@ -55,6 +56,12 @@ impl Module {
         };
         if image.target != target.to_string() {
             return Err(invalid(format!("the binary is for {}, not for {target}", image.target)));
+        }
+        let sizes = image.variables.iter().map(|variable| variable.size);
+        let bytes = sizes.fold(0, usize::saturating_add);
+        if bytes > system::total_memory() {
+            let message = format!("out of memory: the module's variables take {bytes} bytes");
+            return Err(Status::new(ErrorKind::OutOfMemory, message));
         }
         Ok(Arc::new_cyclic(|module: &Weak<Self>| {
             let stand_ins = image.variables.iter().enumerate().map(|(index, variable)| {

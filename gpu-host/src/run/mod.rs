@@ -67,11 +67,11 @@ impl Launch {
         if shared_bytes > MAX_SHARED_BYTES || !matches!(threads, Some(1..=MAX_THREADS)) {
             return Err(refuse("the block is beyond the device's limits".into()));
         }
-        let bytes = places.last().map_or(0, |last| last.end);
+        let bytes = places.iter().map(|place| place.end).max().unwrap_or(0);
         let mut arguments = vec![Line([0; _]); bytes.div_ceil(size_of::<Line>())];
         let packed = arguments.as_mut_ptr().cast::<u8>();
         for (place, value) in places.iter().zip(request.arguments) {
-            // SAFETY: the value has its parameter's type, and the places rise up to `bytes`.
+            // SAFETY: the value has its parameter's type, and no place ends beyond `bytes`.
             unsafe { packed.add(place.start).copy_from_nonoverlapping(*value, place.len()) };
         }
         Ok(Self {

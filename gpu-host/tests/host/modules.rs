@@ -3,7 +3,7 @@
 use gpu_core::backend::{CompileOptions, DevicePtr, LaunchRequest, MemcpyKind, Outcome};
 use gpu_core::{ErrorKind, GpuBackend};
 
-use crate::rig::{Rig, compile, line, plain, runtime, runtime_binary};
+use crate::rig::{Rig, compile, compile_with, line, plain, runtime, runtime_binary};
 
 fn read<T: Default>(rig: &Rig, name: &str) -> T {
     let mut value = T::default();
@@ -131,4 +131,43 @@ fn what_cannot_run_is_a_compile_error_on_the_users_line() {
 fn a_name_cannot_carry_code() {
     let error = compile(&plain(), "", &["k) int x; ("], &[]).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::InvalidArgument);
+}
+
+#[test]
+fn a_flag_cannot_run_a_program_or_write_a_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let made = folder.path().join("made").display().to_string();
+    for flags in [["-wrapper", &format!("touch,{made},--")], ["-MD", &format!("-MF{made}")]] {
+        let options = CompileOptions::new().flag("host", flags[0]).flag("host", flags[1]);
+        let outcome = compile_with(&plain(), "", [&[], &[]], &options);
+        assert_eq!(folder.path().read_dir().unwrap().count(), 0, "{flags:?} made a file");
+        let refusal = outcome.unwrap_err();
+        assert_eq!(refusal.kind(), ErrorKind::InvalidArgument);
+        assert!(refusal.message().contains(flags[0]), "{refusal}");
+    }
+}
+
+#[test]
+fn flags_that_shape_the_code_reach_the_compiler() {
+    let source = "static_assert(TILE == 8 && __cplusplus > 201703);";
+    let flags = ["-D", "TILE=8", "-std=gnu++20", "-O0", "-fno-unroll-loops"];
+    let options = flags.iter().fold(CompileOptions::new(), |all, &flag| all.flag("host", flag));
+    compile_with(&plain(), source, [&[], &[]], &options).unwrap();
+}
+
+#[test]
+fn a_variable_larger_than_the_machine_is_out_of_memory() {
+    let source = "__device__ char vast[1ull << 46];";
+    let compiled = compile(&plain(), source, &[], &["vast"]).unwrap();
+    let host = plain().open(0).unwrap();
+    // SAFETY: this back end's compiler wrote the binary.
+    let refusal = unsafe { host.module_load(&compiled.binary, &CompileOptions::new()) };
+    assert_eq!(refusal.unwrap_err().kind(), ErrorKind::OutOfMemory);
+}
+
+#[test]
+fn a_source_that_forges_a_record_is_refused() {
+    let source = "int small; ANYGPU_EXPORT const char anygpu_variable_name_0[] = \"small\";
+        ANYGPU_EXPORT const anygpu_host::Variable anygpu_variable_0 = {&small, ~size_t(0)};";
+    assert_eq!(compile(&plain(), source, &[], &[]).unwrap_err().kind(), ErrorKind::Compile);
 }

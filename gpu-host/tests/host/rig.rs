@@ -24,13 +24,22 @@ pub fn compile(
     kernels: &[&str],
     symbols: &[&str],
 ) -> Outcome<Compiled> {
+    compile_with(builder, source, [kernels, symbols], &CompileOptions::new())
+}
+
+pub fn compile_with(
+    builder: &HostBuilder,
+    source: &str,
+    [kernels, symbols]: [&[&str]; 2],
+    options: &CompileOptions,
+) -> Outcome<Compiled> {
     let target = builder.open(0).unwrap().info()?.architecture;
     let compiler = gpu_host::compiler();
     let check = include_str!("kernels/check.h");
     let text = format!("{}{check}#line 1 \"test.cu\"\n{source}", compiler.prelude(&target));
     let owned = |names: &[&str]| names.iter().map(|&name| name.to_owned()).collect::<Vec<_>>();
-    let (kernels, symbols, options) = (owned(kernels), owned(symbols), CompileOptions::new());
-    let mut request = CompileRequest::new(&text, &target, &options);
+    let (kernels, symbols) = (owned(kernels), owned(symbols));
+    let mut request = CompileRequest::new(&text, &target, options);
     (request.kernels, request.symbols) = (&kernels, &symbols);
     compiler.compile(&request)
 }
