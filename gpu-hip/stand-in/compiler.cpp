@@ -82,6 +82,8 @@ bool translate_option(std::string_view option, std::vector<std::string>& options
         options.push_back("--fmad=false");
     } else if (option == "-fapprox-func") {
         options.push_back("--use_fast_math");
+    } else if (option == "-Xclang" || option == "-disable-pragma-debug-crash") {
+        return true;  // NVRTC has no such pragma.
     } else {
         // Fast math covers these.
         return option == "-freciprocal-math" || option == "-fgpu-flush-denormals-to-zero" ||
