@@ -1,5 +1,6 @@
 //! Run-time compilation: the steps that NVRTC and hipRTC share, and the headers given to both.
 
+mod flags;
 mod headers;
 mod program;
 

@@ -1,12 +1,12 @@
 //! One compilation, from source text to a binary and the names in it.
 
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
-use std::ptr;
+use std::{panic, ptr, thread};
 
 use gpu_core::ErrorKind;
 use gpu_core::backend::{CompileRequest, Compiled, Outcome, Status};
 
-use super::headers;
+use super::{flags, headers};
 use crate::table::{Code, owned_text};
 
 /// A compiler's handle of one translation unit.
@@ -14,6 +14,10 @@ pub type ProgramHandle = *mut c_void;
 
 /// The file name in diagnostics about text that no `#line` directive covers.
 const PROGRAM_NAME: &CStr = c"anygpu.cu";
+
+/// The compilers recurse as deep as the source nests, and do not check their stack. A sum of 8,000
+/// terms takes hipRTC past the 2 MiB of a Rust thread. Only the pages that are touched take memory.
+const STACK_BYTES: usize = 256 << 20;
 
 crate::function_table! {
     /// The functions of a run-time compiler.
@@ -46,8 +50,23 @@ impl RtcCalls {
     /// Compiles a request with these command-line options. The result has no `usage` yet.
     ///
     /// # Errors
-    /// `Compile` with the diagnostics, or `InvalidArgument` for text that C cannot carry.
+    /// `Compile` with the diagnostics, or `InvalidArgument` for text that C cannot carry, and for
+    /// a user's flag that could load code, write a file or end the process.
     pub fn run(&self, request: &CompileRequest<'_>, options: &[String]) -> Outcome<Compiled> {
+        flags::check_those_among(request.options, options)?;
+        let compiler = thread::Builder::new().name("anygpu-compile".into()).stack_size(STACK_BYTES);
+        thread::scope(|scope| {
+            match compiler.spawn_scoped(scope, || self.run_here(request, options)) {
+                Ok(running) => running.join().unwrap_or_else(|cause| panic::resume_unwind(cause)),
+                Err(cause) => {
+                    let message = format!("cannot start a thread for the compiler: {cause}");
+                    Err(Status::new(ErrorKind::OutOfMemory, message))
+                }
+            }
+        })
+    }
+
+    fn run_here(&self, request: &CompileRequest<'_>, options: &[String]) -> Outcome<Compiled> {
         let expressions =
             request.kernels.iter().chain(request.symbols).map(|name| address_of(name));
         let expressions = expressions.collect::<Outcome<Vec<_>>>()?;

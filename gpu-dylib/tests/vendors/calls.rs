@@ -124,6 +124,9 @@ fn graphs_are_built_and_destroyed(device: &impl GpuBackend, image: &[u8]) {
         let kernel = device.module_kernel(module, "any").unwrap();
         let launch = LaunchRequest::new(kernel, [2, 1, 1], [32, 1, 1], &[]);
         device.launch(&launch, stream).unwrap();
+        let from_a_new_thread =
+            || device.launch(&LaunchRequest::new(kernel, [1; 3], [1; 3], &[]), stream);
+        std::thread::scope(|scope| scope.spawn(from_a_new_thread).join()).unwrap().unwrap();
         let fill = GraphNode::Fill { dst: DevicePtr::NULL, value: 1, unit: 4, count: 1 };
         let graph = device.graph_create(&[fill, GraphNode::Launch(launch)]).unwrap();
         device.graph_update(graph, 1, &launch).unwrap();

@@ -104,6 +104,29 @@ impl Target<'_> {
         assert!(binary(CompileOptions::new().fused_multiply_add(false)) != plain);
     }
 
+    /// Each of `flags` ends in the path of a file that it would write, or load into the process.
+    fn touches_no_file(self, backend: &str, flags: &[&str]) {
+        let folder = tempfile::tempdir().unwrap();
+        for flag in flags {
+            let flag = format!("{flag}{}", folder.path().join("file").display());
+            let outcome = self.compile("", [&[], &[]], &CompileOptions::new().flag(backend, &flag));
+            assert_eq!(folder.path().read_dir().unwrap().count(), 0, "{flag} made a file");
+            let refusal = outcome.unwrap_err();
+            assert_eq!(refusal.kind(), ErrorKind::InvalidArgument, "{refusal}");
+            assert!(refusal.message().contains(&flag), "{refusal}");
+        }
+    }
+
+    fn needs_little_of_the_callers_stack(self) {
+        let compile =
+            || self.compile("__global__ void k() {}", [&["k"], &[]], &CompileOptions::new());
+        compile().unwrap();
+        std::thread::scope(|scope| {
+            let small = std::thread::Builder::new().stack_size(64 << 10);
+            small.spawn_scoped(scope, compile).unwrap().join().unwrap().unwrap();
+        });
+    }
+
     fn refuses_bad_input(self, unknown_targets: &[&str]) {
         let (kind, text) = self.refusal("\n__global__ void broken() { absent(); }", &[]);
         assert_eq!(kind, ErrorKind::Compile);
@@ -162,6 +185,59 @@ fn hiprtc_refuses_bad_input() {
         "gfx942:fast+",
         "",
     ]);
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn nvrtc_touches_no_file_for_a_flag() {
+    let flags = ["--create-pch=", "--fdevice-time-trace=", "-Xptxas=-O1,-o="];
+    Target(&*gpu_cuda::compiler(), "sm_90").touches_no_file("cuda", &flags);
+}
+
+#[test]
+#[ignore = "needs hipRTC"]
+fn hiprtc_touches_no_file_for_a_flag() {
+    let flags = ["-Wp,-MD,", "-fplugin=", "-fpass-plugin=", "@"];
+    Target(&*gpu_hip::compiler(), "gfx942").touches_no_file("hip", &flags);
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn nvrtc_needs_little_of_the_callers_stack() {
+    Target(&*gpu_cuda::compiler(), "sm_90").needs_little_of_the_callers_stack();
+}
+
+#[test]
+#[ignore = "needs hipRTC"]
+fn hiprtc_needs_little_of_the_callers_stack() {
+    Target(&*gpu_hip::compiler(), "gfx942").needs_little_of_the_callers_stack();
+}
+
+#[test]
+#[ignore = "needs hipRTC"]
+fn no_flag_makes_hiprtc_end_the_process() {
+    for flag in ["--offload-arch=gfx9999", "-mllvm=-unknown"] {
+        let options = CompileOptions::new().flag("hip", flag);
+        let outcome = Target(&*gpu_hip::compiler(), "gfx942").compile("", [&[], &[]], &options);
+        assert_eq!(outcome.unwrap_err().kind(), ErrorKind::InvalidArgument);
+    }
+}
+
+#[test]
+#[ignore = "needs hipRTC"]
+fn no_pragma_makes_hiprtc_end_the_process() {
+    let source = "#pragma clang __debug parser_crash\n__global__ void k() {}";
+    let options = CompileOptions::new();
+    Target(&*gpu_hip::compiler(), "gfx942").compile(source, [&["k"], &[]], &options).unwrap();
+}
+
+#[test]
+#[ignore = "needs hipRTC"]
+fn no_feature_of_a_device_makes_hiprtc_end_the_process() {
+    let options = CompileOptions::new();
+    let mut request = CompileRequest::new("__global__ void k() {}", "gfx942:novel+", &options);
+    request.target_is_from_device = true;
+    check_image(&gpu_hip::compiler().compile(&request).unwrap().binary).unwrap();
 }
 
 #[test]

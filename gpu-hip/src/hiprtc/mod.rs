@@ -24,6 +24,9 @@ const FAST_MATH: [&str; 4] = [
     "-fno-hip-fp32-correctly-rounded-divide-sqrt",
 ];
 
+/// Without it, `#pragma clang __debug crash` does as it says.
+const NO_CRASH_PRAGMAS: [&str; 2] = ["-Xclang", "-disable-pragma-debug-crash"];
+
 static PATH: LazyLock<Outcome<PathBuf>> =
     LazyLock::new(|| Ok(search::hiprtc().locate(|path| objection(path).is_none())?.to_owned()));
 static LOADED: LazyLock<Outcome<Loaded>> = LazyLock::new(Loaded::load);
@@ -62,7 +65,9 @@ impl Compiler for Hiprtc {
 
 fn options(request: &CompileRequest<'_>) -> Vec<String> {
     let chosen = request.options;
-    let mut options = vec![format!("--offload-arch={}", request.target), "-std=c++17".to_owned()];
+    let target = target::with_known_features(request.target);
+    let mut options = vec![format!("--offload-arch={target}"), "-std=c++17".to_owned()];
+    options.extend(NO_CRASH_PRAGMAS.map(str::to_owned));
     if chosen.fast_math {
         options.extend(FAST_MATH.map(str::to_owned));
     }
@@ -146,4 +151,23 @@ fn processors(hiprtc: &Path) -> Outcome<Option<Vec<String>>> {
 pub fn report() -> LibraryReport {
     let path = LOADED.as_ref().map(|hiprtc| hiprtc.library.path()).map_err(Status::clone);
     search::hiprtc().report(path.map(|path| (path, version(path))))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::objection;
+
+    #[test]
+    fn an_early_hiprtc_is_called_only_if_amd_built_it() {
+        let rocm = tempfile::tempdir().unwrap();
+        let library = rocm.path().join("lib/libhiprtc.so.6.1.60102");
+        let create = |file: &std::path::Path| {
+            std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+            std::fs::write(file, "").unwrap();
+        };
+        create(&library);
+        assert!(objection(&library).is_some());
+        create(&rocm.path().join(".info/version"));
+        assert_eq!(objection(&library), None);
+    }
 }

@@ -28,6 +28,20 @@ pub fn runs_on(built_for: &str, device: &str) -> bool {
         && needs.all(|setting| device.split(':').any(|has| has == setting))
 }
 
+fn features_of(processor: &str) -> impl Iterator<Item = &'static str> {
+    let has = |owners: &[&str]| owners.iter().any(|start| processor.starts_with(start));
+    FEATURES.iter().filter(move |(_, owners)| has(owners)).map(|&(feature, _)| feature)
+}
+
+/// A device may name a feature that hipRTC would crash on. Code that leaves it open runs there too.
+pub fn with_known_features(target: &str) -> String {
+    let processor = target.split(':').next().unwrap_or_default();
+    let settings = features_of(processor).filter_map(|feature| {
+        target.split(':').find(|setting| setting.strip_suffix(['+', '-']) == Some(feature))
+    });
+    std::iter::once(processor).chain(settings).collect::<Vec<_>>().join(":")
+}
+
 /// Refuses a target that would crash hipRTC. `listed` is what the compiler says that it knows.
 pub fn check(
     request: &CompileRequest<'_>,
@@ -50,10 +64,7 @@ pub fn check(
         return Err(rtc::unknown_target(request.target, known));
     }
 
-    let mut unused: Vec<_> = (FEATURES.iter())
-        .filter(|(_, owners)| owners.iter().any(|start| processor.starts_with(start)))
-        .map(|&(feature, _)| feature)
-        .collect();
+    let mut unused: Vec<_> = features_of(processor).collect();
     let offered = if unused.is_empty() { "none".to_owned() } else { unused.join(" and ") };
     for setting in parts {
         let feature = setting.strip_suffix(['+', '-']);
@@ -103,6 +114,13 @@ mod tests {
         let device = "gfx942:sramecc+:xnack-";
         assert!(runs_on("gfx942", device) && runs_on("gfx942:xnack-", device));
         assert!(!runs_on("gfx942:xnack+", device) && !runs_on("gfx90a", device));
+    }
+
+    #[test]
+    fn only_known_features_reach_the_compiler() {
+        assert_eq!(with_known_features("gfx942:sramecc+:xnack-"), "gfx942:sramecc+:xnack-");
+        assert_eq!(with_known_features("gfx942:novel+:xnack-:xnack+"), "gfx942:xnack-");
+        assert_eq!(with_known_features("gfx1100:xnack+"), "gfx1100");
     }
 
     #[test]
