@@ -4,12 +4,12 @@ use std::ops::RangeBounds;
 
 use bytemuck::Pod;
 
-use crate::backend::{MemcpyKind, MemoryType, PitchedCopy, StreamHandle};
+use crate::backend::{DevicePtr, MemcpyKind, MemoryType, PitchedCopy, StreamHandle};
 use crate::context::Driver;
 use crate::error::Site;
 use crate::graph::Node;
 use crate::memory::{Region, resolve};
-use crate::order::Operation;
+use crate::order::{Fence, Operation, Queue};
 use crate::stream::StreamCore;
 use crate::trace::Activity;
 use crate::{Buffer, ErrorKind, GpuBackend, Result, Slice, Stream, Tracked};
@@ -70,12 +70,53 @@ pub(super) fn same_length(driver: Driver<'_>, dst: usize, src: usize) -> Result<
     )))
 }
 
-pub(super) fn direction(dst_on_host: bool, src_on_host: bool) -> MemcpyKind {
+fn direction(dst_on_host: bool, src_on_host: bool) -> MemcpyKind {
     match (src_on_host, dst_on_host) {
         (true, true) => MemcpyKind::HostToHost,
         (true, false) => MemcpyKind::HostToDevice,
         (false, true) => MemcpyKind::DeviceToHost,
         (false, false) => MemcpyKind::DeviceToDevice,
+    }
+}
+
+/// A copy between a region and as many bytes of the host's, which no history tracks.
+#[derive(Clone, Copy)]
+pub(super) struct HostCopy<'a> {
+    pub region: &'a Region,
+    pub host: DevicePtr,
+    /// Whether the region is the destination.
+    pub up: bool,
+    /// As for an [`Operation`].
+    pub marked: bool,
+}
+
+impl HostCopy<'_> {
+    /// Queues the copy. If the back end takes it, `lent` is told the fence at which it is done, even
+    /// if the call then fails.
+    ///
+    /// # Safety
+    /// Until that fence the host's bytes stay valid, and nothing uses them in conflict with the copy.
+    pub unsafe fn submit(
+        self,
+        driver: Driver<'_>,
+        queue: &Queue,
+        lent: impl FnOnce(Fence),
+    ) -> Result<()> {
+        let Self { region, host, up, marked } = self;
+        let (dst, src, kind) = if up {
+            (region.ptr, host, direction(region.is_pinned(), true))
+        } else {
+            (host, region.ptr, direction(true, region.is_pinned()))
+        };
+        let (accesses, activity) = ([region.access(up)], Activity::copy(kind, region.bytes));
+        let operation = Operation { marked, ..Operation::on(&accesses) };
+        let submitted = queue.submit(driver, operation.shown_as(&activity), |ticket| {
+            // SAFETY: the region's history keeps and orders it, and the caller the host's bytes.
+            unsafe { driver.memcpy_async(dst, src, region.bytes, kind, ticket.stream)? };
+            lent(Fence { queue: queue.id, position: ticket.position });
+            Ok(())
+        });
+        submitted.map(drop)
     }
 }
 

@@ -7,15 +7,14 @@ use std::mem::MaybeUninit;
 
 use bytemuck::Pod;
 
-use super::copy::{direction, same_length};
+use super::copy::{HostCopy, same_length};
 use super::{slots, staged};
 use crate::backend::{DevicePtr, Status};
 use crate::context::Driver;
 use crate::error::Site;
 use crate::memory::Region;
-use crate::order::{Operation, Queue};
+use crate::order::Queue;
 use crate::stream::StreamCore;
-use crate::trace::Activity;
 use crate::units::Bytes;
 use crate::{ErrorKind, GpuBackend, Result, Slice, Stream, Tracked};
 
@@ -114,19 +113,10 @@ fn copy_and_wait(
     host: DevicePtr,
     up: bool,
 ) -> Result<()> {
-    let (dst, src, kind) = if up {
-        (region.ptr, host, direction(region.is_pinned(), true))
-    } else {
-        (host, region.ptr, direction(true, region.is_pinned()))
-    };
     let mut lent = false;
-    let (accesses, activity) = ([region.access(up)], Activity::copy(kind, region.bytes));
-    let submitted = queue.submit(driver, Operation::on(&accesses).shown_as(&activity), |ticket| {
-        // SAFETY: the region's history keeps and orders it, and `settle` outlasts the copy.
-        unsafe { driver.memcpy_async(dst, src, region.bytes, kind, ticket.stream)? };
-        lent = true;
-        Ok(())
-    });
+    let copy = HostCopy { region, host, up, marked: false };
+    // SAFETY: `settle` outlasts the copy.
+    let submitted = unsafe { copy.submit(driver, queue, |_| lent = true) };
     let settled = if lent { queue.settle(driver) } else { Ok(()) };
     submitted.and(settled)
 }

@@ -4,13 +4,12 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use super::copy::direction;
+use super::copy::HostCopy;
 use crate::backend::DevicePtr;
 use crate::context::{Driver, Remains};
 use crate::lock::{Spin, lock};
 use crate::memory::Region;
-use crate::order::{Fence, Fences, Operation, Queue};
-use crate::trace::Activity;
+use crate::order::{Fences, Queue};
 use crate::{ErrorKind, Result};
 
 /// The largest upload that is parked. Above it the driver wins, by overlapping its two copies.
@@ -43,21 +42,10 @@ impl Slot {
         offset: usize,
         up: bool,
         marked: bool,
-    ) -> Result<Fence> {
-        let pinned = self.ptr.byte_add(offset);
-        let (dst, src, kind) = if up {
-            (region.ptr, pinned, direction(region.is_pinned(), true))
-        } else {
-            (pinned, region.ptr, direction(true, region.is_pinned()))
-        };
-        let accesses = [region.access(up)];
-        let activity = Activity::copy(kind, region.bytes);
-        let operation = Operation { marked, ..Operation::on(&accesses) };
-        queue.submit(driver, operation.shown_as(&activity), |ticket| {
-            self.fences.lock().add(Fence { queue: queue.id, position: ticket.position });
-            // SAFETY: the region's history keeps and orders it, and the fence keeps the slot.
-            unsafe { driver.memcpy_async(dst, src, region.bytes, kind, ticket.stream) }
-        })
+    ) -> Result<()> {
+        let copy = HostCopy { region, host: self.ptr.byte_add(offset), up, marked };
+        // SAFETY: the fence keeps the slot from reuse.
+        unsafe { copy.submit(driver, queue, |fence| self.fences.lock().add(fence)) }
     }
 
     /// Whether the slot that is being filled has no other holder than its rack, and no copy left.

@@ -129,7 +129,7 @@ impl<'a> Turns<'a> {
 
     fn transfer(&self, slot: &Slot, part: &Region, up: bool) -> Result<()> {
         let _turn = self.turn.lock();
-        slot.transfer(self.driver, self.queue, part, 0, up, true).map(drop)
+        slot.transfer(self.driver, self.queue, part, 0, up, true)
     }
 
     fn wait(&self, slot: &Slot) -> Result<()> {
