@@ -80,7 +80,14 @@ catalogue! {
             empty_buffers_copies_and_launches_succeed,
             buffers_move_to_other_threads_and_drop_there,
             handles_drop_in_any_order,
-            foreign_work_is_ordered_by_its_accesses,
+        }
+        foreign {
+            work_is_ordered_by_its_accesses,
+            raw_handles_serve_the_back_end,
+            a_borrowed_stream_carries_our_work_and_outlives_us,
+            borrowed_memory_of_every_kind_is_used_in_place,
+            what_is_no_memory_cannot_be_borrowed,
+            a_borrow_that_cannot_be_handed_back_waits,
         }
         copies {
             slices_of_every_size_go_up_and_down,
@@ -142,6 +149,15 @@ catalogue! {
             the_host_waits_for_managed_memory,
             a_stream_waits_for_an_event_of_any_device,
             a_raw_copy_waits_for_every_stream,
+            borrowed_memory_is_ordered_with_its_owner,
+            work_on_a_returned_stream_is_still_waited_for,
+        }
+        gated_futures {
+            a_task_sleeps_until_its_work_is_finished,
+            later_work_holds_up_no_future,
+            many_futures_are_all_woken,
+            a_dropped_future_neither_waits_nor_is_woken,
+            a_failed_wait_is_the_futures_error,
         }
         graphs {
             every_kind_of_step_replays,

@@ -48,11 +48,11 @@ pub use kernel::{
     LaunchShape, Module, MutPointer, MutSpan, Symbol, SymbolValue,
 };
 pub use memory::{
-    Access, Alias, Buffer, BufferInfo, Managed, MemoryReport, Pinned, PoolStatistics, Slice,
-    Tracked, View, ViewMut,
+    Access, Alias, Borrowed, Buffer, BufferInfo, Managed, MemoryReport, Pinned, PoolStatistics,
+    Slice, Tracked, View, ViewMut,
 };
 pub use placement::{Distribution, Placement, PlacementOptions, Rank};
 pub use raw::{device_id, device_last_error};
-pub use stream::{Event, Stream, StreamPool};
+pub use stream::{Event, Finished, Stream, StreamPool};
 pub use trace::{Profile, ProfileRow, RangeGuard, Recorder};
 pub use transfer::Pitch;

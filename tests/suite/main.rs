@@ -73,8 +73,8 @@ mod host_strict {
     gpu_conformance::tests!(
         open = |ordinal| crate::cpu().strict(true).open(ordinal),
         topics = [
-            devices, raw, memory, copies, peers, launches, symbols, order, graphs, report, library,
-            stencil, model,
+            devices, raw, memory, foreign, copies, peers, launches, symbols, order, graphs, report,
+            library, stencil, model,
         ]
     );
 }

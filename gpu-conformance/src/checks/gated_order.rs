@@ -7,6 +7,7 @@ use gpu_core::{
     device_last_error, device_malloc, device_memcpy, device_memset_async,
 };
 
+use super::foreign::ForeignStream;
 use crate::support::{Arithmetic, Gate, Rig, error_of, variables};
 
 const LEN: usize = 64;
@@ -216,5 +217,42 @@ pub fn a_raw_copy_waits_for_every_stream<B: GpuBackend>(rig: &Rig<B>) -> Result<
         device_free(&device, memory)?;
     }
     assert_eq!(bytes, [7; LEN]);
+    Ok(())
+}
+
+pub fn borrowed_memory_is_ordered_with_its_owner<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
+    let Scene { slow, fast, kernels, ones, mut zeros, .. } = Scene::new(rig)?;
+    let (device, ptr) = (slow.device(), ones.device_ptr());
+    let gate = Gate::close(&slow)?;
+    // SAFETY: `ones` owns the memory, and is left alone until all this work is finished.
+    let mut borrowed = unsafe {
+        device_memset_async(&device, ptr, 0, 4, &slow)?;
+        slow.borrow_memory::<u32>(ptr, LEN)?
+    };
+    fast.copy(&mut zeros, &borrowed)?;
+    gate.open_ahead_of(&fast)?;
+    assert_eq!(fast.download(&zeros)?[..2], [0, 1]);
+
+    let gate = Gate::close(&fast)?;
+    kernels.affine(&fast, &mut borrowed, 1, 6)?;
+    drop(borrowed);
+    gate.open_ahead_of(&slow)?;
+    assert_eq!(slow.download(&ones)?[..2], [6, 7]);
+    Ok(())
+}
+
+pub fn work_on_a_returned_stream_is_still_waited_for<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
+    let Scene { device, fast, kernels, mut ones, mut zeros, .. } = Scene::new(rig)?;
+    let foreign = ForeignStream::on(&device);
+    // SAFETY: the foreign stream outlives both borrows.
+    let (gated, stream) =
+        unsafe { (device.borrow_stream(foreign.handle)?, device.borrow_stream(foreign.handle)?) };
+    kernels.affine(&stream, &mut ones, 1, 0)?;
+    let gate = Gate::close(&gated)?;
+    kernels.affine(&stream, &mut ones, 1, 6)?;
+    drop(stream);
+    fast.copy(&mut zeros, &ones)?;
+    gate.open_ahead_of(&fast)?;
+    assert_eq!(fast.download(&zeros)?, [7; LEN]);
     Ok(())
 }

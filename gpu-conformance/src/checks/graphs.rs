@@ -127,6 +127,8 @@ pub fn what_cannot_be_captured_is_refused<B: GpuBackend>(rig: &Rig<B>) -> Result
         error_of(private.write_symbol(&scale, &1)).refuses(WORDS);
         error_of(private.read_symbol(&scale)).refuses(WORDS);
         error_of(private.external(&[], |_| ())).refuses(WORDS);
+        error_of(private.raw_handle()).refuses(WORDS);
+        error_of(crate::support::block_on(private.finished())).refuses(WORDS);
         error_of(private.capture(|_| Ok(()))).refuses(WORDS);
         error_of(replay(&empty, private)).refuses(WORDS);
         assert_eq!(stream.download(&item)?, [0], "the parent stays an ordinary stream");

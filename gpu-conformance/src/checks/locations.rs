@@ -3,7 +3,7 @@
 use gpu_core::backend::Status;
 use gpu_core::*;
 
-use crate::support::{Rig, error_of, variables};
+use crate::support::{Rig, block_on, error_of, variables};
 
 const CAUSE: &str = "the first fault";
 
@@ -22,6 +22,7 @@ fn dead<T>(result: Result<T>) {
 pub fn of_devices_streams_and_events<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
     let ((device, faults), (peer, _)) = (rig.faulty()?, rig.other_faulty()?);
     let (stream, event) = (device.new_stream()?, device.stream().record()?);
+    let handle = stream.raw_handle()?;
     kill(&device);
     dead(device.new_stream());
     dead(device.new_stream_with_priority(Priority::High));
@@ -35,6 +36,15 @@ pub fn of_devices_streams_and_events<B: GpuBackend>(rig: &Rig<B>) -> Result<()> 
     dead(stream.synchronize());
     dead(stream.is_idle());
     dead(stream.external(&[], |_| ()));
+    dead(stream.raw_handle());
+    // SAFETY: a dead device borrows nothing.
+    unsafe {
+        dead(device.borrow_stream(handle));
+        dead(stream.borrow_memory::<u8>(DevicePtr::NULL, 0));
+    }
+    dead(block_on(stream.finished()));
+    dead(block_on(async { (&event).await }));
+    dead(block_on(async { event.clone().await }));
     dead(stream.record());
     dead(stream.wait(&event));
     dead(peer.stream().wait(&event));

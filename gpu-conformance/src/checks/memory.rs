@@ -1,8 +1,6 @@
 //! Buffers, views, and pinned and managed memory.
 
-use gpu_core::{
-    Access, Buffer, ErrorKind, GpuBackend, Launch, MemcpyKind, MemoryType, Pitch, Place, Result,
-};
+use gpu_core::{ErrorKind, GpuBackend, Launch, MemoryType, Pitch, Place, Result};
 
 use crate::support::{Arithmetic, Rig, assert_same, counting, error_of};
 
@@ -145,20 +143,5 @@ pub fn handles_drop_in_any_order<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
         drop(pinned);
         assert_eq!(faults.outstanding(), 0);
     }
-    Ok(())
-}
-
-pub fn foreign_work_is_ordered_by_its_accesses<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
-    let device = rig.device()?;
-    let (stream, other) = (device.stream(), device.new_stream()?);
-    let source = other.upload(&counting(0, 50_000))?;
-    let mut target: Buffer<u32, B> = other.zeros(50_000)?;
-    let (dst, src) = (target.device_ptr(), source.device_ptr());
-    let queued = stream.external(&[Access::read(&source), Access::write(&mut target)], |raw| {
-        // SAFETY: the accesses order both buffers, which are this large, and keep them alive.
-        unsafe { device.backend().memcpy_async(dst, src, 200_000, MemcpyKind::DeviceToDevice, raw) }
-    })?;
-    queued.expect("the back end refused a valid copy");
-    assert_same(&other.download(&target)?, &counting(0, 50_000));
     Ok(())
 }

@@ -4,6 +4,8 @@ pub mod bad_input;
 pub mod copies;
 pub mod devices;
 pub mod failures;
+pub mod foreign;
+pub mod gated_futures;
 pub mod gated_order;
 pub mod graphs;
 pub mod huge;

@@ -21,13 +21,21 @@ pub struct Gate<B: GpuBackend> {
     flag: Pinned<u32, B>,
     /// Sends the keeper its delay; dropping it means none.
     keeper: Option<(Sender<Duration>, JoinHandle<()>)>,
-    _kernels: spin::Kernels<B>,
+    kernels: spin::Kernels<B>,
 }
 
 impl<B: GpuBackend> Gate<B> {
     /// Closes a gate on `stream`. Load every kernel first: on a GPU a load may wait for the gate.
     pub fn close(stream: &Stream<B>) -> Result<Self> {
+        let gate = Self::prepare(stream)?;
+        gate.queue()?;
+        Ok(gate)
+    }
+
+    /// A gate that holds nothing up until it is [queued](Self::queue).
+    pub fn prepare(stream: &Stream<B>) -> Result<Self> {
         let kernels = spin::load(&stream.device())?;
+        kernels.wait_for_kernel()?;
         let flag = stream.pinned::<u32>(1)?;
         let address = flag.device_ptr();
         let (sender, receiver) = channel();
@@ -36,11 +44,12 @@ impl<B: GpuBackend> Gate<B> {
             // SAFETY: the gate joins this thread before it drops the flag.
             unsafe { as_atomic(address) }.store(1, Ordering::Release);
         });
-        let keeper = Some((sender, keeper));
-        let gate = Self { stream: stream.clone(), flag, keeper, _kernels: kernels.clone() };
+        Ok(Self { stream: stream.clone(), flag, keeper: Some((sender, keeper)), kernels })
+    }
+
+    pub fn queue(&self) -> Result<()> {
         // SAFETY: the kernel only reads the flag, which the gate keeps until the kernel is done.
-        unsafe { kernels.wait_for(stream, Launch::new(1, 1), address)? };
-        Ok(gate)
+        unsafe { self.kernels.wait_for(&self.stream, Launch::new(1, 1), self.flag.device_ptr()) }
     }
 
     /// Asserts that nothing so far has waited for the gate.

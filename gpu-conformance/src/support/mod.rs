@@ -4,11 +4,13 @@ mod expect;
 mod gate;
 mod kernels;
 mod rig;
+mod task;
 
 pub use expect::error_of;
 pub use gate::Gate;
 pub use kernels::{Arithmetic, Blend, Mode, Particle, basic, variables};
 pub use rig::Rig;
+pub use task::{Task, block_on};
 
 pub const KIB: usize = 1 << 10;
 pub const MIB: usize = 1 << 20;

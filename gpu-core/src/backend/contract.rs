@@ -26,7 +26,9 @@ use crate::raw;
 /// - each call reaches its own device from any thread, whatever the thread had bound;
 /// - the work of one stream runs in order, and never waits for another stream's unless told to;
 /// - a wait or a query reports success only when the work is finished and its writes are visible;
-/// - allocations are aligned to 256 bytes, and live ones never overlap.
+/// - allocations are aligned to 256 bytes, and live ones never overlap;
+/// - one whose [`backend`](DeviceInfo::backend) is `cuda` or `hip` has that vendor's own handles,
+///   addresses and ordinals, since foreign libraries are given them.
 ///
 /// The caller of an `unsafe` method promises that each handle is live and came from this value,
 /// besides what the method asks.

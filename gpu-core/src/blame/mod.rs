@@ -55,8 +55,8 @@ pub(crate) fn investigate(
         let Some(journal) = journal else { continue };
         let pending = journal.pending(queue.id, queue.completed());
         match detail.launch {
-            Some((stream, tag)) if queue.handle() == Some(stream) => {
-                fault.suspects = pending.tagged(tag)
+            Some((stream, tag)) if queue.ran_on(stream) => {
+                fault.suspects.extend(pending.tagged(tag))
             }
             Some(_) => {}
             None => {

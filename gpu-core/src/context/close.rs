@@ -1,21 +1,57 @@
-//! Giving back all that the core holds on a device, when it closes or is reset.
+//! Proving that nothing runs, and giving back all that the core holds on a device when it closes
+//! or is reset.
 
 use std::mem::ManuallyDrop;
 use std::sync::atomic::Ordering;
 
 use super::{Context, Driver, fork};
-use crate::Result;
+use crate::backend::{Outcome, StreamHandle};
 use crate::error::Site;
 use crate::lock::lock;
+use crate::{Error, Result};
 
-/// How often a failing wait is tried before the device is given up and leaked.
-const WAIT_ATTEMPTS: usize = 3;
+/// How often each way of waiting is tried before the work is taken to be still running.
+const WAIT_ROUNDS: usize = 3;
 
 impl Driver<'_> {
-    /// Waits until nothing runs on the device. A device that a fault has killed runs nothing.
+    /// Waits, in every way that there is, until nothing runs on `stream`, or with none on the whole
+    /// device. Returns whether that is proved: by a wait that succeeds, or that meets a fatal fault.
+    ///
+    /// The calls go straight to the back end. That the device is known to be dead proves nothing: a
+    /// copy that had started may still be running, until a wait says otherwise.
+    ///
+    /// # Safety
+    /// `stream` is a live stream of this device.
+    pub unsafe fn drain(self, stream: Option<StreamHandle>) -> bool {
+        let backend = self.backend();
+        let over = |waited: Outcome<()>| waited.map_or_else(|status| status.is_fatal(), |()| true);
+        // SAFETY: passed on to the caller.
+        (0..WAIT_ROUNDS).any(|_| unsafe {
+            stream.is_some_and(|stream| over(backend.stream_sync(stream)))
+                || over(backend.sync())
+                || stream.is_some_and(|stream| matches!(backend.stream_query(stream), Ok(true)))
+        })
+    }
+
+    /// As [`drain`](Self::drain), for work that uses something which its owner is about to take back.
+    /// If the work may still be running, the process aborts with `error`.
+    ///
+    /// # Safety
+    /// As for [`drain`](Self::drain).
+    pub unsafe fn drain_or_abort(self, stream: Option<StreamHandle>, error: &Error) {
+        // SAFETY: passed on to the caller.
+        if !unsafe { self.drain(stream) } {
+            crate::blame::last_words(&format!(
+                "aborting, since the device may still be using borrowed memory: {error}"
+            ));
+            std::process::abort();
+        }
+    }
+
+    /// Waits until nothing runs on the device, and returns whether that is proved.
     fn quiesce(self) -> bool {
-        let quiet = (0..WAIT_ATTEMPTS)
-            .any(|_| self.backend().sync().map_or_else(|status| status.is_fatal(), |()| true));
+        // SAFETY: no stream is given.
+        let quiet = unsafe { self.drain(None) };
         if quiet {
             for (queue, position) in self.context.queues.tails() {
                 queue.finish(position);

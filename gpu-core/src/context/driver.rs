@@ -92,7 +92,13 @@ impl<'a> Driver<'a> {
         if let Err(status) = outcome
             && !status.is_fatal()
         {
-            let error = self.error(status).in_backend_call(call.to_owned());
+            self.keep(self.error(status).in_backend_call(call.to_owned()));
+        }
+    }
+
+    /// As [`defer`](Self::defer), for the error of a checked call.
+    pub fn keep(self, error: Error) {
+        if !error.is_fatal() {
             lock(&self.context.deferred).get_or_insert(error);
         }
     }

@@ -95,6 +95,8 @@ impl<B: GpuBackend> Graph<B> {
     /// # Safety
     /// Each recorded launch would be sound now. A replay writes with no borrow, so the host holds no
     /// slice of pinned or managed memory that it writes, nor a mutable one of memory that it reads.
+    /// The graph keeps its own buffers alive, but not [`Borrowed`](crate::Borrowed) memory: that is
+    /// still borrowed.
     ///
     /// # Errors
     /// `InvalidArgument` for a stream of another device, or in a capture.

@@ -8,7 +8,9 @@ use gpu_source::Layout;
 
 use crate::backend::DevicePtr;
 use crate::memory::{Access, Region};
-use crate::{Alias, Buffer, DeviceCopy, Managed, Pinned, Ptr, Slice, Tracked, View, ViewMut};
+use crate::{
+    Alias, Borrowed, Buffer, DeviceCopy, Managed, Pinned, Ptr, Slice, Tracked, View, ViewMut,
+};
 
 /// One argument of a launch, with its type erased. It comes from [`KernelArg::arg`].
 #[repr(transparent)]
@@ -156,6 +158,8 @@ macro_rules! memory_arguments {
 }
 
 memory_arguments!(read: &Slice<T, B>, &Buffer<T, B>, &Pinned<T, B>, &Managed<T, B>);
+memory_arguments!(read: &Borrowed<T, B>);
+memory_arguments!(write: &mut Borrowed<T, B>);
 memory_arguments!(read: &View<'_, T, B>, &ViewMut<'_, T, B>, View<'_, T, B>);
 memory_arguments!(write: &mut Slice<T, B>, &mut Buffer<T, B>, &mut Pinned<T, B>, &mut Managed<T, B>);
 memory_arguments!(write: &mut ViewMut<'_, T, B>, ViewMut<'_, T, B>, Alias<'_, T, B>);

@@ -180,6 +180,12 @@ impl<B: GpuBackend> Kernel<B> {
         self.function.attributes
     }
 
+    /// The back end's own kernel, which is valid for as long as this or its module lives. One that
+    /// anygpu compiled may have a hidden first parameter, so foreign code only asks about it.
+    pub fn raw_handle(&self) -> KernelHandle {
+        self.function.handle
+    }
+
     /// Queues the kernel on `stream`. The arguments' types must be exactly the kernel's, and there
     /// may be up to 256.
     ///

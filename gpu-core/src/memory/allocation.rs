@@ -67,8 +67,12 @@ impl Owned {
 
     /// An owner of no memory, whose uses are ordered all the same and whose parts outlive them.
     pub fn anchor(lane: &Arc<Lane>, site: Site) -> Self {
-        let origin = Origin::Parts(Mutex::default());
-        let allocation = Allocation::new(lane, site, DevicePtr::NULL, MemoryType::Device, origin);
+        Self::unowned(lane, site, DevicePtr::NULL, MemoryType::Device)
+    }
+
+    /// Orders the uses of the memory at `ptr`, and never frees it.
+    pub fn unowned(lane: &Arc<Lane>, site: Site, ptr: DevicePtr, kind: MemoryType) -> Self {
+        let allocation = Allocation::new(lane, site, ptr, kind, Origin::Parts(Mutex::default()));
         Self { allocation: ManuallyDrop::new(Arc::new(allocation)), lane: Arc::clone(lane) }
     }
 

@@ -7,6 +7,7 @@ use bytemuck::Pod;
 use super::slice::slice_wrapper_mut;
 use super::{Owned, Region};
 use crate::backend::MemoryType;
+use crate::context::Driver;
 use crate::error::Site;
 use crate::stream::StreamCore;
 use crate::{GpuBackend, Result, Stream};
@@ -27,6 +28,14 @@ pub struct Buffer<T, B> {
 
 slice_wrapper_mut!(Buffer<T, B>, region);
 
+#[inline]
+pub(super) fn size_in_bytes<T>(driver: Driver<'_>, len: usize) -> Result<usize> {
+    let item = size_of::<T>();
+    let bytes = len.checked_mul(item).filter(|bytes| *bytes <= isize::MAX as usize);
+    bytes
+        .ok_or_else(|| driver.invalid(format!("the size of {len} items of {item} bytes overflows")))
+}
+
 impl<T, B> Buffer<T, B> {
     /// Uninitialised memory of `kind`, except in a capture.
     #[inline]
@@ -37,12 +46,7 @@ impl<T, B> Buffer<T, B> {
         len: usize,
     ) -> Result<Self> {
         const { assert!(align_of::<T>() <= ALIGNMENT, "items may be aligned to at most 256 bytes") };
-        let Some(bytes) =
-            len.checked_mul(size_of::<T>()).filter(|bytes| *bytes <= isize::MAX as usize)
-        else {
-            let message = format!("the size of {len} items of {} bytes overflows", size_of::<T>());
-            return Err(stream.driver(site).invalid(message));
-        };
+        let bytes = size_in_bytes::<T>(stream.driver(site), len)?;
         let owner = Owned::allocate(&stream.lane, site, kind, bytes)?;
         // SAFETY: the buffer holds the owner for as long as it holds the region.
         let region = unsafe { owner.region(owner.allocation().ptr, len, bytes) };

@@ -1,6 +1,7 @@
 //! Typed memory: who owns it, how it is borrowed, and where it comes from.
 
 mod allocation;
+mod borrowed;
 mod buffer;
 mod host_visible;
 mod pool;
@@ -11,6 +12,7 @@ mod slice;
 mod view;
 
 pub(crate) use allocation::{Allocation, Origin, Owned};
+pub use borrowed::Borrowed;
 pub use buffer::Buffer;
 pub use host_visible::{Managed, Pinned};
 pub use pool::PoolStatistics;

@@ -97,7 +97,11 @@ impl Region {
         let listed = allocation
             .record
             .and_then(|index| Some(allocation.home.shelf.lock().record_mut(index)?.location));
-        let what = if listed.is_some() { "buffer" } else { "module, symbol or graph" };
+        let what = if listed.is_some() || !allocation.ptr.is_null() {
+            "buffer"
+        } else {
+            "module, symbol or graph"
+        };
         let origin = listed.unwrap_or(allocation.site.location);
         driver
             .invalid(format!("the {what} belongs to another device"))

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use crate::Result;
-use crate::backend::{EventHandle, EventKind, StreamHandle};
+use crate::backend::{EventHandle, EventKind, Priority, StreamHandle};
 use crate::context::{Driver, fork};
 use crate::lock::lock;
 
@@ -15,6 +15,8 @@ pub(crate) struct Events {
     ordering: Spares,
     timing: Spares,
     sleeping: Spares,
+    /// Streams that carry no work, and only ever wait: see [`Driver::sleep_behind`].
+    relays: Mutex<Vec<StreamHandle>>,
 }
 
 /// A recorded event, which becomes a spare again when this drops.
@@ -60,8 +62,30 @@ impl Driver<'_> {
         Ok(lease)
     }
 
+    /// Sleeps until `event` is passed. A vendor's own wait for any kind but
+    /// [`Sleeping`](EventKind::Sleeping) spins, so a spare stream relays it to one of that kind.
+    pub fn sleep_behind(self, event: &Lease) -> Result<()> {
+        let relays = &self.context.events.relays;
+        let spare = lock(relays).pop();
+        let relay = spare.map_or_else(|| self.stream_create(Priority::Normal), Ok)?;
+        // SAFETY: this call has the stream to itself, and the leases own their events.
+        let sleep = || unsafe {
+            self.stream_wait_event(relay, event.event())?;
+            let relayed = self.record(EventKind::Sleeping, relay)?;
+            self.event_sync(relayed.event())
+        };
+        let slept = sleep();
+        lock(relays).push(relay);
+        slept
+    }
+
+    /// Nothing runs, and no lease is left.
     pub fn release_events(self) {
-        let Events { ordering, timing, sleeping } = &self.context.events;
+        let Events { ordering, timing, sleeping, relays } = &self.context.events;
+        for relay in std::mem::take(&mut *lock(relays)) {
+            // SAFETY: a spare stream is idle by now, and has no other owner.
+            self.defer(unsafe { self.backend().stream_destroy(relay) }, "stream_destroy");
+        }
         for spares in [ordering, timing, sleeping] {
             let events = std::mem::take(&mut *lock(spares));
             for event in events {

@@ -5,15 +5,12 @@ use std::sync::Arc;
 use super::queue::Order;
 use super::{Fence, Fences, Lease, Queue};
 use crate::Result;
-use crate::backend::{EventKind, Outcome};
+use crate::backend::EventKind;
 use crate::context::Driver;
 use crate::lock::{lock, try_lock};
 
 /// Marks that a queue keeps. Losing an old one only makes a wait for it longer.
 const MOST_MARKS: usize = 1024;
-
-/// How often each way of waiting is tried before giving up on host memory that is in use.
-const SETTLE_ROUNDS: usize = 3;
 
 /// An event that is passed once the work up to a position is finished.
 pub(crate) type Mark = (u64, Arc<Lease>);
@@ -42,6 +39,16 @@ impl Queue {
         let mark = (self.issued(), Arc::new(lease));
         order.marks.push_back(mark.clone());
         Ok(Some(mark))
+    }
+
+    /// An event for the work so far. It takes a position, so no two of a queue's events tie.
+    pub fn record(&self, driver: Driver<'_>, kind: EventKind) -> Result<Mark> {
+        let mut order = lock(&self.order);
+        let handle = self.open(driver, &mut order)?;
+        // SAFETY: the handle is destroyed only under the lock that is held here.
+        let lease = unsafe { driver.record(kind, handle)? };
+        self.set_issued(self.issued() + 1);
+        Ok((self.issued(), Arc::new(lease)))
     }
 
     /// Whether the work up to `position` is finished. It leaves a mark for the next poll to find.
@@ -92,22 +99,9 @@ impl Queue {
     /// to give back. It returns, with the first error, only once that work cannot be running.
     pub fn settle(&self, driver: Driver<'_>) -> Result<()> {
         let Err(error) = self.synchronize(driver) else { return Ok(()) };
-        let Some(handle) = self.handle() else { return Err(error) };
-        // These go straight to the back end. That the device is known to be dead proves nothing:
-        // a copy that had started may still be running, until a wait says otherwise.
-        let backend = driver.backend();
-        let over = |waited: Outcome<()>| waited.map_or_else(|status| status.is_fatal(), |()| true);
-        // SAFETY: a stream is destroyed only after its last `Stream` has dropped.
-        let quiet = (0..SETTLE_ROUNDS).any(|_| unsafe {
-            over(backend.stream_sync(handle))
-                || over(backend.sync())
-                || matches!(backend.stream_query(handle), Ok(true))
-        });
-        if !quiet {
-            crate::blame::last_words(&format!(
-                "aborting, since the device may still be using borrowed memory: {error}"
-            ));
-            std::process::abort();
+        if let Some(handle) = self.handle() {
+            // SAFETY: a stream is destroyed only after its last `Stream` has dropped.
+            unsafe { driver.drain_or_abort(Some(handle), &error) };
         }
         Err(error)
     }

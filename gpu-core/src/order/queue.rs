@@ -3,15 +3,15 @@
 //! A queue leaves the table only when its work is finished, so a fence on an absent queue is passed.
 
 use std::collections::VecDeque;
-use std::ptr;
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use super::{Fence, Fences, Lease};
 use crate::Result;
-use crate::backend::{Priority, StreamHandle};
+use crate::backend::{EventKind, Priority, StreamHandle};
 use crate::blame::Journal;
-use crate::context::Driver;
+use crate::context::{Context, Driver, fork};
+use crate::error::Site;
 use crate::lock::{Spin, lock, try_lock};
 use crate::memory::Shelf;
 
@@ -22,8 +22,10 @@ pub(crate) struct Queue {
     /// Never reused on its device. The default stream's is 0.
     pub id: usize,
     pub priority: Priority,
-    /// Null until first used, and again once destroyed. Written under `order`.
-    handle: AtomicPtr<()>,
+    /// The stream of another owner that it began on, and the call that borrowed that.
+    pub borrowed: Option<(StreamHandle, Site)>,
+    /// Empty until first used, and again once destroyed. Written under `order`.
+    handle: HandleCell,
     /// The position of the last operation that the back end has. Written under `order`.
     issued: AtomicU64,
     /// The last position that is proved finished.
@@ -35,6 +37,24 @@ pub(crate) struct Queue {
     pub(super) order: Mutex<Order>,
     pub journal: Spin<Journal>,
     pub shelf: Spin<Shelf>,
+}
+
+/// An optional handle. It holds the complement, since null is a vendor's default stream.
+#[derive(Default)]
+struct HandleCell(AtomicUsize);
+
+impl HandleCell {
+    #[inline]
+    fn get(&self) -> Option<StreamHandle> {
+        let complement = self.0.load(Ordering::Acquire);
+        let raw = std::ptr::with_exposed_provenance_mut::<()>(!complement);
+        (complement != 0).then(|| StreamHandle::from_raw(raw))
+    }
+
+    fn set(&self, handle: Option<StreamHandle>) {
+        let complement = handle.map_or(0, |handle| !handle.as_raw::<()>().addr());
+        self.0.store(complement, Ordering::Release);
+    }
 }
 
 /// What changes in one atomic step with each operation.
@@ -49,8 +69,12 @@ pub(super) struct Order {
 impl Queue {
     #[inline]
     pub fn handle(&self) -> Option<StreamHandle> {
-        let raw = self.handle.load(Ordering::Acquire);
-        (!raw.is_null()).then(|| StreamHandle::from_raw(raw))
+        self.handle.get()
+    }
+
+    /// Whether its work ran on `stream`.
+    pub fn ran_on(&self, stream: StreamHandle) -> bool {
+        self.handle() == Some(stream) || self.borrowed.is_some_and(|(lent, _)| lent == stream)
     }
 
     /// The back end's stream, created on first use.
@@ -60,7 +84,7 @@ impl Queue {
             return Ok(handle);
         }
         let handle = driver.stream_create(self.priority)?;
-        self.handle.store(handle.as_raw(), Ordering::Release);
+        self.handle.set(Some(handle));
         Ok(handle)
     }
 
@@ -90,8 +114,35 @@ impl Queue {
         self.completed.fetch_max(position, Ordering::AcqRel);
     }
 
-    pub fn retire(&self) {
+    /// Notes that the user's last handle is gone.
+    pub fn retire(&self, context: &Context) {
+        if let Some((lent, site)) = self.borrowed.filter(|_| !fork::in_child()) {
+            self.give_back(context.at(site), lent);
+        }
         self.retired.store(true, Ordering::Release);
+    }
+
+    /// Lets go of a borrowed stream. Its unfinished work must still be waited for, so a stream of
+    /// our own takes its place, behind that work. Only if that fails does this wait.
+    fn give_back(&self, driver: Driver<'_>, lent: StreamHandle) {
+        let mut order = lock(&self.order);
+        self.handle.set(None);
+        if self.completed() >= self.issued() {
+            return;
+        }
+        let mut succeed = || {
+            // SAFETY: the borrow lasts until this call returns, and the lease owns its event.
+            unsafe {
+                let end = driver.record(EventKind::Ordering, lent)?;
+                driver.stream_wait_event(self.open(driver, &mut order)?, end.event())
+            }
+        };
+        if let Err(error) = succeed() {
+            // SAFETY: as above.
+            unsafe { driver.drain_or_abort(Some(lent), &error) };
+            self.finish(self.issued());
+            driver.keep(error);
+        }
     }
 
     /// Destroys the back end's stream, whose work is finished.
@@ -99,10 +150,10 @@ impl Queue {
         *order = Order::default();
         let journal = std::mem::take(&mut *self.journal.lock());
         driver.context.board.give_back(journal.slot());
-        let raw = self.handle.swap(ptr::null_mut(), Ordering::AcqRel);
-        if !raw.is_null() {
-            // SAFETY: the stream is idle, and the swap made this its only owner.
-            let outcome = unsafe { driver.backend().stream_destroy(StreamHandle::from_raw(raw)) };
+        if let Some(handle) = self.handle() {
+            self.handle.set(None);
+            // SAFETY: the stream is idle and ours, and `order` keeps every other thread from it.
+            let outcome = unsafe { driver.backend().stream_destroy(handle) };
             driver.defer(outcome, "stream_destroy");
         }
     }
@@ -120,8 +171,20 @@ struct Table {
 
 impl Queues {
     pub fn add(&self, priority: Priority) -> Arc<Queue> {
+        self.insert(Queue { priority, ..Queue::default() })
+    }
+
+    /// A queue on another owner's stream, which `site` borrows until the queue retires.
+    pub fn add_borrowed(&self, stream: StreamHandle, site: Site) -> Arc<Queue> {
+        let borrowed = Some((stream, site));
+        let queue = Queue { borrowed, exposed: AtomicBool::new(true), ..Queue::default() };
+        queue.handle.set(Some(stream));
+        self.insert(queue)
+    }
+
+    fn insert(&self, queue: Queue) -> Arc<Queue> {
         let mut table = self.0.lock();
-        let queue = Arc::new(Queue { id: table.next_id, priority, ..Queue::default() });
+        let queue = Arc::new(Queue { id: table.next_id, ..queue });
         table.next_id += 1;
         table.queues.push(Arc::clone(&queue));
         queue

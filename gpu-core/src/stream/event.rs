@@ -5,24 +5,27 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Lane;
-use crate::backend::EventKind;
+use super::{Lane, StreamCore};
+use crate::backend::{EventHandle, EventKind};
 use crate::context::{Alive, Driver};
 use crate::error::Site;
 use crate::order::{Fence, Lease};
 use crate::{GpuBackend, Result, Stream};
 
 /// The work that a stream had queued when [`Stream::record`] was called, and when it finished.
+///
+/// `event.await` and `(&event).await` wait for it as [`Stream::finished`] does.
 pub struct Event<B> {
-    shared: Arc<Recorded>,
+    pub(super) shared: Arc<Recorded>,
     backend: PhantomData<fn() -> B>,
 }
 
 /// The lease drops first, so that the device still finds its event when it closes.
-struct Recorded {
-    lease: Lease,
-    position: u64,
-    lane: Arc<Lane>,
+pub(super) struct Recorded {
+    lease: Arc<Lease>,
+    kind: EventKind,
+    pub position: u64,
+    pub lane: Arc<Lane>,
     _alive: Alive,
 }
 
@@ -33,13 +36,8 @@ impl<B: GpuBackend> Stream<B> {
     /// `InvalidArgument` in a capture.
     #[track_caller]
     pub fn record(&self) -> Result<Event<B>> {
-        let (driver, queue) = self.core().live(Site::caller("record"), "an event")?;
-        let position = queue.issued();
-        // SAFETY: this `Stream` keeps the handle alive.
-        let lease = unsafe { driver.record(EventKind::Timing, queue.opened(driver)?)? };
-        let lane = Arc::clone(&self.core().lane);
-        let recorded = Recorded { lease, position, _alive: Alive::new(&lane.context), lane };
-        Ok(Event { shared: Arc::new(recorded), backend: PhantomData })
+        let shared = Recorded::on(self.core(), Site::caller("record"), EventKind::Timing)?;
+        Ok(Event { shared, backend: PhantomData })
     }
 
     /// Puts this stream's later work behind `event`, which may be of another device. The host does
@@ -66,15 +64,13 @@ impl<B: GpuBackend> Event<B> {
     /// Any fault in that work.
     #[track_caller]
     pub fn is_done(&self) -> Result<bool> {
-        let recorded = &*self.shared;
-        // SAFETY: the lease keeps the event alive.
-        let done = unsafe {
-            recorded.driver(Site::caller("is_done")).event_query(recorded.lease.event())?
-        };
-        if done {
-            recorded.lane.queue.finish(recorded.position);
-        }
-        Ok(done)
+        self.shared.is_done(Site::caller("is_done"))
+    }
+
+    /// The back end's own event, for foreign code to wait for. It is valid for as long as any clone
+    /// of this one lives, and must not be recorded again.
+    pub fn raw_handle(&self) -> EventHandle {
+        self.shared.lease.event()
     }
 
     /// Waits for its work.
@@ -107,6 +103,30 @@ impl<B: GpuBackend> Event<B> {
 }
 
 impl Recorded {
+    pub fn on(stream: &StreamCore, site: Site, kind: EventKind) -> Result<Arc<Self>> {
+        let (driver, queue) = stream.live(site, "an event")?;
+        let (position, lease) = queue.record(driver, kind)?;
+        let lane = Arc::clone(&stream.lane);
+        Ok(Arc::new(Self { lease, kind, position, _alive: Alive::new(&lane.context), lane }))
+    }
+
+    pub fn is_done(&self, site: Site) -> Result<bool> {
+        // SAFETY: the lease keeps the event alive.
+        let done = unsafe { self.driver(site).event_query(self.lease.event())? };
+        if done {
+            self.lane.queue.finish(self.position);
+        }
+        Ok(done)
+    }
+
+    /// As [`wait`](Self::wait), and the thread sleeps whatever the kind of event.
+    pub fn sleep(&self, site: Site) -> Result<()> {
+        if self.kind != EventKind::Sleeping {
+            self.driver(site).sleep_behind(&self.lease)?;
+        }
+        self.wait(site)
+    }
+
     fn driver(&self, site: Site) -> Driver<'_> {
         self.lane.context.at(site)
     }

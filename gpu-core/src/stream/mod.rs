@@ -1,24 +1,25 @@
 //! Streams: ordered queues of work on a device.
 
 mod event;
+mod finished;
+mod foreign;
 mod locals;
 mod pool;
 mod state;
+mod waiter;
 
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 pub use event::Event;
+pub use finished::Finished;
 pub(crate) use locals::Locals;
 pub use pool::StreamPool;
 pub(crate) use state::{Lane, Role, StreamCore};
 
-use crate::backend::StreamHandle;
 use crate::error::Site;
-use crate::order::Operation;
-use crate::{Access, Device, GpuBackend, Result};
+use crate::{Device, GpuBackend, Result};
 
 /// A queue of work on a device, which runs in order and beside that of other streams.
 ///
@@ -76,44 +77,6 @@ impl<B: GpuBackend> Stream<B> {
     pub fn is_idle(&self) -> Result<bool> {
         let (driver, queue) = self.core.live(Site::caller("is_idle"), "a query")?;
         queue.is_idle(driver)
-    }
-
-    /// Lets foreign code, such as a vendor's library, queue work on the back end's own stream.
-    ///
-    /// That work is ordered as one operation with `accesses`: behind what conflicts with them, and
-    /// ahead of their later uses and of their memory's reuse. The device is current on this thread
-    /// while `enqueue` runs, and afterwards.
-    ///
-    /// # Errors
-    /// `InvalidArgument` if some memory is of another device, or in a capture.
-    #[track_caller]
-    pub fn external<R>(
-        &self,
-        accesses: &[Access<'_>],
-        enqueue: impl FnOnce(StreamHandle) -> R,
-    ) -> Result<R> {
-        /// Records the accesses behind the foreign work, even if `enqueue` panics.
-        struct Closing<F: FnMut()>(F);
-        impl<F: FnMut()> Drop for Closing<F> {
-            fn drop(&mut self) {
-                (self.0)();
-            }
-        }
-
-        let (driver, queue) = self.core.live(Site::caller("external"), "foreign work")?;
-        accesses.iter().try_for_each(|access| access.region.check_device(driver))?;
-        let note_accesses = || queue.submit(driver, Operation::on(accesses), |_| Ok(())).map(drop);
-        note_accesses()?;
-        driver.bind()?;
-        let handle = queue.opened(driver)?;
-        queue.exposed.store(true, Ordering::Relaxed);
-        let mut noted = Ok(());
-        let closing = Closing(|| {
-            noted = note_accesses().inspect_err(|_| drop(queue.settle(driver)));
-        });
-        let output = enqueue(handle);
-        drop(closing);
-        noted.map(|()| output)
     }
 
     /// This stream's own value of type `T`, made by `create` on first use.

@@ -9,7 +9,7 @@ use crate::blame::{Step, Work};
 use crate::context::{Alive, Context, Driver};
 use crate::error::Site;
 use crate::graph::Capture;
-use crate::order::{Operation, Queue};
+use crate::order::{Operation, Queue, Queues};
 
 /// A queue and its device. Buffers hold the lane that they were allocated on, so that threads on
 /// their own streams share no reference count.
@@ -52,11 +52,20 @@ impl StreamCore {
 
     /// Another stream of the same device.
     pub fn sibling(self: &Arc<Self>, site: Site, priority: Priority) -> Result<Arc<Self>> {
+        self.sibling_on(site, |queues| queues.add(priority))
+    }
+
+    /// Another stream of the same device, on the queue that `add` makes.
+    pub fn sibling_on(
+        self: &Arc<Self>,
+        site: Site,
+        add: impl FnOnce(&Queues) -> Arc<Queue>,
+    ) -> Result<Arc<Self>> {
         let driver = self.driver(site);
         driver.usable()?;
         driver.reap_queues();
         let context = Arc::clone(&self.lane.context);
-        let queue = context.queues.add(priority);
+        let queue = add(&context.queues);
         let sibling = self.relative(Arc::new(Lane { context, queue }), None);
         sibling.lane.queue.opened(driver)?;
         Ok(sibling)
@@ -118,7 +127,7 @@ impl StreamCore {
 impl Drop for StreamCore {
     fn drop(&mut self) {
         if self.capture.is_none() && matches!(self.role, Role::Other { .. }) {
-            self.lane.queue.retire();
+            self.lane.queue.retire(&self.lane.context);
         }
     }
 }

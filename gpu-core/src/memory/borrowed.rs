@@ -1,0 +1,106 @@
+//! Memory that another library owns, tracked for as long as it is borrowed.
+
+use std::marker::PhantomData;
+
+use bytemuck::Pod;
+
+use super::buffer::size_in_bytes;
+use super::slice::slice_wrapper_mut;
+use super::{Owned, Region};
+use crate::backend::{DevicePtr, MemoryType};
+use crate::context::{Driver, fork};
+use crate::error::Site;
+use crate::order::Operation;
+use crate::{GpuBackend, Result, Stream};
+
+/// Another owner's array of `T`, from [`Stream::borrow_memory`]. It dereferences to a
+/// [`Slice`](crate::Slice), and any stream of the device may use it.
+///
+/// Dropping it does not wait. It puts the stream that borrowed it behind all its uses, so the owner
+/// may go on to use or free the memory in that stream's order.
+pub struct Borrowed<T, B> {
+    region: Region,
+    owner: Owned,
+    stream: Stream<B>,
+    items: PhantomData<T>,
+}
+
+slice_wrapper_mut!(Borrowed<T, B>, region);
+
+impl<B: GpuBackend> Stream<B> {
+    /// Borrows the `len` items at `ptr`, which are device, pinned or managed memory of another
+    /// owner. On the CPU, ordinary memory serves too. Their uses on any stream are ordered behind
+    /// the work that this stream has so far.
+    ///
+    /// # Safety
+    /// The device can reach the items, and they are initialised before they are read. Any foreign
+    /// use of them is finished or is queued on this stream. They then stay valid until the result
+    /// has dropped and this stream has finished the work that it had by then. Meanwhile nothing
+    /// else writes them, nor reads them if they are written here.
+    ///
+    /// # Errors
+    /// `InvalidArgument` if `ptr` is not aligned or is no memory that the device knows, if the size
+    /// overflows, or in a capture.
+    #[track_caller]
+    pub unsafe fn borrow_memory<T: Pod>(
+        &self,
+        ptr: DevicePtr,
+        len: usize,
+    ) -> Result<Borrowed<T, B>> {
+        let site = Site::caller("borrow_memory");
+        let (driver, _) = self.core().live(site, "a borrow of foreign memory")?;
+        let bytes = size_in_bytes::<T>(driver, len)?;
+        let owner = match bytes {
+            0 => Owned::anchor(&self.core().lane, site),
+            _ => {
+                let kind = kind_of(driver, ptr, bytes, align_of::<T>())?;
+                Owned::unowned(&self.core().lane, site, ptr, kind)
+            }
+        };
+        // SAFETY: the region lives beside its owner.
+        let region = unsafe { owner.region(owner.allocation().ptr, len, bytes) };
+        note_write(&owner, &region)?;
+        Ok(Borrowed { region, owner, stream: self.clone(), items: PhantomData })
+    }
+}
+
+/// The kind of the `bytes` at `ptr`, if both their ends are memory that the device can use.
+fn kind_of(driver: Driver<'_>, ptr: DevicePtr, bytes: usize, align: usize) -> Result<MemoryType> {
+    let refuse = |why: &str| {
+        Err(driver.invalid(format!("cannot borrow the {bytes} bytes at {ptr:?}: {why}")))
+    };
+    if ptr.is_null() || ptr.address().checked_add(bytes).is_none() {
+        return refuse("they are not a range of addresses");
+    }
+    if !ptr.address().is_multiple_of(align) {
+        return refuse(&format!("the items must be aligned to {align} bytes"));
+    }
+    let info = &driver.context.info;
+    match (driver.memory_type(ptr)?, driver.memory_type(ptr.byte_add(bytes - 1))?) {
+        (first, last) if first != last => refuse("they run past the end of their allocation"),
+        (MemoryType::Unregistered, _) if info.is_cpu && !info.is_strict => Ok(MemoryType::Device),
+        (MemoryType::Unregistered, _) => refuse("they are not device, pinned or managed memory"),
+        (kind, _) => Ok(kind),
+    }
+}
+
+/// Counts the owner's work on the borrowing stream as a write: behind the uses so far, and ahead
+/// of the later ones.
+fn note_write(owner: &Owned, region: &Region) -> Result<()> {
+    let driver = owner.lane.context.at(owner.allocation().site);
+    owner.lane.queue.submit(driver, Operation::on(&[region.writing()]), |_| Ok(())).map(drop)
+}
+
+impl<T, B> Drop for Borrowed<T, B> {
+    fn drop(&mut self) {
+        if fork::in_child() {
+            return;
+        }
+        if let Err(error) = note_write(&self.owner, &self.region) {
+            let driver = self.stream.core().driver(self.owner.allocation().site);
+            // SAFETY: no stream is given.
+            unsafe { driver.drain_or_abort(None, &error) };
+            driver.keep(error);
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Sharing a stream with foreign code: ours lent out, and theirs borrowed.
+
+use std::sync::atomic::Ordering;
+
+use crate::backend::StreamHandle;
+use crate::context::Driver;
+use crate::error::Site;
+use crate::order::{Operation, Queue};
+use crate::{Access, Device, GpuBackend, Result, Stream};
+
+impl<B: GpuBackend> Stream<B> {
+    /// Lets foreign code, such as a vendor's library, queue work on the back end's own stream.
+    ///
+    /// That work is ordered as one operation with `accesses`: behind what conflicts with them, and
+    /// ahead of their later uses and of their memory's reuse. The device is current on this thread
+    /// while `enqueue` runs, and afterwards.
+    ///
+    /// # Errors
+    /// `InvalidArgument` if some memory is of another device, or in a capture.
+    #[track_caller]
+    pub fn external<R>(
+        &self,
+        accesses: &[Access<'_>],
+        enqueue: impl FnOnce(StreamHandle) -> R,
+    ) -> Result<R> {
+        /// Records the accesses behind the foreign work, even if `enqueue` panics.
+        struct Closing<F: FnMut()>(F);
+        impl<F: FnMut()> Drop for Closing<F> {
+            fn drop(&mut self) {
+                (self.0)();
+            }
+        }
+
+        let (driver, queue) = self.core.live(Site::caller("external"), "foreign work")?;
+        accesses.iter().try_for_each(|access| access.region.check_device(driver))?;
+        let note_accesses = || queue.submit(driver, Operation::on(accesses), |_| Ok(())).map(drop);
+        note_accesses()?;
+        driver.bind()?;
+        let handle = expose(driver, queue)?;
+        let mut noted = Ok(());
+        let closing = Closing(|| {
+            noted = note_accesses().inspect_err(|_| drop(queue.settle(driver)));
+        });
+        let output = enqueue(handle);
+        drop(closing);
+        noted.map(|()| output)
+    }
+
+    /// The back end's own stream, which is valid for as long as any clone of this one lives.
+    ///
+    /// Work that is queued on it is in stream order, but is not ordered against other streams or
+    /// the reuse of a buffer's memory: queue that inside [`external`](Self::external).
+    ///
+    /// # Errors
+    /// `InvalidArgument` in a capture.
+    #[track_caller]
+    pub fn raw_handle(&self) -> Result<StreamHandle> {
+        let (driver, queue) = self.core().live(Site::caller("raw_handle"), "foreign work")?;
+        expose(driver, queue)
+    }
+}
+
+fn expose(driver: Driver<'_>, queue: &Queue) -> Result<StreamHandle> {
+    queue.exposed.store(true, Ordering::Relaxed);
+    queue.opened(driver)
+}
+
+impl<B: GpuBackend> Device<B> {
+    /// A [`Stream`] that queues its work on another owner's: a `CUstream`, a `hipStream_t`, or the
+    /// vendor's null stream. Dropping it neither waits nor destroys the stream.
+    ///
+    /// # Safety
+    /// `stream` is of this device, under CUDA in its primary context, and is the same stream on
+    /// every thread. Until the last clone of the result has dropped it stays alive, and no foreign
+    /// capture records it.
+    ///
+    /// # Errors
+    /// A fault that has killed the device.
+    #[track_caller]
+    pub unsafe fn borrow_stream(&self, stream: StreamHandle) -> Result<Stream<B>> {
+        let (site, core) = (Site::caller("borrow_stream"), self.stream().core());
+        core.sibling_on(site, |queues| queues.add_borrowed(stream, site)).map(Stream::from_core)
+    }
+}
