@@ -19,6 +19,9 @@ pub use gpu_algo as algo;
 pub use gpu_core::*;
 #[cfg(feature = "cuda")]
 pub use gpu_cuda::Cuda;
+#[cfg(feature = "cudarc")]
+#[doc(inline)]
+pub use gpu_cuda::interop;
 #[cfg(feature = "hip")]
 pub use gpu_hip::Hip;
 #[cfg(feature = "host")]

@@ -36,6 +36,8 @@ pub use backend::{
     MemcpyKind, MemoryInfo, MemoryType, Place, Priority, VendorStatus,
 };
 pub use bytemuck::{Pod, Zeroable};
+#[cfg(feature = "half")]
+pub use data::half;
 pub use data::{CppType, DeviceCopy, Ptr, Real, TemplateArg, TemplateValue, vector};
 pub use device::Device;
 pub use error::{During, Error, ErrorKind, Fault, Result, Suspect};

@@ -9,6 +9,8 @@ mod driver;
 #[cfg(test)]
 mod evidence;
 mod info;
+#[cfg(feature = "interop")]
+pub mod interop;
 mod module;
 mod nvrtc;
 mod params;

@@ -7,7 +7,7 @@ use anygpu::prelude::*;
 use crate::process::in_child;
 
 type Context = *mut c_void;
-type Create = unsafe extern "C" fn(*mut Context, c_uint, c_int) -> c_int;
+pub type Create = unsafe extern "C" fn(*mut Context, c_uint, c_int) -> c_int;
 type GetCurrent = unsafe extern "C" fn(*mut Context) -> c_int;
 
 pub fn work_reaches_its_device_and_leaves_a_foreign_context_current<B: GpuBackend>() {

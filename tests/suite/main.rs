@@ -12,7 +12,9 @@ mod discrete;
 mod environment;
 mod errors;
 mod files;
+mod halves;
 mod heap;
+mod interop;
 mod outside;
 mod process;
 
@@ -37,6 +39,7 @@ macro_rules! tests_of_this_binary {
             process::memory_calls_need_no_compiler,
             process::a_bundle_runs_with_no_compiler,
             process::without_the_pool_each_buffer_is_its_own_allocation,
+            halves::halves_are_items_arguments_and_symbols,
             files::source_files_are_found_from_a_folder_with_their_includes,
         }
     };
@@ -109,6 +112,11 @@ mod cuda {
         binaries::ptx_runs_within_a_register_cap,
         binaries::a_cubin_runs_from_a_file,
         contexts::work_reaches_its_device_and_leaves_a_foreign_context_current,
+        interop::devices_and_streams_pass_both_ways,
+        interop::lent_memory_is_ordered_on_any_stream,
+        interop::borrowed_memory_is_ordered_and_freed_in_turn,
+        interop::a_scope_that_panics_still_orders_its_work,
+        interop::what_cannot_be_shared_is_refused,
     }
 }
 

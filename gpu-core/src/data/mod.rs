@@ -1,6 +1,8 @@
 //! Plain data: the Rust types whose bytes a kernel may receive, and their names in C++.
 
 mod device_copy;
+#[cfg(feature = "half")]
+pub mod half;
 mod names;
 mod ptr;
 mod template;

@@ -30,7 +30,7 @@ macro_rules! vector {
         }
 
         impl $name {
-            #[doc = concat!("As `make_", $cpp, "`.")]
+            /// The vector with these components.
             #[inline]
             pub const fn new($($field: $item),*) -> Self {
                 Self { $($field),* }
@@ -97,3 +97,8 @@ families! {
     Float "float" of f32, aligned 8 4 16;
     Double "double" of f64, aligned 16 8 16;
 }
+
+#[cfg(feature = "half")]
+vector!(Half2, "__half2", half::f16, 4, 2, x, y);
+#[cfg(feature = "half")]
+vector!(Bfloat162, "__nv_bfloat162", half::bf16, 4, 2, x, y);

@@ -129,6 +129,13 @@ impl TypeMap<'_> {
     }
 
     fn library_type(&self, name: &str) -> Typed {
+        let core = &self.input.core;
+        if let Some(twin) = half_twin(name) {
+            return match cfg!(feature = "half") {
+                true => Ok(quote!(#core::#twin)),
+                false => because(format!("`{name}` needs anygpu's feature `half`")),
+            };
+        }
         let vector = name.trim_end_matches("_16a");
         let family = vector.strip_suffix(['2', '3', '4']);
         if !family.is_some_and(|family| VECTOR_FAMILIES.contains(&family)) {
@@ -137,13 +144,23 @@ impl TypeMap<'_> {
             ));
         }
         let twin = Ident::new(&(vector[..1].to_uppercase() + &vector[1..]), Span::call_site());
-        let core = &self.input.core;
         Ok(quote!(#core::vector::#twin))
     }
 }
 
 pub(super) fn because<T>(reason: String) -> Typed<T> {
     Err(Untyped::Because(reason))
+}
+
+/// The path of a 16-bit float's twin, or of a pair's.
+fn half_twin(name: &str) -> Option<TokenStream> {
+    Some(match name.trim_start_matches('_') {
+        "half" => quote!(half::f16),
+        "half2" => quote!(vector::Half2),
+        "nv_bfloat16" | "hip_bfloat16" => quote!(half::bf16),
+        "nv_bfloat162" | "hip_bfloat162" => quote!(vector::Bfloat162),
+        _ => return None,
+    })
 }
 
 /// The `T` of a `gpu::Span<T>`.

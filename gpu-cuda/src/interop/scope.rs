@@ -1,0 +1,161 @@
+//! The time in which each library may use the other's memory.
+//!
+//! It is a closure's, not a guard's, since a guard could be forgotten: each side must learn of the
+//! other's work before it touches or frees the memory again.
+
+use std::any::Any;
+use std::cell::RefCell;
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use cudarc::driver::{CudaStream, CudaView, CudaViewMut, DeviceSlice, SyncOnDrop, sys};
+use gpu_core::{Access, Borrowed, DevicePtr, GpuBackend, Pod, Result, Slice, View, ViewMut};
+
+use super::lent::wait_for;
+use super::{Bridge, Lent, LentMut, checked, require_context};
+
+/// What [`Bridge::scope`] hands its closure. Memory stays borrowed until that returns.
+pub struct Scope<'env, B: GpuBackend> {
+    bridge: &'env Bridge<B>,
+    lent: RefCell<Vec<Access<'env>>>,
+    borrowed: RefCell<Vec<Loan<'env>>>,
+}
+
+/// Memory of cudarc's that anygpu has.
+struct Loan<'env> {
+    /// A [`Borrowed`], whose drop puts the shared stream behind its uses.
+    memory: Box<dyn Any>,
+    /// Tells cudarc of the use, when it drops.
+    notice: SyncOnDrop<'env>,
+    /// The stream that will free the memory.
+    home: Arc<CudaStream>,
+}
+
+impl<'env, B: GpuBackend> Scope<'env, B> {
+    pub(super) fn new(bridge: &'env Bridge<B>) -> Self {
+        Self { bridge, lent: RefCell::default(), borrowed: RefCell::default() }
+    }
+
+    /// Lets cudarc read `memory`.
+    ///
+    /// # Errors
+    /// `InvalidArgument` if it is of another device.
+    #[track_caller]
+    pub fn lend<T: Pod>(&self, memory: &'env Slice<T, B>) -> Result<Lent<'_, T>> {
+        let lent = self.describe(memory);
+        self.note(Access::read(memory))?;
+        Ok(lent)
+    }
+
+    /// Lets cudarc read and write `memory`.
+    ///
+    /// # Errors
+    /// As for [`lend`](Self::lend).
+    #[track_caller]
+    pub fn lend_mut<T: Pod>(&self, memory: &'env mut Slice<T, B>) -> Result<LentMut<'_, T>> {
+        let lent = self.describe(memory);
+        self.note(Access::write(memory))?;
+        Ok(LentMut(lent))
+    }
+
+    fn describe<T>(&self, memory: &Slice<T, B>) -> Lent<'_, T> {
+        let (address, len) = (memory.device_ptr().address() as sys::CUdeviceptr, memory.len());
+        Lent { address, len, stream: self.bridge.cudarc_stream(), items: PhantomData }
+    }
+
+    #[track_caller]
+    fn note(&self, access: Access<'env>) -> Result<()> {
+        self.bridge.stream().external(&[access], |_| ())?;
+        self.lent.borrow_mut().push(access);
+        Ok(())
+    }
+
+    /// Lets any stream of the device read cudarc's `view`, such as `slice.as_view()`.
+    ///
+    /// # Errors
+    /// `InvalidArgument` if it is of another context.
+    #[track_caller]
+    pub fn borrow<T: Pod>(&self, view: CudaView<'env, T>) -> Result<View<'_, T, B>> {
+        let (home, len) = (self.follow(view.stream())?, view.len());
+        // SAFETY: the view's memory is borrowed for `'env`, and the result only reads it.
+        unsafe { self.adopt(view.view_ptr(self.bridge.cudarc_stream()), len, home) }?.slice(..)
+    }
+
+    /// Lets any stream of the device read and write cudarc's `view`, such as `slice.as_view_mut()`.
+    ///
+    /// # Errors
+    /// As for [`borrow`](Self::borrow).
+    #[track_caller]
+    pub fn borrow_mut<T: Pod>(&self, view: CudaViewMut<'env, T>) -> Result<ViewMut<'_, T, B>> {
+        let (home, len) = (self.follow(view.stream())?, view.len());
+        let address = view.view_ptr_mut(self.bridge.cudarc_stream());
+        // SAFETY: the view's memory is borrowed exclusively for `'env`.
+        unsafe { self.adopt(address, len, home) }?.slice_mut(..)
+    }
+
+    /// Puts the shared stream behind `home`. cudarc would not, with its tracking off.
+    #[track_caller]
+    fn follow(&self, home: &Arc<CudaStream>) -> Result<Arc<CudaStream>> {
+        let (device, shared) = (self.bridge.stream().device(), self.bridge.cudarc_stream());
+        require_context(&device, shared.context(), home.context())?;
+        if home != shared {
+            checked(&device, shared.join(home))?;
+        }
+        Ok(Arc::clone(home))
+    }
+
+    /// # Safety
+    /// The `len` items at the address are valid for `'env`, and the shared stream is behind their
+    /// conflicting uses.
+    #[track_caller]
+    #[allow(clippy::mut_from_ref, reason = "each call gives a box of its own")]
+    unsafe fn adopt<T: Pod>(
+        &self,
+        (address, notice): (sys::CUdeviceptr, SyncOnDrop<'env>),
+        len: usize,
+        home: Arc<CudaStream>,
+    ) -> Result<&mut Borrowed<T, B>> {
+        let ptr = DevicePtr::from_address(address as usize);
+        // SAFETY: the caller's promise, and `close` orders cudarc's later work and its free.
+        let memory = Box::new(unsafe { self.bridge.stream().borrow_memory::<T>(ptr, len)? });
+        let mut borrowed = self.borrowed.borrow_mut();
+        borrowed.push(Loan { memory, notice, home });
+        let memory = borrowed.last_mut().and_then(|loan| loan.memory.downcast_mut());
+        // SAFETY: the box lives until `close`, which no borrow of the scope outlasts. Callers take
+        // a view at once, which points to the allocation's record and not into the box.
+        Ok(unsafe { &mut *std::ptr::from_mut(memory.expect("it was pushed above")) })
+    }
+
+    /// Tells each side of the other's work. If that fails, it waits for the work.
+    #[track_caller]
+    pub(super) fn close(&self) -> Result<()> {
+        let (stream, shared) = (self.bridge.stream(), self.bridge.cudarc_stream());
+        let lent = self.lent.take();
+        let mut closed = if lent.is_empty() { Ok(()) } else { stream.external(&lent, |_| ()) };
+        for Loan { memory, notice, home } in self.borrowed.take() {
+            drop(memory);
+            drop(notice);
+            if home != *shared {
+                closed = closed.and(checked(&stream.device(), home.join(shared)));
+            }
+        }
+        if closed.is_err() {
+            wait_for(shared);
+        }
+        closed
+    }
+}
+
+impl<B: GpuBackend> Drop for Scope<'_, B> {
+    /// After a panic in the closure, this is what closes the scope.
+    fn drop(&mut self) {
+        let _ = self.close();
+    }
+}
+
+impl<B: GpuBackend> fmt::Debug for Scope<'_, B> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Scope").field(self.bridge.stream()).finish()
+    }
+}
