@@ -2,6 +2,7 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
+use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Attribute, Ident, LitStr, Meta, Path, Result, Token};
@@ -73,18 +74,25 @@ pub(super) struct Repr {
 impl Repr {
     pub fn parse(attributes: &[Attribute]) -> Result<Self> {
         let mut repr = Self::default();
-        for attribute in attributes.iter().filter(|it| it.path().is_ident("repr")) {
+        for attribute in
+            attributes.iter().filter(|it| word(it.path()).is_some_and(|it| it == "repr"))
+        {
             let hints =
                 attribute.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated)?;
-            for hint in hints.iter().filter_map(|hint| hint.path().get_ident()) {
+            for hint in hints.iter().filter_map(|hint| word(hint.path())) {
                 repr.is_c |= hint == "C";
                 repr.is_transparent |= hint == "transparent";
                 repr.has_alignment |= hint == "align";
                 if INTEGERS.iter().any(|integer| hint == integer) {
-                    repr.integer = Some(hint.clone());
+                    repr.integer = Some(hint);
                 }
             }
         }
         Ok(repr)
     }
+}
+
+/// A path of one word as the compiler reads it, to which `r#align` is `align`.
+fn word(path: &Path) -> Option<Ident> {
+    path.get_ident().map(Ident::unraw)
 }

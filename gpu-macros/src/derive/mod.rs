@@ -99,6 +99,10 @@ fn enum_shape(
             "an enum cannot be `Pod`: not every integer is one of its values",
         ));
     }
+    if repr.has_alignment {
+        let message = "an enum with `align` is not laid out as its integer; put it in a struct";
+        return Err(Error::new(input.ident.span(), message));
+    }
     let integer = match &repr.integer {
         Some(integer) => quote!(::core::primitive::#integer),
         None if repr.is_c => quote!(::core::ffi::c_int),

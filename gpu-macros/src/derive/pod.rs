@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
-use syn::{DeriveInput, Error, Fields, Result, WherePredicate, parse_quote};
+use syn::{DeriveInput, Error, Fields, Generics, Result, WherePredicate, parse_quote};
 
 use super::attributes::{Options, Repr};
 
@@ -26,7 +26,7 @@ pub(super) fn implement(
     }
     let (parameters, arguments, bounds) = generics.split_for_impl();
     let ident = &input.ident;
-    let proof = no_padding(input, fields, repr)?;
+    let proof = no_padding(input, &generics, fields, repr)?;
     Ok(quote! {
         #checks
         #proof
@@ -38,7 +38,12 @@ pub(super) fn implement(
 }
 
 /// Code that compiles only if the struct has no padding.
-fn no_padding(input: &DeriveInput, fields: &Fields, repr: &Repr) -> Result<TokenStream> {
+fn no_padding(
+    input: &DeriveInput,
+    generics: &Generics,
+    fields: &Fields,
+    repr: &Repr,
+) -> Result<TokenStream> {
     let ident = &input.ident;
     let types: Vec<_> = fields.iter().map(|field| &field.ty).collect();
     if input.generics.params.is_empty() {
@@ -58,5 +63,22 @@ fn no_padding(input: &DeriveInput, fields: &Fields, repr: &Repr) -> Result<Token
                        no `align`, since some instance might otherwise have padding";
         return Err(Error::new(ident.span(), message));
     }
-    Ok(TokenStream::new())
+    if types.len() < 2 {
+        return Ok(TokenStream::new());
+    }
+    // One spelling can name two types, through a macro. Only one type can fill an array.
+    let (parameters, arguments, bounds) = generics.split_for_impl();
+    let members = fields.members();
+    Ok(quote! {
+        const _: () = {
+            trait FieldsOfOneType {
+                fn prove(self);
+            }
+            impl #parameters FieldsOfOneType for #ident #arguments #bounds {
+                fn prove(self) {
+                    let _ = [#(self.#members),*];
+                }
+            }
+        };
+    })
 }
