@@ -2,38 +2,22 @@
 
 use gpu_core::{Access, GpuBackend, Pod, Result, Slice, Stream};
 use mpi::collective::SystemOperation;
-use mpi::datatype::Equivalence;
 
-use crate::Ranks;
 use crate::route::{Loan, order_behind};
+use crate::{Ranks, Reducible};
 
 /// How [`Ranks::all_reduce`] combines the ranks' items.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Reduction {
-    /// The sum. For floats, its last bits depend on the number of ranks and on the MPI library.
+    /// The sum. Integers wrap. For floats, its last bits depend on the number of ranks and on the
+    /// MPI library.
     Sum,
-    /// The smallest.
+    /// The smallest. What becomes of a NaN depends on the MPI library.
     Min,
-    /// The largest.
+    /// The largest, with the same doubt about NaNs.
     Max,
 }
-
-/// A number that ranks can combine: a 32 or 64-bit integer or float.
-pub trait Reducible: Pod + sealed::Sealed {}
-
-mod sealed {
-    pub trait Sealed: super::Equivalence {}
-}
-
-macro_rules! reducible {
-    ($($number:ty),*) => {$(
-        impl sealed::Sealed for $number {}
-        impl Reducible for $number {}
-    )*};
-}
-
-reducible!(f32, f64, i32, i64, u32, u64);
 
 impl Ranks {
     /// Copies the `items` of rank `root` to those of every other. All ranks call it, with as many.
@@ -64,7 +48,8 @@ impl Ranks {
     /// Replaces each of `items` by its `reduction` over all ranks. All call it, with as many.
     ///
     /// # Errors
-    /// As for [`broadcast`](Self::broadcast).
+    /// `InvalidArgument` for memory of another device, or in a capture; any fault in the stream's
+    /// work, which is waited for.
     #[track_caller]
     pub fn all_reduce<T: Reducible, B: GpuBackend>(
         &self,
@@ -73,16 +58,18 @@ impl Ranks {
         reduction: Reduction,
     ) -> Result<()> {
         let wire = self.wire("all_reduce", &[])?;
-        let operation = match reduction {
-            Reduction::Sum => SystemOperation::sum(),
-            Reduction::Min => SystemOperation::min(),
-            Reduction::Max => SystemOperation::max(),
-        };
         // A library that can move a GPU's memory may still do its arithmetic on the host.
         order_behind(stream, &[Access::write(items)])?;
         let mut on_host = stream.download(items)?;
         wire.agree::<T>(on_host.len(), (std::any::type_name::<T>(), reduction as u8));
-        wire.all_reduce(&mut on_host, operation);
+        let compare = |items: &mut [T], operation| {
+            T::as_signed(items, |signed| wire.all_reduce(signed, operation));
+        };
+        match reduction {
+            Reduction::Sum => wire.all_reduce(T::as_wrapping(&mut on_host), SystemOperation::sum()),
+            Reduction::Min => compare(&mut on_host, SystemOperation::min()),
+            Reduction::Max => compare(&mut on_host, SystemOperation::max()),
+        }
         stream.write(items, &on_host)
     }
 }

@@ -10,7 +10,7 @@ use crate::ranks::invalid;
 /// A mesh of `N` dimensions, up to 3, cut into a grid of blocks. Ranks count along x first.
 ///
 /// A rank keeps its block in one array, x fastest, with `depth` halo cells on every side.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Decomposition<const N: usize> {
     cells: [usize; N],
     grid: [usize; N],
@@ -23,8 +23,8 @@ impl<const N: usize> Decomposition<N> {
     /// one cell along each axis.
     ///
     /// # Errors
-    /// `InvalidArgument` if the mesh is empty or its size overflows, or if every such cut leaves a
-    /// block thinner than `depth`.
+    /// `InvalidArgument` if the mesh is empty or its size overflows, if `ranks` is zero or more than
+    /// MPI can count, or if every such cut leaves a block thinner than `depth`.
     #[track_caller]
     pub fn new(cells: [usize; N], depth: usize, ranks: usize) -> Result<Self> {
         const { assert!(1 <= N && N <= 3, "a mesh has 1, 2 or 3 dimensions") };

@@ -11,7 +11,7 @@ use crate::wire::{Bytes, Message};
 use crate::{Decomposition, Ranks, messages};
 
 /// Which parts of a halo are filled.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Neighbours {
     /// The two faces across this axis, for a scheme that sweeps one axis at a time.

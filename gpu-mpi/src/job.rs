@@ -9,6 +9,7 @@ use mpi::Threading;
 use mpi::topology::{Communicator, SimpleCommunicator};
 
 use crate::Ranks;
+use crate::ranks::may_call_mpi;
 
 /// The exit status of a job that failed.
 const FAILURE: i32 = 1;
@@ -16,7 +17,8 @@ const FAILURE: i32 = 1;
 /// Starts MPI, runs `program` on this rank, and shuts MPI down. Call it once, from `main`.
 ///
 /// If `program` returns an error or panics, this prints the error with its rank and ends the whole
-/// job with status 1, so no other rank is left waiting.
+/// job with status 1, so no other rank is left waiting. So does a second call, as MPI starts only
+/// once in a process.
 #[track_caller]
 pub fn run<T, E: Display>(program: impl FnOnce(&Ranks) -> Result<T, E>) -> T {
     // Back ends and large copies have threads of their own, which never call MPI.
@@ -33,9 +35,10 @@ pub fn run<T, E: Display>(program: impl FnOnce(&Ranks) -> Result<T, E>) -> T {
     }
 }
 
-/// Prints `reason`, and ends every rank's process.
+/// Prints `reason`, and ends every rank's process. Where MPI may not be called, it ends this one and
+/// leaves the others to the launcher.
 pub(crate) fn end_job(reason: &dyn Display) -> ! {
-    let world = (!mpi::environment::is_finalized()).then(SimpleCommunicator::world);
+    let world = may_call_mpi().is_ok().then(SimpleCommunicator::world);
     let rank = world.as_ref().map(|world| format!("rank {}: ", world.rank())).unwrap_or_default();
     // A `Display` that panics must not stop the job from ending.
     let text = panic::catch_unwind(AssertUnwindSafe(|| reason.to_string())).unwrap_or_default();

@@ -10,13 +10,15 @@ mod halo;
 mod job;
 mod messages;
 mod ranks;
+mod reducible;
 mod route;
 mod wire;
 
-pub use collective::{Reducible, Reduction};
+pub use collective::Reduction;
 pub use decomposition::Decomposition;
 pub use halo::{Halo, Neighbours};
 pub use job::run;
-/// The `mpi` crate, for all that needs no device.
+/// Version 0.8 of the `mpi` crate, for all that needs no device.
 pub use mpi as rsmpi;
 pub use ranks::Ranks;
+pub use reducible::Reducible;

@@ -53,14 +53,8 @@ impl Ranks {
     /// is malformed.
     #[track_caller]
     pub fn new(communicator: &SimpleCommunicator) -> Result<Self> {
-        if !is_initialized() || is_finalized() {
-            return Err(invalid("Ranks::new", "MPI is not running"));
-        }
-        let mut is_main = 0;
-        // SAFETY: MPI is running, any thread may ask this, and the pointer is to a live integer.
-        unsafe { ffi::MPI_Is_thread_main(&mut is_main) };
-        if is_main == 0 && threading_support() != Threading::Multiple {
-            return Err(invalid("Ranks::new", "only the thread that started MPI may call it"));
+        if let Err(reason) = may_call_mpi() {
+            return Err(invalid("Ranks::new", reason));
         }
         let routes = Routes::from_env()?;
         let communicator = communicator.duplicate();
@@ -141,6 +135,20 @@ impl fmt::Debug for Ranks {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Ranks({} of {})", self.rank, self.size)
     }
+}
+
+/// Why this thread may not call MPI now, if it may not.
+pub(crate) fn may_call_mpi() -> Result<(), &'static str> {
+    if !is_initialized() || is_finalized() {
+        return Err("MPI is not running");
+    }
+    let mut is_main = 0;
+    // SAFETY: MPI is running, any thread may ask this, and the pointer is to a live integer.
+    unsafe { ffi::MPI_Is_thread_main(&mut is_main) };
+    if is_main == 0 && threading_support() != Threading::Multiple {
+        return Err("only the thread that started MPI may call it");
+    }
+    Ok(())
 }
 
 /// Bad input to the user's `call`.

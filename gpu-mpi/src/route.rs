@@ -2,9 +2,10 @@
 
 use std::ffi::{CStr, c_int};
 
-use gpu_core::{Access, DeviceInfo, GpuBackend, MemoryType, Pinned, Pod, Result, Slice, Stream};
+use gpu_core::{
+    Access, DeviceInfo, Error, GpuBackend, MemoryType, Pinned, Pod, Result, Slice, Stream, settings,
+};
 
-use crate::ranks::invalid;
 use crate::wire::Bytes;
 
 /// Each back end, and a function by which an MPI library says that it takes its pointers.
@@ -25,14 +26,9 @@ impl Routes {
     /// MPI is running.
     #[track_caller]
     pub fn from_env() -> Result<Self> {
-        let value = std::env::var_os("ANYGPU_MPI_STAGE").unwrap_or_default();
-        let always_stage = match value.to_string_lossy().trim() {
-            "" | "0" => false,
-            "1" => true,
-            other => {
-                let message = format!("ANYGPU_MPI_STAGE is {other:?}, but must be 1 or 0");
-                return Err(invalid("Ranks::new", message));
-            }
+        let always_stage = match settings::switch("ANYGPU_MPI_STAGE") {
+            Ok(on) => on.unwrap_or(false),
+            Err(status) => return Err(Error::from_status(status, "Ranks::new")),
         };
         let supported = QUERIES.iter().filter(|(_, query)| library_affirms(query));
         Ok(Self { always_stage, supported: supported.map(|(backend, _)| *backend).collect() })

@@ -7,11 +7,11 @@ use std::mem::MaybeUninit;
 
 use gpu_core::{Error, ErrorKind};
 use mpi::collective::SystemOperation;
+use mpi::datatype::Equivalence;
 use mpi::ffi;
 use mpi::raw::AsRaw;
 use mpi::topology::SimpleCommunicator;
 
-use crate::Reducible;
 use crate::job::end_job;
 
 /// MPI counts in `int`, so longer messages go in pieces.
@@ -110,7 +110,7 @@ impl Wire<'_> {
     }
 
     #[track_caller]
-    pub fn all_reduce<T: Reducible>(&self, items: &mut [T], operation: SystemOperation) {
+    pub fn all_reduce<T: Equivalence + Copy>(&self, items: &mut [T], operation: SystemOperation) {
         let (item, communicator) = (T::equivalent_datatype().as_raw(), self.communicator.as_raw());
         for piece in items.chunks_mut(PIECE / size_of::<T>()) {
             let (own, count) = (piece.to_vec(), piece.len() as c_int);

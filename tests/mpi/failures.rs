@@ -82,12 +82,45 @@ fn a_long_message_ends_the_job() {
     ends_the_job(send, "rank 0: rank 1 sent more than the 4 bytes expected");
 }
 
+/// Both ranks do `call`, in ways that do not match.
+#[track_caller]
+fn disagree(call: impl Fn(&Ranks, &Stream<Auto>) -> Result<()>, words: &str) {
+    let (status, text) = run(2, Route::Best, |ranks, device| call(ranks, device.stream()));
+    assert_eq!(status, Some(1), "{text}");
+    assert!(text.contains(words) && text.contains(file!()), "{text}");
+}
+
 #[test]
-fn collectives_that_do_not_match_end_the_job() {
-    let (status, text) = run(2, Route::Best, |ranks, device| {
-        let mut items = device.stream().zeros::<u32>(10 * ranks.rank())?;
-        ranks.all_reduce(device.stream(), &mut items, Reduction::Sum)
+fn collectives_of_unequal_lengths_end_the_job() {
+    let sum = |ranks: &Ranks, stream: &Stream<Auto>| {
+        ranks.all_reduce(stream, &mut stream.zeros::<u32>(10 * ranks.rank())?, Reduction::Sum)
+    };
+    disagree(sum, "from 0 to 10 items");
+}
+
+#[test]
+fn a_broadcast_with_two_roots_ends_the_job() {
+    let broadcast = |ranks: &Ranks, stream: &Stream<Auto>| {
+        ranks.broadcast(stream, &mut stream.zeros::<u32>(1)?, ranks.rank())
+    };
+    disagree(broadcast, "the ranks differ in their call");
+}
+
+#[test]
+fn unlike_reductions_end_the_job() {
+    let reduce = |ranks: &Ranks, stream: &Stream<Auto>| {
+        let reduction = [Reduction::Min, Reduction::Max][ranks.rank()];
+        ranks.all_reduce(stream, &mut stream.zeros::<u32>(1)?, reduction)
+    };
+    disagree(reduce, "the ranks differ in their call");
+}
+
+#[test]
+fn a_second_start_on_another_thread_ends_the_job_and_calls_no_mpi() {
+    let (status, text) = run(1, Route::Best, |_, _| {
+        std::thread::spawn(|| anygpu::mpi::run(|_| Result::<()>::Ok(()))).join().unwrap();
+        Ok(())
     });
     assert_eq!(status, Some(1), "{text}");
-    assert!(text.contains("from 0 to 10 items") && text.contains(file!()), "{text}");
+    assert!(text.contains("MPI was started before") && text.contains(file!()), "{text}");
 }

@@ -79,3 +79,15 @@ fn one_rank_fills_its_own_periodic_halo() {
 fn four_ranks_fill_faces_edges_and_corners() {
     passes(4, check_all);
 }
+
+#[test]
+fn a_halo_of_no_depth_changes_nothing() {
+    passes(2, |ranks, device| {
+        let (stream, mesh) = (device.stream(), Decomposition::new([2, 2], 0, 2)?);
+        let mut halo = Halo::new(ranks, stream, &mesh.periodic([true; 2]), Neighbours::All)?;
+        let mut field = stream.upload(&[ranks.rank(); 2])?;
+        halo.exchange(stream, &mut field)?;
+        assert_eq!(stream.download(&field)?, [ranks.rank(); 2]);
+        Ok(())
+    });
+}

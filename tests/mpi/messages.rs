@@ -1,6 +1,6 @@
 //! Placement, messages and collectives.
 
-use anygpu::mpi::{Ranks, Reduction};
+use anygpu::mpi::{Ranks, Reducible, Reduction};
 use anygpu::prelude::*;
 use anygpu::{Placement, PlacementOptions, Result};
 
@@ -82,4 +82,30 @@ fn a_long_message_goes_in_pieces() {
 #[ignore = "needs 9 GiB of memory"]
 fn a_message_may_have_more_bytes_than_mpi_can_count() {
     passes(2, |ranks, device| send_long(ranks, device, (1 << 28) + 1));
+}
+
+#[test]
+fn integers_keep_their_order_and_their_sums_wrap() {
+    fn check<T: Reducible + PartialEq + std::fmt::Debug>(
+        ranks: &Ranks,
+        stream: &Stream<Auto>,
+        [least, most, sum]: [T; 3],
+    ) -> Result<()> {
+        for (reduction, wanted) in
+            [(Reduction::Min, least), (Reduction::Max, most), (Reduction::Sum, sum)]
+        {
+            // A library may have one loop for whole vectors, and another for the rest.
+            let mut items = stream.upload(&[[least, most][ranks.rank()]; 67])?;
+            ranks.all_reduce(stream, &mut items, reduction)?;
+            assert_eq!(stream.download(&items)?, [wanted; 67], "{reduction:?}");
+        }
+        Ok(())
+    }
+    passes(2, |ranks, device| {
+        let stream = device.stream();
+        check(ranks, stream, [2, u32::MAX, 1])?;
+        check(ranks, stream, [2, u64::MAX, 1])?;
+        check(ranks, stream, [i32::MIN, -1, i32::MAX])?;
+        check(ranks, stream, [-1, i64::MAX, i64::MAX - 1])
+    });
 }
