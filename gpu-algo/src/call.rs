@@ -90,7 +90,7 @@ impl<'a, B: GpuBackend> Call<'a, B> {
 
     /// The most blocks that a reduction starts.
     pub fn most_blocks(&self) -> usize {
-        self.info().multiprocessors as usize * self.tuning.reduce_blocks
+        self.tuning.most_blocks(self.info())
     }
 
     /// Host memory for an answer, which a kernel can write and [`receive`](Self::receive) reads.

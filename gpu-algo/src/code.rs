@@ -83,6 +83,7 @@ impl<'a, B: GpuBackend> Code<'a, B> {
     }
 
     /// C++ that stands at file scope ahead of the line: the twins of its structs, and its helpers.
+    /// It replaces any earlier header.
     #[track_caller]
     pub fn header(mut self, source: &'a str) -> Self {
         self.header = Some(Snippet::new(source));

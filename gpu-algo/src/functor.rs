@@ -16,6 +16,8 @@ const STORE_PIECE: File = kernel_file!("store_piece.cu");
 /// Room for the arguments that stand beside a functor.
 const OTHER_ARGUMENT_BYTES: usize = 64;
 const PIECE_BYTES: usize = 2048;
+/// What every buffer is aligned to.
+const BUFFER_ALIGNMENT: usize = 256;
 
 type Declaration<'a> = Box<dyn Fn(Launch<'a>) -> Launch<'a> + 'a>;
 
@@ -103,8 +105,8 @@ impl<B: GpuBackend> Call<'_, B> {
 /// As for [`Kernel::launch`](gpu_core::Kernel::launch), with a thread for each point.
 ///
 /// # Errors
-/// `Compile`, naming the source's line; `InvalidArgument` if the struct differs from its C++ twin,
-/// or the range is too large for the device's grid.
+/// `Compile`, naming the source's line; `InvalidArgument` if the struct differs from its C++ twin
+/// or is aligned to over 256 bytes, or if the range is too large for the device's grid.
 #[track_caller]
 pub unsafe fn for_each<F: CppType, E: Extent, B: GpuBackend>(
     stream: &Stream<B>,
@@ -112,6 +114,12 @@ pub unsafe fn for_each<F: CppType, E: Extent, B: GpuBackend>(
     functor: &Functor<'_, F>,
 ) -> Result<()> {
     let call = Call::new("for_each", stream)?;
+    if align_of::<F>() > BUFFER_ALIGNMENT {
+        let (name, align) = (std::any::type_name::<F>(), align_of::<F>());
+        return Err(call.invalid(format!(
+            "`{name}` is aligned to {align} bytes, and a functor may be to at most {BUFFER_ALIGNMENT}"
+        )));
+    }
     let argument_bytes = size_of::<F>() + align_of::<F>() + OTHER_ARGUMENT_BYTES;
     let is_by_value = argument_bytes <= call.info().max_argument_bytes;
     let settings = &[

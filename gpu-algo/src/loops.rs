@@ -10,7 +10,7 @@ use crate::source::{File, Recipe, Value, kernel_file};
 const FILE: File = kernel_file!("parallel_for.cu");
 
 /// The size of a range of 1, 2 or 3 dimensions: a `usize`, or a tuple of them. Neighbouring threads
-/// differ in the first.
+/// differ in the first. The trait is sealed.
 pub trait Extent: Items + Copy + sealed::Axes {}
 
 pub(crate) mod sealed {

@@ -60,6 +60,7 @@ impl<'a, T: CppType + Pod> Operator<'a, T> {
     }
 
     /// C++ that stands at file scope ahead of the expression: the twin of `T`, and any helpers.
+    /// It replaces any earlier header.
     #[track_caller]
     pub fn header(mut self, source: &'a str) -> Self {
         self.header = Some(Snippet::new(source));

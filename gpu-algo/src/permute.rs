@@ -62,9 +62,9 @@ impl<B: GpuBackend> Call<'_, B> {
         let mut check = self.index_check()?;
         self.queue_permute(direction, (out, x), indices, check.place().arg())?;
         let Some(position) = self.culprit(check)? else { return Ok(()) };
-        let index: u64 = self.stream.download(&indices.slice(position..=position)?)?[0].into();
+        let index = self.stream.download(&indices.slice(position..=position)?)?[0];
         Err(self.invalid(format!(
-            "`indices[{position}]` is {index}, which is out of bounds for a length of {limit}"
+            "`indices[{position}]` is {index:?}, which is out of bounds for a length of {limit}"
         )))
     }
 }
@@ -75,8 +75,8 @@ impl<B: GpuBackend> Call<'_, B> {
 /// the replay. Either way no memory outside the arrays is touched.
 ///
 /// # Errors
-/// `InvalidArgument` if `out` is not as long as `indices`, or if an index is out of bounds. The items
-/// with good indices have been moved by then.
+/// `InvalidArgument` if `out` is not as long as `indices`, for items of no size or memory of another
+/// device, or if an index is out of bounds. The items with good indices have been moved by then.
 #[track_caller]
 pub fn gather<T: Pod, I: Index, B: GpuBackend>(
     stream: &Stream<B>,
@@ -89,7 +89,8 @@ pub fn gather<T: Pod, I: Index, B: GpuBackend>(
 
 /// Sets `out[indices[i]]` to `x[i]`, and checks the indices as [`gather`] does.
 ///
-/// Where an index repeats, each number in that item of `out` comes from any one of its sources.
+/// Where an index repeats, that item of `out` may mix its sources, though each aligned number of up
+/// to 8 bytes comes whole from one of them.
 ///
 /// # Errors
 /// `InvalidArgument` if `x` is not as long as `indices`; otherwise as for [`gather`].

@@ -182,7 +182,8 @@ with_answer! {
     /// The operator's C++ is sound for any two items, identities and results of its own.
     ///
     /// # Errors
-    /// `Compile`, naming the operator's line; otherwise as for [`sum`].
+    /// `Compile`, naming the operator's line; `InvalidArgument` for items over 128 bytes, or that
+    /// differ from their C++ twin; otherwise as for [`sum`].
     [unsafe] reduce, reduce_into[T: CppType + Pod](x: &Slice<T, B>, operator: &Operator<'_, T>) -> T, T
         // SAFETY: passed on to the caller.
         = |call, answer| unsafe { call.queue_reduce(answer, Terms::Items(x), operator) }

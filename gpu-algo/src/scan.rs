@@ -98,7 +98,7 @@ pub fn inclusive_sum<T: Number, B: GpuBackend>(
 /// The operator's C++ is sound for any two items, identities and results of its own.
 ///
 /// # Errors
-/// `Compile`, naming the operator's line; otherwise as for [`exclusive_sum`].
+/// Those of [`reduce`](crate::reduce()) for the operator, and of [`exclusive_sum`].
 #[track_caller]
 pub unsafe fn exclusive_scan<T: CppType + Pod, B: GpuBackend>(
     stream: &Stream<B>,

@@ -101,7 +101,7 @@ built_in! {
 /// As for [`reduce`](crate::reduce()).
 ///
 /// # Errors
-/// `Compile`, naming the operator's line; otherwise as for [`segmented_sum`].
+/// Those of [`reduce`](crate::reduce()) for the operator, and of [`segmented_sum`].
 #[track_caller]
 pub unsafe fn segmented_reduce<T: CppType + Pod, I: Index, B: GpuBackend>(
     stream: &Stream<B>,

@@ -136,7 +136,8 @@ with_answer! {
     /// how many they are. The rest of `out` is left as it was.
     ///
     /// # Errors
-    /// `InvalidArgument` unless all three are of one length, or for memory of another device.
+    /// `InvalidArgument` unless all three are of one length, for items of no size, or for memory of
+    /// another device; any fault in earlier work.
     [] select, select_into[T: Pod, F: Flag](out: &mut Slice<T, B>, x: &Slice<T, B>, flags: &Slice<F, B>)
         -> usize, u64 = |call, answer| call.queue_flagged(answer, (out, x), flags, Rest::Dropped)
 }

@@ -1,5 +1,8 @@
-//! The shapes of the kernels on each kind of device. Tests and benchmarks may change them; none of
-//! this is part of the stable interface.
+//! The shapes of the kernels on each kind of device.
+//!
+//! **This module is no part of the promised API: any release may change or remove it.** It is
+//! reachable only so that anygpu's benchmark can try other shapes, and its tests can run a GPU's
+//! kernels on the CPU.
 
 use gpu_core::{Device, DeviceInfo, GpuBackend, Result};
 
@@ -136,6 +139,11 @@ impl Tuning {
         }
     }
 
+    /// The most blocks that a reduction starts. A back end need not know its multiprocessors.
+    pub(crate) fn most_blocks(&self, info: &DeviceInfo) -> usize {
+        info.multiprocessors.max(1) as usize * self.reduce_blocks
+    }
+
     /// The settings of `chain.h` and `tile.h`.
     pub(crate) fn chain_settings(&self) -> [Setting; 3] {
         [
@@ -148,11 +156,23 @@ impl Tuning {
     /// Makes later calls on `device` use these shapes.
     ///
     /// # Safety
-    /// Each field is as its documentation says, and none that counts something is zero.
+    /// Each field is as its documentation says, and none that counts something is zero. Only the CPU
+    /// has blocks of one thread, or sorts with rayon. A tile has at most 2^16 items.
     ///
     /// # Errors
     /// Those of the device.
     pub unsafe fn apply<B: GpuBackend>(self, device: &Device<B>) -> Result<()> {
         Library::of(device).map(|library| library.set_tuning(self))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_device_that_names_no_multiprocessors_still_gets_blocks() {
+        let info = DeviceInfo::default();
+        assert_eq!(Tuning::of(&info).most_blocks(&info), Tuning::AMD.reduce_blocks);
     }
 }

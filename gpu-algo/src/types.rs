@@ -5,15 +5,21 @@ use std::fmt::Debug;
 use gpu_core::{CppType, Pod};
 
 /// A type that can be added and compared: `u32`, `i32`, `u64`, `i64`, `f32` or `f64`.
+///
+/// The trait is sealed.
+#[diagnostic::on_unimplemented(note = "a `Number` is `u32`, `i32`, `u64`, `i64`, `f32` or `f64`")]
 pub trait Number: Key + sealed::Number {}
 
-/// A type that can be sorted: a [`Number`], `u128` or `i128`.
+/// A type that can be sorted: a [`Number`], `u128` or `i128`. The trait is sealed.
+#[diagnostic::on_unimplemented(note = "a `Key` is a 32, 64 or 128-bit integer, `f32` or `f64`")]
 pub trait Key: CppType + Pod + Debug + sealed::Key {}
 
-/// A type of indices and offsets: `u32` or `u64`.
-pub trait Index: Number + Into<u64> {}
+/// A type of indices and offsets: `u32` or `u64`. The trait is sealed.
+#[diagnostic::on_unimplemented(note = "an `Index` is `u32` or `u64`")]
+pub trait Index: Number {}
 
-/// A type of flags, of which zero is false: `u8`, `u32` or `i32`.
+/// A type of flags, of which zero is false: `u8`, `u32` or `i32`. The trait is sealed.
+#[diagnostic::on_unimplemented(note = "a `Flag` is `u8`, `u32` or `i32`")]
 pub trait Flag: CppType + sealed::Flag {}
 
 macro_rules! flags {

@@ -1,9 +1,10 @@
 //! The kernels under strict mode's checks, and under the vendors' compilers with no GPU.
 
 use anygpu::Result;
-use anygpu::algo::tuning::Tuning;
+use anygpu::algo::{self, tuning::Tuning};
 use anygpu::prelude::*;
 
+use crate::data::Ordered;
 use crate::rig::{Rig, SMALL_TILES};
 
 /// Strict mode faults on a missing barrier, and on any access outside a buffer.
@@ -11,6 +12,33 @@ use crate::rig::{Rig, SMALL_TILES};
 fn the_kernels_pass_strict_mode() -> Result<()> {
     let device = Device::new(Host::builder().strict(true).open(0)?)?;
     crate::streams::graphs_replay(&Rig::new(&device, SMALL_TILES)?)
+}
+
+/// Each array is a whole buffer, so strict mode sees a read of even one byte past either end.
+#[test]
+fn no_kernel_leaves_its_arrays_at_the_edge_of_a_tile() -> Result<()> {
+    let device = Device::new(Host::builder().warp_size(64).strict(true).open(0)?)?;
+    let stream = &Rig::new(&device, SMALL_TILES)?.stream;
+    for len in [2, 63, 511, 513, 1025] {
+        let mut keys = stream.upload(&f32::awkward(len))?;
+        let (mut order, mut sums) = (stream.zeros::<u32>(len)?, stream.zeros(len)?);
+        algo::iota(stream, &mut order, 0)?;
+        algo::sort_by_key(stream, &mut keys, &mut order)?;
+        assert!(stream.download(&keys)?.is_sorted_by(|a, b| a.total_cmp(b).is_le()));
+
+        let total = (len * (len - 1) / 2) as u32;
+        assert_eq!(algo::sum(stream, &order)?, total);
+        algo::inclusive_sum(stream, &mut sums, &order)?;
+        assert_eq!(stream.download(&sums)?.pop(), Some(total));
+        assert_eq!(algo::partition(stream, &mut sums, &order, &order)?, len - 1);
+
+        let past_the_end = stream.upload(&[0, len as u32 + 1, u32::MAX])?;
+        let refusal = algo::segmented_sum(stream, &mut stream.zeros(2)?, &order, &past_the_end);
+        assert_eq!(refusal.unwrap_err().kind(), ErrorKind::InvalidArgument);
+        let refusal = algo::scatter(stream, &mut sums, &past_the_end, &past_the_end);
+        assert_eq!(refusal.unwrap_err().kind(), ErrorKind::InvalidArgument);
+    }
+    Ok(())
 }
 
 #[test]

@@ -107,6 +107,20 @@ fn bad_code() -> Result<()> {
 }
 
 #[test]
+fn a_functor_that_no_buffer_is_aligned_for() -> Result<()> {
+    #[derive(Clone, Copy, DeviceCopy)]
+    #[repr(C, align(512))]
+    struct Wide([u8; 1 << 16]);
+
+    let twin = "struct alignas(512) Wide { unsigned char bytes[1 << 16];
+        __device__ void operator()(size_t) const {} };";
+    let (stream, wide) = (&rig::cpu()?.stream, Wide([0; 1 << 16]));
+    // SAFETY: it does nothing.
+    refused(unsafe { algo::for_each(stream, 1, &Functor::new(&wide, twin)) }, "aligned to 512");
+    Ok(())
+}
+
+#[test]
 fn a_sort_under_a_lock_inside_a_parallel_loop_finishes() -> Result<()> {
     use rayon::prelude::*;
 

@@ -3,6 +3,7 @@
 mod compilers;
 mod data;
 mod errors;
+mod failures;
 mod huge;
 mod loops;
 mod permute;

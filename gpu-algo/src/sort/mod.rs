@@ -12,13 +12,13 @@ use crate::Key;
 use crate::call::Call;
 use plan::Plan;
 
-/// The direction of a sort, and the bits that it looks at.
+/// The direction of a sort, and the bits that it looks at. The default is ascending, by all bits.
 ///
 /// ```
 /// # use gpu_algo::Order;
 /// let by_morton_code = Order::ascending().bits(0..63);
 /// ```
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct Order {
     is_descending: bool,
@@ -76,11 +76,12 @@ impl<B: GpuBackend> Call<'_, B> {
 /// Sorts `keys`, the smallest first.
 ///
 /// Floats are in IEEE total order, as by [`f64::total_cmp`]: -0 comes before 0, and NaNs go to the end
-/// of their sign. It takes a second copy of the keys from the pool. It can be captured, and on a GPU
-/// it does not wait.
+/// of their sign. It can be captured. On a GPU it does not wait, and takes a second copy of the keys
+/// from the pool; on the CPU it runs at once, with scratch memory from Rust's allocator.
 ///
 /// # Errors
-/// `OutOfMemory`, with the keys unchanged; `InvalidArgument` for memory of another device.
+/// `OutOfMemory`, with the keys unchanged; `InvalidArgument` for memory of another device. After a
+/// failure of the driver, what the keys hold is unspecified.
 #[track_caller]
 pub fn sort<K: Key, B: GpuBackend>(stream: &Stream<B>, keys: &mut Slice<K, B>) -> Result<()> {
     Call::new("sort", stream)?.sort::<K, u8>(keys, None, &Order::ascending())
@@ -102,7 +103,8 @@ pub fn sort_with<K: Key, B: GpuBackend>(
 /// As [`sort`](sort()), and moves each of `values` with its key. Equal keys keep their order.
 ///
 /// # Errors
-/// `InvalidArgument` if the lengths differ; otherwise as for [`sort`](sort()).
+/// `InvalidArgument` if the lengths differ or the values have no size; otherwise
+/// as for [`sort`](sort()).
 #[track_caller]
 pub fn sort_by_key<K: Key, V: Pod, B: GpuBackend>(
     stream: &Stream<B>,
