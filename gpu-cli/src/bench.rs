@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use anygpu::prelude::*;
+use gpu_core::units::Bytes;
 use serde_json::json;
 
 use crate::{Verdict, output};
@@ -118,7 +119,7 @@ pub fn run(arguments: &Arguments) -> Verdict {
     let usual = if device.info().is_cpu { 64 } else { 512 };
     let bytes = arguments.size.map_or(usual.min(free >> 23).max(1), |size| size as usize) << 20;
     if bytes > free / 4 {
-        let (size, free) = (output::bytes(bytes as u64), output::bytes(free as u64));
+        let (size, free) = (Bytes(bytes), Bytes(free));
         return Err(format!(
             "arrays of {size} do not fit the {free} that is free; pass a smaller --size"
         )
@@ -136,10 +137,7 @@ pub fn run(arguments: &Arguments) -> Verdict {
             "measurements": results.iter().map(describe).collect::<Vec<_>>(),
         }))?;
     } else {
-        output::line(format_args!(
-            "{device}, arrays of {}, {ROUNDS} rounds\n",
-            output::bytes(bytes as u64)
-        ))?;
+        output::line(format_args!("{device}, arrays of {}, {ROUNDS} rounds\n", Bytes(bytes)))?;
         let row = |Measurement { name, unit, values }: &Measurement| {
             let [least, median, most] = values.map(|value| format!("{value:.3}"));
             [name.replace('_', " "), median, (*unit).to_owned(), least, most]

@@ -4,24 +4,31 @@ use std::io;
 use std::time::{Duration, SystemTime};
 
 use gpu_core::compile::{Cache, CacheEntry};
+use gpu_core::units::Bytes;
 use serde_json::{Value, json};
 
 use crate::{Verdict, output};
 
 #[derive(Debug, clap::Args)]
+#[command(args_conflicts_with_subcommands = true)]
 pub struct Arguments {
     #[command(subcommand)]
     action: Option<Action>,
+    #[command(flatten)]
+    listing: Listing,
 }
 
-#[derive(Debug, clap::Subcommand)]
+#[derive(Clone, Copy, Debug, clap::Args)]
+struct Listing {
+    /// Print one JSON document
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, Debug, clap::Subcommand)]
 enum Action {
     /// List the entries, the most recently used first (the default)
-    List {
-        /// Print one JSON document
-        #[arg(long)]
-        json: bool,
-    },
+    List(Listing),
     /// Remove every entry, and no other file
     Clear,
 }
@@ -35,15 +42,15 @@ pub fn run(arguments: &Arguments) -> Verdict {
     let cache = locate()?;
     let folder = cache.folder().display();
     let in_folder = |error: io::Error| format!("cannot use the cache in {folder}: {error}");
-    match arguments.action {
-        Some(Action::Clear) => {
+    match arguments.action.unwrap_or(Action::List(arguments.listing)) {
+        Action::Clear => {
             let count = count(cache.clear().map_err(in_folder)?);
             output::line(format_args!("removed {count} from {folder}"))?;
         }
-        Some(Action::List { json: true }) => {
+        Action::List(Listing { json: true }) => {
             output::json(&document(&cache, &cache.entries().map_err(in_folder)?))?;
         }
-        Some(Action::List { json: false }) | None => {
+        Action::List(Listing { json: false }) => {
             print(&cache, &cache.entries().map_err(in_folder)?)?;
         }
     }
@@ -52,7 +59,7 @@ pub fn run(arguments: &Arguments) -> Verdict {
 
 /// One line on how full the cache is.
 pub fn summary(cache: &Cache, entries: &[CacheEntry]) -> String {
-    let (used, limit) = (output::bytes(total_bytes(entries)), output::bytes(cache.limit()));
+    let (used, limit) = (Bytes(total_bytes(entries) as usize), Bytes(cache.limit() as usize));
     format!("{}, {used} of {limit}, in {}", count(entries.len()), cache.folder().display())
 }
 
@@ -74,7 +81,7 @@ fn print(cache: &Cache, entries: &[CacheEntry]) -> io::Result<()> {
     let row = |entry: &CacheEntry| {
         let (target, kernels) = contents(entry).unwrap_or(("(damaged)".to_owned(), Vec::new()));
         let used = ago(entry.used.elapsed().unwrap_or_default());
-        [target, output::bytes(entry.bytes), used, kernels.join(", ")]
+        [target, Bytes(entry.bytes as usize).to_string(), used, kernels.join(", ")]
     };
     let rows: Vec<_> = entries.iter().map(row).collect();
     output::table(["target", "size", "last used", "kernels"], &rows)?;

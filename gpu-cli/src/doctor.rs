@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anygpu::{Auto, Cuda, DeviceInfo, ErrorKind, GpuBackend, Hip, Host, Placement, Rank};
 use gpu_core::backend::{Compiler, Outcome};
+use gpu_core::units::Bytes;
 use gpu_cuda::LibraryReport;
 use serde_json::{Value, json};
 
@@ -217,7 +218,7 @@ fn field(label: &str, value: &str) -> io::Result<()> {
 
 fn describe(device: &DeviceInfo) -> String {
     let DeviceInfo { backend, ordinal, name, architecture, warp_size, .. } = device;
-    let memory = output::bytes(device.total_memory as u64);
+    let memory = Bytes(device.total_memory);
     format!("{backend}:{ordinal} {name} ({architecture}, {memory}, warps of {warp_size})")
 }
 

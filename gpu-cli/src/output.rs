@@ -41,12 +41,3 @@ pub fn table<const COLUMNS: usize>(
         line(cells.collect::<String>().trim_end())
     })
 }
-
-/// A size in the largest binary unit that it fills.
-pub fn bytes(count: u64) -> String {
-    let units = [("GiB", 1_u64 << 30), ("MiB", 1 << 20), ("KiB", 1 << 10)];
-    match units.into_iter().find(|&(_, size)| count >= size) {
-        Some((unit, size)) => format!("{:.1} {unit}", count as f64 / size as f64),
-        None => format!("{count} B"),
-    }
-}

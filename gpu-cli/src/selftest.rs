@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use anygpu::{Auto, Device, GpuBackend};
 use gpu_conformance::Check;
+use gpu_core::units::Bytes;
 use serde_json::{Value, json};
 
 use crate::{Verdict, output};
@@ -113,7 +114,7 @@ fn setting(device: &Device<Auto>) -> [(&'static str, String); 7] {
         .map(|(name, value)| format!("{}={value:?}", name.display()))
         .collect();
     variables.sort();
-    let memory = output::bytes(info.total_memory as u64);
+    let memory = Bytes(info.total_memory);
     [
         ("anygpu", env!("CARGO_PKG_VERSION").to_owned()),
         ("system", format!("{} {}", std::env::consts::OS, std::env::consts::ARCH)),

@@ -28,7 +28,8 @@ pub mod settings;
 mod stream;
 mod trace;
 mod transfer;
-mod units;
+#[doc(hidden)]
+pub mod units;
 
 pub use backend::wrappers::*;
 pub use backend::{

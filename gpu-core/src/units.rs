@@ -4,7 +4,7 @@ use std::fmt;
 
 /// Prints `512 B`, `1.5 MiB` or `80.0 GiB`.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Bytes(pub usize);
+pub struct Bytes(pub usize);
 
 impl fmt::Display for Bytes {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

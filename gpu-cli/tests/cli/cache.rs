@@ -25,6 +25,8 @@ fn entries_are_keyed_listed_and_cleared() {
     assert_eq!((&newest["target"], &newest["kernels"]), (&json!("host-w64"), &json!(["tile"])));
     fs::write(newest["path"].as_str().unwrap(), "cut").unwrap();
     sandbox.run("cache").exits(0).says("(damaged)").says("4 entries");
+    assert_eq!(sandbox.run("cache --json").json(), sandbox.run("cache list --json").json());
+    sandbox.run("cache --json clear").exits(2);
     sandbox.run("cache clear").exits(0).says("removed 4 entries");
     assert_eq!(count(), 0);
     Run::of(sandbox.command("cache").env("ANYGPU_CACHE_MIB", "big"))
