@@ -41,9 +41,7 @@ fn main() -> ExitCode {
         }
         let locate = |remark: Remark| format!("{}, {remark}", arguments.deck_name());
         let deck = Deck::parse(&arguments.read_deck()?).map_err(locate)?;
-        for warning in deck.warnings.iter().filter(|_| job.is_leader()) {
-            eprintln!("warning: {}", locate(warning.clone()));
-        }
+        deck.warnings.iter().for_each(|warning| report.warning(locate(warning.clone())));
         check_device(&deck, device_get_count::<Auto>()?).map_err(locate)?;
         let device = job.open(deck.device)?;
         let needed = solver::memory_needed(device.info(), &deck, job.size());

@@ -27,6 +27,12 @@ impl Report {
         }
     }
 
+    pub fn warning(&self, text: impl Display) {
+        if self.speaks {
+            let _ = writeln!(io::stderr(), "warning: {text}");
+        }
+    }
+
     pub fn heading(&self) {
         self.line(format_args!(
             "\n{:>7} {:>11} {:>10} {:>19} {:>19} {:>13} {:>13}",

@@ -7,7 +7,7 @@ mod table;
 mod tests;
 
 use std::ffi::OsString;
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -141,16 +141,33 @@ fn evolve<B: GpuBackend>(
     }
 }
 
-fn run() -> Result<()> {
-    let log = &mut std::io::stdout();
-    if std::env::args_os().any(|argument| argument == "--help" || argument == "-h") {
+/// A log that outlives its reader, for a run that has a file to write.
+struct Lasting<W>(W);
+
+impl<W: Write> Write for Lasting<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match self.0.write(bytes) {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(bytes.len()),
+            written => written,
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+fn run(arguments: Vec<OsString>, mut log: impl Write) -> Result<()> {
+    if arguments.iter().any(|argument| argument == "--help" || argument == "-h") {
         return Ok(writeln!(log, "{USAGE}")?);
     }
-    let options = Options::parse(std::env::args_os().skip(1))?;
+    let options = Options::parse(arguments)?;
+    let mut log: &mut dyn Write =
+        if options.output.is_some() { &mut Lasting(log) } else { &mut log };
     let device = anygpu::open()?;
     let mut cluster = options.cluster(&device)?;
     writeln!(log, "{} bodies on {}", cluster.count(), device.info().name)?;
-    evolve(&mut cluster, &options, log)?;
+    evolve(&mut cluster, &options, &mut log)?;
     if let Some(path) = &options.output {
         let written = std::fs::write(path, table::write(cluster.bodies()?));
         written.with_context(|| format!("cannot write {}", path.display()))?;
@@ -159,7 +176,13 @@ fn run() -> Result<()> {
 }
 
 fn main() -> ExitCode {
-    run()
-        .inspect_err(|error| eprintln!("error: {error:#}"))
-        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    let Err(error) = run(std::env::args_os().skip(1).collect(), io::stdout()) else {
+        return ExitCode::SUCCESS;
+    };
+    // A reader that has left, as `head` does, has all that it wanted.
+    if error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    let _ = writeln!(io::stderr(), "error: {error:#}");
+    ExitCode::FAILURE
 }

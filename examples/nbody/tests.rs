@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use anyhow::Result;
 
 use crate::cluster::{Body, Cluster};
-use crate::{Options, evolve, plummer, table};
+use crate::{Options, evolve, plummer, run, table};
 
 /// A total mass of 1 at the far end of an orbit whose semi-major axis is 1 and eccentricity 0.5.
 const BINARY: &str = include_str!("binary.csv");
@@ -111,4 +111,15 @@ fn a_bad_option_is_named() {
         let error = options(line).unwrap_err().to_string();
         assert!(error.contains(line.split(' ').next().unwrap()), "{error}");
     }
+}
+
+#[test]
+fn a_closed_pipe_loses_no_output_file() -> Result<()> {
+    let (folder, (reader, log)) = (tempfile::tempdir()?, std::io::pipe()?);
+    drop(reader);
+    let path = folder.path().join("end.csv");
+    let arguments = ["--bodies", "3", "--steps", "0", "--output"].map(Into::into);
+    run([&arguments[..], &[path.clone().into()]].concat(), log)?;
+    assert_eq!(table::read(&std::fs::read(path)?)?.len(), 3);
+    Ok(())
 }

@@ -3,6 +3,7 @@
 //! Usage: `cargo run --release --example stream -- [ITEMS]`
 
 use std::error::Error;
+use std::io::{self, Write};
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -92,19 +93,24 @@ fn run() -> Result<(), Box<dyn Error>> {
         None if device.info().is_cpu => 1 << 23,
         None => (device.info().total_memory / 64).min(1 << 27),
     };
-    println!("{device}: {ROUNDS} rounds on three arrays of {n} f64");
+    let mut stdout = io::stdout();
+    writeln!(stdout, "{device}: {ROUNDS} rounds on three arrays of {n} f64")?;
     let outcome = measure(&device, n)?;
     for ((name, arrays), time) in KERNELS.iter().zip(outcome.times) {
         let bytes = arrays * n * size_of::<f64>();
-        println!("{name:<6}{:>9.1} GB/s", bytes as f64 / time.as_secs_f64() / 1e9);
+        writeln!(stdout, "{name:<6}{:>9.1} GB/s", bytes as f64 / time.as_secs_f64() / 1e9)?;
     }
     let [a, b, c] = validate(&outcome, n)?;
-    println!("validated: a = {a:.12e}, b = {b:.12e}, c = {c:.12e}");
+    writeln!(stdout, "validated: a = {a:.12e}, b = {b:.12e}, c = {c:.12e}")?;
     Ok(())
 }
 
 fn main() -> ExitCode {
-    run()
-        .inspect_err(|error| eprintln!("error: {error}"))
-        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    let Err(error) = run() else { return ExitCode::SUCCESS };
+    // A reader that has left, as `head` does, has all that it wanted.
+    if error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    let _ = writeln!(io::stderr(), "error: {error}");
+    ExitCode::FAILURE
 }

@@ -1,5 +1,6 @@
 //! A team of one, which has nobody to talk to. `ranks.rs` has the same methods, with their docs.
 
+use std::io::{self, Write};
 use std::marker::PhantomData;
 use std::process::ExitCode;
 
@@ -17,7 +18,7 @@ impl Job {
         match program(&Job) {
             Ok(()) => ExitCode::SUCCESS,
             Err(error) => {
-                eprintln!("{error}");
+                let _ = writeln!(io::stderr(), "{error}");
                 ExitCode::FAILURE
             }
         }
