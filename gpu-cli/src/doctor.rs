@@ -3,7 +3,10 @@
 use std::io;
 use std::path::Path;
 
-use anygpu::{Auto, Cuda, DeviceInfo, ErrorKind, GpuBackend, Hip, Host, Placement, Rank};
+use anygpu::{
+    Auto, Cuda, Device, DeviceInfo, ErrorKind, GpuBackend, Hip, Host, Launch, Module, Placement,
+    Rank,
+};
 use gpu_core::backend::{Compiler, Outcome};
 use gpu_core::units::Bytes;
 use gpu_cuda::LibraryReport;
@@ -71,7 +74,7 @@ struct Findings {
 
 struct Report {
     backends: [Findings; 3],
-    /// The device that `anygpu::open()` gives, if it can also build kernels.
+    /// The device that `anygpu::open()` gives, if it can also build and run kernels.
     default_device: Result<DeviceInfo, Problem>,
     /// The cache in a line, and as JSON.
     cache: Result<(String, Value), Problem>,
@@ -119,15 +122,29 @@ fn examine<B: GpuBackend>(
     Findings { name: advice.backend, libraries, devices, compiler }
 }
 
-/// Opens the default device and compiles a kernel for it, as a program would.
+/// Opens the default device and runs a kernel there, as a program would.
 fn default_device() -> Result<DeviceInfo, Problem> {
     let problem =
         |fix| move |error: anygpu::Error| Problem { cause: error.message().to_owned(), fix };
     let fix = "fix that back end or variable, or choose another back end with ANYGPU_BACKEND";
     let device = anygpu::open().map_err(problem(fix))?;
     let fix = "fix this back end's compiler, or deploy with a bundle from `anygpu check --emit`";
-    anygpu::Module::compile(&device, "__global__ void doctor() {}").map_err(problem(fix))?;
+    let module = Module::compile(&device, "__global__ void doctor() {}").map_err(problem(fix))?;
+    let fix = if device.info().is_cpu {
+        "set TMPDIR to a folder that you can write and that is not mounted noexec, and check CXX"
+    } else {
+        "check that the driver suits the compiler's version and that the GPU is free, then run \
+         `anygpu selftest`"
+    };
+    run_kernel(&device, &module).map_err(problem(fix))?;
     Ok(device.info().clone())
+}
+
+/// A back end may open a kernel's code only at its first launch.
+fn run_kernel(device: &Device<Auto>, module: &Module<Auto>) -> anygpu::Result<()> {
+    // SAFETY: the kernel does nothing.
+    unsafe { module.kernel("doctor")?.launch(device.stream(), Launch::over(1), ())? };
+    device.stream().synchronize()
 }
 
 fn examine_cache() -> Result<(String, Value), Problem> {
@@ -165,10 +182,9 @@ fn examine_placement() -> Option<(String, Value)> {
         "device": device,
         "sharers": sharers,
     });
-    Some((
-        format!("{rank} under {launcher}: local rank {local}{company} on device {device}"),
-        document,
-    ))
+    let summary =
+        format!("{rank} under {launcher}: local rank {local}{company} on device {device}");
+    Some((summary, document))
 }
 
 fn text(path: &Path) -> String {

@@ -32,6 +32,8 @@ fn what_would_stop_a_program_fails_with_its_fix() {
         .exits(1)
         .says("absent-c++")
         .says("fix: install g++");
+    // This kernel compiles and cannot be opened, as in a folder that is mounted `noexec`.
+    doctor(&sandbox, "", &[("CXX", "c++ -Wl,-z,nodlopen")]).exits(1).says("fix: set TMPDIR");
     doctor(&sandbox, "", &[("ANYGPU_BACKEND", "tpu")]).exits(1).says("tpu");
 }
 
@@ -50,4 +52,26 @@ fn a_rank_is_told_its_placement() {
     doctor(&sandbox, "", &launcher).exits(0).says("local ranks [1, 3] on device 1").says("host:1");
     assert_eq!(doctor(&sandbox, "--json", &launcher).json()["placement"]["device"], 1);
     doctor(&sandbox, "", &[("LOCAL_RANK", "one")]).exits(1).says(r#"LOCAL_RANK is "one""#);
+}
+
+#[test]
+fn the_document_has_the_promised_fields() {
+    let document = doctor(&Sandbox::new(), "--json", &[("LOCAL_RANK", "0")]).exits(0).json();
+    for (path, promised) in [
+        ("", "backends cache default_device ok placement problems version"),
+        ("/cache", "bytes entries folder limit_bytes"),
+        ("/placement", "device launcher local_rank local_size rank sharers"),
+        ("/backends/0", "compiler devices libraries name problems"),
+        ("/backends/0/libraries/0", "name path problem searched version"),
+        (
+            "/default_device",
+            "architecture backend driver_version multiprocessors name ordinal pci_id total_memory \
+             warp_size",
+        ),
+    ] {
+        let object = document.pointer(path).unwrap().as_object().unwrap();
+        let mut fields: Vec<_> = object.keys().map(String::as_str).collect();
+        fields.sort_unstable();
+        assert_eq!(fields.join(" "), promised, "at {path:?}");
+    }
 }

@@ -97,7 +97,7 @@ impl From<Output> for Run {
 fn help_version_and_misuse() {
     let sandbox = Sandbox::new();
     sandbox.run("--version").exits(0).says(concat!("anygpu ", env!("CARGO_PKG_VERSION")));
-    for command in ["bench", "check", "doctor", "cache", "cache list"] {
+    for command in ["bench", "check", "doctor", "selftest", "cache", "cache list", "cache clear"] {
         sandbox
             .run(&format!("{command} --help"))
             .exits(0)
