@@ -273,13 +273,11 @@ unsafe impl GpuBackend for Host {
     }
 
     fn event_create(&self, kind: EventKind) -> Outcome<EventHandle> {
-        self.poll_fault()?;
-        Ok(Event::create(kind))
+        Ok(self.live_context()?.add_event(Event::new(kind)))
     }
 
     unsafe fn event_destroy(&self, event: EventHandle) -> Outcome<()> {
-        // SAFETY: the handle is live, and queued waits hold marks of their own.
-        unsafe { Event::destroy(event) };
+        self.context().remove_event(event);
         Ok(())
     }
 

@@ -2,12 +2,14 @@
 //!
 //! Each stream's thread keeps the context alive, so a kernel that never ends keeps its memory.
 
+use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use gpu_core::backend::{DevicePtr, ModuleHandle, Outcome, Status, StreamHandle};
+use gpu_core::backend::{DevicePtr, EventHandle, ModuleHandle, Outcome, Status, StreamHandle};
 
 use crate::builder::Settings;
+use crate::event::Event;
 use crate::memory::Heap;
 use crate::module::Module;
 use crate::stream::{Mark, Stream};
@@ -20,6 +22,7 @@ pub(crate) struct Context {
     pub(crate) dead: AtomicBool,
     fault: OnceLock<Status>,
     streams: Mutex<Vec<Arc<Stream>>>,
+    events: Mutex<HashMap<EventHandle, Arc<Event>>>,
     modules: Mutex<Vec<Arc<Module>>>,
 }
 
@@ -31,6 +34,7 @@ impl Context {
             dead: AtomicBool::new(false),
             fault: OnceLock::new(),
             streams: Mutex::default(),
+            events: Mutex::default(),
             modules: Mutex::default(),
         })
     }
@@ -97,6 +101,18 @@ impl Context {
         for stream in lock(&self.streams).iter() {
             stream.close();
         }
+    }
+
+    pub(crate) fn add_event(&self, event: Event) -> EventHandle {
+        let event = Arc::new(event);
+        let handle = EventHandle::from_raw(Arc::as_ptr(&event).cast_mut());
+        lock(&self.events).insert(handle, event);
+        handle
+    }
+
+    /// Queued waits hold marks of their own, and outlive the event.
+    pub(crate) fn remove_event(&self, handle: EventHandle) {
+        lock(&self.events).remove(&handle);
     }
 
     pub(crate) fn add_module(&self, module: Arc<Module>) -> ModuleHandle {

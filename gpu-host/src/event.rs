@@ -21,22 +21,14 @@ struct Record {
 }
 
 impl Event {
-    pub(crate) fn create(kind: EventKind) -> EventHandle {
-        let event = Self { timed: kind == EventKind::Timing, record: Mutex::default() };
-        EventHandle::from_raw(Box::into_raw(Box::new(event)))
-    }
-
-    /// # Safety
-    /// The handle is a live event's, and is not used again.
-    pub(crate) unsafe fn destroy(handle: EventHandle) {
-        // SAFETY: `create` made the handle from a box.
-        drop(unsafe { Box::from_raw(handle.as_raw::<Self>()) });
+    pub(crate) fn new(kind: EventKind) -> Self {
+        Self { timed: kind == EventKind::Timing, record: Mutex::default() }
     }
 
     /// # Safety
     /// The handle is an event's that is live for `'a`.
     pub(crate) unsafe fn from_handle<'a>(handle: EventHandle) -> &'a Self {
-        // SAFETY: `create` made the handle from a box.
+        // SAFETY: a handle points into an `Arc`, which the event's context holds.
         unsafe { &*handle.as_raw() }
     }
 
