@@ -60,10 +60,11 @@ impl Driver<'_> {
         quiet
     }
 
-    /// Destroys what the core made for itself. No handle is alive, and nothing runs.
+    /// Destroys what the core made for itself. No handle is alive, and nothing runs. It makes no
+    /// checked call, since a subscriber could panic in one.
     fn release_everything(self) {
         self.flush_shelves();
-        self.reap();
+        self.reap_where(|_| true);
         self.release_idle_segments();
         self.release_staging();
         self.release_queues();

@@ -1,5 +1,6 @@
 //! The one place where a back end's status becomes the user's `Error`.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -84,6 +85,17 @@ impl<'a> Driver<'a> {
             Some(buffer) => error.note(format!("the memory is {buffer}")),
             None => error,
         }
+    }
+
+    /// Runs checked `calls` that must not unwind: in a `Drop`, or while the device uses something
+    /// that is only lent. Each of them runs the user's `tracing` subscriber, whose panic becomes an
+    /// error here, so that the caller's handling of a failure covers it.
+    pub fn without_unwinding<T>(self, calls: impl FnOnce() -> Result<T>) -> Result<T> {
+        catch_unwind(AssertUnwindSafe(calls)).unwrap_or_else(|payload| {
+            // Its drop could panic too.
+            std::mem::forget(payload);
+            Err(self.error(Status::new(ErrorKind::Driver, "a `tracing` subscriber panicked")))
+        })
     }
 
     /// Keeps the failure of a clean-up `call` for `device_last_error`. A fatal one needs no

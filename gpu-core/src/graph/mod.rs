@@ -5,7 +5,7 @@ mod node;
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, PoisonError};
 
 pub(crate) use capture::Capture;
 use capture::Held;
@@ -95,8 +95,8 @@ impl<B: GpuBackend> Graph<B> {
     /// # Safety
     /// Each recorded launch would be sound now. A replay writes with no borrow, so the host holds no
     /// slice of pinned or managed memory that it writes, nor a mutable one of memory that it reads.
-    /// The graph keeps its own buffers alive, but not [`Borrowed`](crate::Borrowed) memory: that is
-    /// still borrowed.
+    /// The graph keeps its own buffers alive, but not [`Borrowed`](crate::Borrowed) memory: each
+    /// `Borrowed` that it captured has not dropped yet.
     ///
     /// # Errors
     /// `InvalidArgument` for a stream of another device, or in a capture.
@@ -319,7 +319,7 @@ impl Recorded {
 
 impl Drop for Recorded {
     fn drop(&mut self) {
-        let Ok(instances) = self.instances.get_mut() else { return };
+        let instances = self.instances.get_mut().unwrap_or_else(PoisonError::into_inner);
         for handle in instances.iter().filter_map(|instance| instance.handle) {
             self.anchor.attach(Remains::Graph(handle));
         }

@@ -33,10 +33,13 @@ impl<B: GpuBackend> Stream<B> {
     /// the work that this stream has so far.
     ///
     /// # Safety
-    /// The device can reach the items, and they are initialised before they are read. Any foreign
-    /// use of them is finished or is queued on this stream. They then stay valid until the result
-    /// has dropped and this stream has finished the work that it had by then. Meanwhile nothing
-    /// else writes them, nor reads them if they are written here.
+    /// - The items lie in one allocation, which the device can read, and write if they are written
+    ///   here. They are initialised before they are read.
+    /// - Any foreign use of them so far is finished, or is queued on this stream.
+    /// - They stay valid until the result has dropped and this stream has finished the work that it
+    ///   had by then. Meanwhile nothing else writes them, nor reads them if they are written here.
+    /// - On the CPU, a wait that returns a fatal error does not prove that: a kernel of another
+    ///   stream may run on. Memory that this device did not allocate is then leaked, not reused.
     ///
     /// # Errors
     /// `InvalidArgument` if `ptr` is not aligned or is no memory that the device knows, if the size
@@ -96,8 +99,8 @@ impl<T, B> Drop for Borrowed<T, B> {
         if fork::in_child() {
             return;
         }
-        if let Err(error) = note_write(&self.owner, &self.region) {
-            let driver = self.stream.core().driver(self.owner.allocation().site);
+        let driver = self.stream.core().driver(self.owner.allocation().site);
+        if let Err(error) = driver.without_unwinding(|| note_write(&self.owner, &self.region)) {
             // SAFETY: no stream is given.
             unsafe { driver.drain_or_abort(None, &error) };
             driver.keep(error);

@@ -98,7 +98,9 @@ impl Queue {
     /// As [`synchronize`](Self::synchronize), for work that uses memory which the caller is about
     /// to give back. It returns, with the first error, only once that work cannot be running.
     pub fn settle(&self, driver: Driver<'_>) -> Result<()> {
-        let Err(error) = self.synchronize(driver) else { return Ok(()) };
+        let Err(error) = driver.without_unwinding(|| self.synchronize(driver)) else {
+            return Ok(());
+        };
         if let Some(handle) = self.handle() {
             // SAFETY: a stream is destroyed only after its last `Stream` has dropped.
             unsafe { driver.drain_or_abort(Some(handle), &error) };

@@ -119,12 +119,16 @@ impl Recorded {
         Ok(done)
     }
 
-    /// As [`wait`](Self::wait), and the thread sleeps whatever the kind of event.
+    /// As [`wait`](Self::wait), and the thread sleeps whatever the kind of event. It always
+    /// returns, since a task is waiting to be woken.
     pub fn sleep(&self, site: Site) -> Result<()> {
-        if self.kind != EventKind::Sleeping {
-            self.driver(site).sleep_behind(&self.lease)?;
-        }
-        self.wait(site)
+        let driver = self.driver(site);
+        driver.without_unwinding(|| {
+            if self.kind != EventKind::Sleeping {
+                driver.sleep_behind(&self.lease)?;
+            }
+            self.wait(site)
+        })
     }
 
     fn driver(&self, site: Site) -> Driver<'_> {

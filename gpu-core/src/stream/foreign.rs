@@ -39,7 +39,8 @@ impl<B: GpuBackend> Stream<B> {
         let handle = expose(driver, queue)?;
         let mut noted = Ok(());
         let closing = Closing(|| {
-            noted = note_accesses().inspect_err(|_| drop(queue.settle(driver)));
+            noted =
+                driver.without_unwinding(note_accesses).inspect_err(|_| drop(queue.settle(driver)));
         });
         let output = enqueue(handle);
         drop(closing);
@@ -72,7 +73,9 @@ impl<B: GpuBackend> Device<B> {
     /// # Safety
     /// `stream` is of this device, under CUDA in its primary context, and is the same stream on
     /// every thread. Until the last clone of the result has dropped it stays alive, and no foreign
-    /// capture records it.
+    /// capture records it. Whatever is made from the result and queues work on it holds a clone: a
+    /// [`Borrowed`](crate::Borrowed), the stream of a [`capture`](Stream::capture), and the stream
+    /// that a bridge gives to cudarc.
     ///
     /// # Errors
     /// A fault that has killed the device.

@@ -88,7 +88,7 @@ impl Line {
         let served = Arc::clone(&line);
         let serve = move || {
             while let Some(request) = served.next() {
-                // A waker or a `tracing` subscriber that panics must not strand the rest.
+                // A waker that panics must not strand the rest.
                 let _ = catch_unwind(AssertUnwindSafe(|| request.serve()));
             }
         };

@@ -116,7 +116,8 @@ fn copy_and_wait(
     let mut lent = false;
     let copy = HostCopy { region, host, up, marked: false };
     // SAFETY: `settle` outlasts the copy.
-    let submitted = unsafe { copy.submit(driver, queue, |_| lent = true) };
+    let submitted =
+        driver.without_unwinding(|| unsafe { copy.submit(driver, queue, |_| lent = true) });
     let settled = if lent { queue.settle(driver) } else { Ok(()) };
     submitted.and(settled)
 }

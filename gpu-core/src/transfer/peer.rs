@@ -75,13 +75,16 @@ fn copy_directly(here: Side<'_>, dst: &Region, there: Side<'_>, src: &Region) ->
     let (driver, peer) = (here.0, there.0.context.info.ordinal);
     let mut queued = false;
     let (accesses, activity) = ([dst.writing()], Activity::Transfer("copy from peer", dst.bytes));
-    let copied = here.1.submit(driver, Operation::on(&accesses).shown_as(&activity), |ticket| {
-        // SAFETY: the history of `dst` keeps and orders it, and the code below does that for `src`.
-        unsafe { driver.memcpy_peer_async(dst.ptr, src.ptr, peer, dst.bytes, ticket.stream)? };
-        queued = true;
-        Ok(())
+    let tracked = driver.without_unwinding(|| {
+        here.1.submit(driver, Operation::on(&accesses).shown_as(&activity), |ticket| {
+            // SAFETY: the history of `dst` keeps and orders it, and what follows does that for `src`.
+            unsafe { driver.memcpy_peer_async(dst.ptr, src.ptr, peer, dst.bytes, ticket.stream)? };
+            queued = true;
+            Ok(())
+        })?;
+        follow(there, here)?;
+        read_source().map(drop)
     });
-    let tracked = copied.and_then(|_| follow(there, here)).and_then(|()| read_source().map(drop));
     if queued && tracked.is_err() {
         let _ = here.1.settle(driver);
     }
