@@ -1,5 +1,6 @@
 //! Recycled events. One is recorded again only when nobody holds it any more.
 
+use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
 use crate::Result;
@@ -16,7 +17,7 @@ pub(crate) struct Events {
     timing: Spares,
     sleeping: Spares,
     /// Streams that carry no work, and only ever wait: see [`Driver::sleep_behind`].
-    relays: Mutex<Vec<StreamHandle>>,
+    relays: Mutex<VecDeque<StreamHandle>>,
 }
 
 /// A recorded event, which becomes a spare again when this drops.
@@ -65,18 +66,30 @@ impl Driver<'_> {
     /// Sleeps until `event` is passed. A vendor's own wait for any kind but
     /// [`Sleeping`](EventKind::Sleeping) spins, so a spare stream relays it to one of that kind.
     pub fn sleep_behind(self, event: &Lease) -> Result<()> {
-        let relays = &self.context.events.relays;
-        let spare = lock(relays).pop();
-        let relay = spare.map_or_else(|| self.stream_create(Priority::Normal), Ok)?;
+        let relay = self.idle_relay()?;
         // SAFETY: this call has the stream to itself, and the leases own their events.
         let sleep = || unsafe {
             self.stream_wait_event(relay, event.event())?;
             let relayed = self.record(EventKind::Sleeping, relay)?;
             self.event_sync(relayed.event())
         };
-        let slept = sleep();
-        lock(relays).push(relay);
+        let slept = self.without_unwinding(sleep);
+        lock(&self.context.events.relays).push_back(relay);
         slept
+    }
+
+    /// A relay whose sleep failed may still be behind its event, and would hold up the next sleeper.
+    fn idle_relay(self) -> Result<StreamHandle> {
+        let relays = &self.context.events.relays;
+        let spare = lock(relays).pop_back();
+        if let Some(relay) = spare {
+            // SAFETY: a spare stream is live, and this call has it to itself.
+            if matches!(unsafe { self.backend().stream_query(relay) }, Ok(true)) {
+                return Ok(relay);
+            }
+            lock(relays).push_front(relay);
+        }
+        self.stream_create(Priority::Normal)
     }
 
     /// Nothing runs, and no lease is left.

@@ -24,7 +24,8 @@ pub(crate) struct Queue {
     pub priority: Priority,
     /// The stream of another owner that it began on, and the call that borrowed that.
     pub borrowed: Option<(StreamHandle, Site)>,
-    /// Empty until first used, and again once destroyed. Written under `order`.
+    /// Empty only while there is no unfinished work, which other threads rely on with no lock.
+    /// Written under `order`.
     handle: HandleCell,
     /// The position of the last operation that the back end has. Written under `order`.
     issued: AtomicU64,
@@ -125,27 +126,26 @@ impl Queue {
     /// Lets go of a borrowed stream. Its unfinished work must still be waited for, so a stream of
     /// our own takes its place, behind that work. Only if that fails does this wait.
     fn give_back(&self, driver: Driver<'_>, lent: StreamHandle) {
-        let mut order = lock(&self.order);
-        self.handle.set(None);
-        if self.completed() >= self.issued() {
-            return;
-        }
-        let mut succeed = || {
-            // SAFETY: the borrow lasts until this call returns, and the lease owns its event.
-            unsafe {
-                let end = driver.record(EventKind::Ordering, lent)?;
-                driver.stream_wait_event(self.open(driver, &mut order)?, end.event())
-            }
+        let _order = lock(&self.order);
+        let mut successor = None;
+        // SAFETY: the borrow lasts until this call returns, and the lease owns its event.
+        let succeed = || unsafe {
+            let end = driver.record(EventKind::Ordering, lent)?;
+            let stream = successor.insert(driver.stream_create(self.priority)?);
+            driver.stream_wait_event(*stream, end.event())
         };
-        if let Err(error) = succeed() {
+        if self.completed() < self.issued()
+            && let Err(error) = driver.without_unwinding(succeed)
+        {
             // SAFETY: as above.
             unsafe { driver.drain_or_abort(Some(lent), &error) };
             self.finish(self.issued());
             driver.keep(error);
         }
+        self.handle.set(successor);
     }
 
-    /// Destroys the back end's stream, whose work is finished.
+    /// Gives up the marks, the slot and any stream. The work is finished.
     fn close(&self, driver: Driver<'_>, order: &mut Order) {
         *order = Order::default();
         let journal = std::mem::take(&mut *self.journal.lock());
@@ -229,8 +229,8 @@ impl Driver<'_> {
                     continue;
                 }
                 queue.finish(queue.issued());
-                queue.close(self, &mut order);
             }
+            queue.close(self, &mut order);
             drop(order);
             self.flush_shelf(&queue);
             // Its shelf lists the buffers allocated on it, for as long as one lives.
