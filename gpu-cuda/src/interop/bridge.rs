@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::fmt;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use cudarc::driver::CudaStream;
 use gpu_core::backend::StreamHandle;
@@ -18,14 +18,16 @@ const PER_THREAD_STREAM: usize = 2;
 static HELD: Mutex<Vec<Held>> = Mutex::new(Vec::new());
 
 struct Held {
-    handle: Weak<CudaStream>,
-    _streams: Box<dyn Any + Send>,
+    /// A strong share, or `Arc::into_inner` could take the handle out and leave no trace of it.
+    handle: Arc<CudaStream>,
+    _stream: Box<dyn Any + Send>,
 }
 
 /// One CUDA stream, as anygpu's [`Stream`] and as cudarc's. Make it once, and keep it.
 ///
 /// Work that the two queue on it runs in the order of the calls. Memory crosses in a
-/// [`scope`](Self::scope). Do not begin one of cudarc's captures on it.
+/// [`scope`](Self::scope). Do not begin one of cudarc's captures on it: its graphs keep no memory
+/// alive, of either library.
 pub struct Bridge<B> {
     ours: Stream<B>,
     theirs: Arc<CudaStream>,
@@ -38,7 +40,8 @@ struct Release;
 impl Drop for Release {
     fn drop(&mut self) {
         let mut held = HELD.lock().unwrap_or_else(PoisonError::into_inner);
-        let unused: Vec<_> = held.extract_if(.., |held| held.handle.strong_count() == 0).collect();
+        let unused: Vec<_> =
+            held.extract_if(.., |held| Arc::get_mut(&mut held.handle).is_some()).collect();
         drop(held);
         drop(unused);
     }
@@ -55,12 +58,9 @@ impl<B: GpuBackend> Bridge<B> {
         let (context, handle) = (context(&device)?, stream.raw_handle()?);
         // SAFETY: the stream is of this context, `HELD` keeps it, and a scope orders shared memory.
         let theirs = unsafe { context.wrap_borrowed_stream(handle.as_raw()) };
-        // cudarc orders its own slices between streams only while it knows of a second one. Until
-        // then, all their work was on its default stream.
-        let second = checked(&device, theirs.fork())?;
+        // A context of the user's own that has one stream has tracked none of its work.
         checked(&device, theirs.join(&context.default_stream()))?;
-        let streams = Box::new((second, stream.clone()));
-        let entry = Held { handle: Arc::downgrade(&theirs), _streams: streams };
+        let entry = Held { handle: Arc::clone(&theirs), _stream: Box::new(stream.clone()) };
         HELD.lock().unwrap_or_else(PoisonError::into_inner).push(entry);
         Ok(Self { ours: stream.clone(), theirs, _release: Release })
     }

@@ -12,7 +12,8 @@ use cudarc::driver::{
 /// Memory that cudarc may read, from [`Scope::lend`](super::Scope::lend).
 ///
 /// It is meant for the bridge's stream. A copy or a library on another stream is ordered too, but
-/// then waits on the host. A launch that takes it must be on the bridge's stream.
+/// then waits on the host. A launch that takes it must be on the bridge's stream. A copy to another
+/// context must be waited for within the scope, since cudarc does not tell its source about it.
 pub struct Lent<'scope, T> {
     pub(super) address: CUdeviceptr,
     pub(super) len: usize,

@@ -13,12 +13,12 @@ mod bridge;
 mod lent;
 mod scope;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use bridge::Bridge;
 #[doc(no_inline)]
 pub use cudarc;
-use cudarc::driver::{CudaContext, DriverError};
+use cudarc::driver::{CudaContext, CudaStream, DriverError};
 use gpu_core::{Device, Error, ErrorKind, GpuBackend, Result, VendorStatus, device_check};
 pub use lent::{Lent, LentMut};
 pub use scope::Scope;
@@ -31,15 +31,25 @@ use crate::Cuda;
 /// `Unsupported` if the device is not CUDA's; those of the driver.
 #[track_caller]
 pub fn context<B: GpuBackend>(device: &Device<B>) -> Result<Arc<CudaContext>> {
-    struct Shared(Arc<CudaContext>);
+    /// cudarc orders its slices between streams only while it counts a second stream, and it does
+    /// not count a bridge's. So the context has this one from the start, and for good.
+    #[derive(Default)]
+    struct SecondStream(OnceLock<Arc<CudaStream>>);
 
     if device.info().backend != "cuda" {
         let message = format!("cudarc needs a CUDA device, and this is {device}");
         return Err(Error::new(ErrorKind::Unsupported, "interop", message));
     }
-    // A closure would lose the caller, so a context is made first, and kept if it is the first.
-    let fresh = checked(device, CudaContext::new(device.info().ordinal))?;
-    Ok(Arc::clone(&device.local(|| Ok(Shared(fresh)))?.0))
+    let second = device.local(|| Ok(SecondStream::default()))?;
+    let stream = match second.0.get() {
+        Some(stream) => stream,
+        None => {
+            let context = checked(device, CudaContext::new(device.info().ordinal))?;
+            let fresh = checked(device, context.default_stream().fork())?;
+            second.0.get_or_init(|| fresh)
+        }
+    };
+    Ok(Arc::clone(stream.context()))
 }
 
 /// The device that cudarc's `context` is on.

@@ -26,10 +26,11 @@ pub struct Scope<'env, B: GpuBackend> {
 struct Loan<'env> {
     /// A [`Borrowed`], whose drop puts the shared stream behind its uses.
     memory: Box<dyn Any>,
-    /// Tells cudarc of the use, when it drops.
+    /// Tells cudarc of the use, when it drops. It is for `home`, since the context of the shared
+    /// stream may be another value than the memory's, and track nothing.
     notice: SyncOnDrop<'env>,
     /// The stream that will free the memory.
-    home: Arc<CudaStream>,
+    home: &'env CudaStream,
 }
 
 impl<'env, B: GpuBackend> Scope<'env, B> {
@@ -77,9 +78,11 @@ impl<'env, B: GpuBackend> Scope<'env, B> {
     /// `InvalidArgument` if it is of another context.
     #[track_caller]
     pub fn borrow<T: Pod>(&self, view: CudaView<'env, T>) -> Result<View<'_, T, B>> {
-        let (home, len) = (self.follow(view.stream())?, view.len());
-        // SAFETY: the view's memory is borrowed for `'env`, and the result only reads it.
-        unsafe { self.adopt(view.view_ptr(self.bridge.cudarc_stream()), len, home) }?.slice(..)
+        // SAFETY: the view borrows its stream and its memory for `'env`, and the result only reads.
+        unsafe {
+            let (home, len) = (self.accept(view.stream())?, view.len());
+            self.adopt(view.view_ptr(home), len, home)?.slice(..)
+        }
     }
 
     /// Lets any stream of the device read and write cudarc's `view`, such as `slice.as_view_mut()`.
@@ -88,34 +91,39 @@ impl<'env, B: GpuBackend> Scope<'env, B> {
     /// As for [`borrow`](Self::borrow).
     #[track_caller]
     pub fn borrow_mut<T: Pod>(&self, view: CudaViewMut<'env, T>) -> Result<ViewMut<'_, T, B>> {
-        let (home, len) = (self.follow(view.stream())?, view.len());
-        let address = view.view_ptr_mut(self.bridge.cudarc_stream());
-        // SAFETY: the view's memory is borrowed exclusively for `'env`.
-        unsafe { self.adopt(address, len, home) }?.slice_mut(..)
+        // SAFETY: the view borrows its stream for `'env`, and its memory exclusively.
+        unsafe {
+            let (home, len) = (self.accept(view.stream())?, view.len());
+            self.adopt(view.view_ptr_mut(home), len, home)?.slice_mut(..)
+        }
     }
 
-    /// Puts the shared stream behind `home`. cudarc would not, with its tracking off.
+    /// `home`, if it is of the bridge's context.
+    ///
+    /// # Safety
+    /// The stream stays alive for `'env`.
     #[track_caller]
-    fn follow(&self, home: &Arc<CudaStream>) -> Result<Arc<CudaStream>> {
+    unsafe fn accept(&self, home: &Arc<CudaStream>) -> Result<&'env CudaStream> {
         let (device, shared) = (self.bridge.stream().device(), self.bridge.cudarc_stream());
         require_context(&device, shared.context(), home.context())?;
-        if home != shared {
-            checked(&device, shared.join(home))?;
-        }
-        Ok(Arc::clone(home))
+        // With a failure left in its context, cudarc would skip its waits in silence.
+        checked(&device, home.context().check_err())?;
+        // SAFETY: the caller's promise.
+        Ok(unsafe { &*Arc::as_ptr(home) })
     }
 
     /// # Safety
-    /// The `len` items at the address are valid for `'env`, and the shared stream is behind their
-    /// conflicting uses.
+    /// The `len` items at the address are valid for `'env`, and `home` is behind their conflicting
+    /// uses.
     #[track_caller]
     #[allow(clippy::mut_from_ref, reason = "each call gives a box of its own")]
     unsafe fn adopt<T: Pod>(
         &self,
         (address, notice): (sys::CUdeviceptr, SyncOnDrop<'env>),
         len: usize,
-        home: Arc<CudaStream>,
+        home: &'env CudaStream,
     ) -> Result<&mut Borrowed<T, B>> {
+        self.join(self.bridge.cudarc_stream(), home)?;
         let ptr = DevicePtr::from_address(address as usize);
         // SAFETY: the caller's promise, and `close` orders cudarc's later work and its free.
         let memory = Box::new(unsafe { self.bridge.stream().borrow_memory::<T>(ptr, len)? });
@@ -127,6 +135,15 @@ impl<'env, B: GpuBackend> Scope<'env, B> {
         Ok(unsafe { &mut *std::ptr::from_mut(memory.expect("it was pushed above")) })
     }
 
+    /// Puts `waiter` behind the work that `other` has so far.
+    #[track_caller]
+    fn join(&self, waiter: &CudaStream, other: &CudaStream) -> Result<()> {
+        if waiter == other {
+            return Ok(());
+        }
+        checked(&self.bridge.stream().device(), waiter.join(other))
+    }
+
     /// Tells each side of the other's work. If that fails, it waits for the work.
     #[track_caller]
     pub(super) fn close(&self) -> Result<()> {
@@ -135,10 +152,9 @@ impl<'env, B: GpuBackend> Scope<'env, B> {
         let mut closed = if lent.is_empty() { Ok(()) } else { stream.external(&lent, |_| ()) };
         for Loan { memory, notice, home } in self.borrowed.take() {
             drop(memory);
+            closed = closed.and(self.join(home, shared));
             drop(notice);
-            if home != *shared {
-                closed = closed.and(checked(&stream.device(), home.join(shared)));
-            }
+            closed = closed.and(checked(&stream.device(), home.context().check_err()));
         }
         if closed.is_err() {
             wait_for(shared);
