@@ -85,6 +85,7 @@ catalogue! {
             work_is_ordered_by_its_accesses,
             raw_handles_serve_the_back_end,
             a_borrowed_stream_carries_our_work_and_outlives_us,
+            a_stream_that_is_given_back_idle_leaves_nothing,
             borrowed_memory_of_every_kind_is_used_in_place,
             what_is_no_memory_cannot_be_borrowed,
             a_borrow_that_cannot_be_handed_back_waits,
@@ -126,6 +127,8 @@ catalogue! {
             writes_are_ordered_against_launches,
             each_load_has_its_own_variables,
             template_instances_share_the_variables,
+            an_instance_loses_no_write_of_another_thread,
+            padding_is_written_as_zeros,
             graphs_of_instances_share_the_variables,
         }
         order {
@@ -158,12 +161,15 @@ catalogue! {
             many_futures_are_all_woken,
             a_dropped_future_neither_waits_nor_is_woken,
             a_failed_wait_is_the_futures_error,
+            a_failed_wait_holds_up_no_later_future,
         }
         graphs {
             every_kind_of_step_replays,
             steps_are_queued_singly_where_there_are_no_graphs,
             arguments_change_between_replays,
             a_graph_keeps_its_memory_and_kernels,
+            a_graph_keeps_nothing_for_a_closed_stream,
+            a_dropped_graph_goes_with_its_module,
             a_graph_is_bound_to_memory_and_not_to_names,
             what_cannot_be_captured_is_refused,
             a_capture_that_fails_or_panics_leaves_nothing,
@@ -206,6 +212,7 @@ catalogue! {
             a_program_survives_any_one_error,
             a_program_survives_any_one_shortage,
             a_program_ends_cleanly_at_any_fatal_error,
+            a_dead_device_refuses_calls_that_need_no_driver,
             copies_of_slices_survive_any_one_error,
             copies_of_slices_end_cleanly_at_any_fatal_error,
             an_error_gives_the_call_the_code_and_the_device,

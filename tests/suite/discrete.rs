@@ -1,8 +1,11 @@
-//! A back end that passes any device off as one behind a bus, whose driver has a heap of its own.
+//! A back end that passes any device off as one behind a bus, whose driver has a heap of its own,
+//! and tests of what only such a device does.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anygpu::backend::*;
+use anygpu::{Device, ErrorKind, Faulty, device_malloc, device_memset_async};
 
 #[derive(Debug)]
 pub struct Discrete<B>(pub B);
@@ -12,7 +15,39 @@ fn disguised(mut info: DeviceInfo) -> DeviceInfo {
     info
 }
 
+/// The CPU has no graphs. Here there is one kind, so that their lifetimes can be tested.
+struct OneFill {
+    dst: DevicePtr,
+    value: u8,
+    bytes: usize,
+}
+
+impl OneFill {
+    fn create(nodes: &[GraphNode<'_>]) -> Outcome<GraphHandle> {
+        let &[GraphNode::Fill { dst, value, unit: 1, count }] = nodes else {
+            return Err(Status::unsupported("any graph but one fill of bytes"));
+        };
+        let fill = Box::new(Self { dst, value: value as u8, bytes: count });
+        Ok(GraphHandle::from_raw(Box::into_raw(fill)))
+    }
+}
+
 macro_rules! forward {
+    ($wrapper:ident, GraphCreate, $inner:ident => unsafe { $_:ident.$call:ident($nodes:ident) }) => {
+        OneFill::create($nodes)
+    };
+    ($wrapper:ident, GraphLaunch, $inner:ident => unsafe { $_:ident.$call:ident($graph:ident, $stream:ident) }) => {
+        // SAFETY: the handle is a live box of `create`, and the caller vouches for its fill.
+        unsafe {
+            let OneFill { dst, value, bytes } = *$graph.as_raw();
+            $wrapper.0.memset_async(dst, value, bytes, $stream)
+        }
+    };
+    ($wrapper:ident, GraphDestroy, $inner:ident => unsafe { $_:ident.$call:ident($graph:ident) }) => {{
+        // SAFETY: the handle is a live box of `create`, and is not used again.
+        drop(unsafe { Box::from_raw($graph.as_raw::<OneFill>()) });
+        Ok(())
+    }};
     ($wrapper:ident, Info, $inner:ident => $call:expr) => {{
         let $inner = &$wrapper.0;
         $call.map(disguised)
@@ -23,7 +58,7 @@ macro_rules! forward {
     }};
 }
 
-// SAFETY: every call is the inner back end's, and `is_cpu` only chooses between sound paths.
+// SAFETY: every call is the inner back end's, as is a graph's fill, and `is_cpu` only chooses between sound paths.
 unsafe impl<B: GpuBackend> GpuBackend for Discrete<B> {
     fn init() -> Outcome<()> {
         B::init()
@@ -46,4 +81,39 @@ unsafe impl<B: GpuBackend> GpuBackend for Discrete<B> {
     }
 
     anygpu::forward_calls!(forward);
+}
+
+#[test]
+fn blame_is_certain_only_on_a_gpu_with_one_device() {
+    crate::process::in_child(&[], || {
+        let open = || Device::new(Faulty::new(Discrete(crate::cpu().open(0)?)));
+        for is_shared in [false, true] {
+            let (device, _twin) = (open()?, is_shared.then(open).transpose()?);
+            // SAFETY: the byte is never freed.
+            unsafe {
+                device_memset_async(&device, device_malloc(&device, 1)?, 0, 1, device.stream())?
+            };
+            device.backend().faults().fail_nth(1, Status::from(ErrorKind::KernelFault).fatal());
+            let error = device.synchronize().unwrap_err();
+            let fault = error.fault().unwrap();
+            assert_eq!((fault.suspects().len(), fault.is_certain()), (1, !is_shared));
+        }
+        Ok(())
+    });
+}
+
+/// Such a job might want a lock that the copy's caller holds.
+#[test]
+fn a_large_copy_runs_no_other_job_of_its_callers_pool() -> anygpu::Result<()> {
+    let device = Device::new(Discrete(crate::cpu().open(0)?))?;
+    let (items, mut slice) = (device.stream().zeros::<u8>(16 << 20)?, vec![1; 16 << 20]);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    let copying = AtomicBool::new(false);
+    pool.scope(|scope| {
+        scope.spawn(|_| assert!(!copying.load(Ordering::Relaxed), "the job ran inside a copy"));
+        copying.store(true, Ordering::Relaxed);
+        let copied = (0..8).try_for_each(|_| device.stream().read(&items, &mut slice));
+        copying.store(false, Ordering::Relaxed);
+        copied
+    })
 }

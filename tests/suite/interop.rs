@@ -54,11 +54,13 @@ pub fn devices_and_streams_pass_both_ways<B: GpuBackend>() {
         let device = Device::<B>::open(0)?;
         let context = interop::context(&device)?;
         assert!(Arc::ptr_eq(&context, &interop::context(&device)?));
+        assert!(context.is_managing_stream_synchronization(), "early work would go untracked");
         assert_eq!(interop::device(&CudaContext::new(0).unwrap())?, Device::<Cuda>::open(0)?);
 
         // Each side's handle goes on working when the other's, and the bridge, are gone.
         let theirs = Arc::clone(Bridge::new(&device.new_stream()?)?.cudarc_stream());
         let ours = Bridge::from_cudarc(&device, &context.new_stream().unwrap())?.stream().clone();
+        let theirs = Arc::try_unwrap(theirs).expect_err("the handle would outlive its stream");
         device.synchronize()?;
         let numbers = checked(&device, theirs.clone_htod(&[1u32, 2]))?;
         assert_eq!(checked(&device, theirs.clone_dtoh(&numbers))?, [1, 2]);
@@ -130,6 +132,25 @@ pub fn borrowed_memory_is_ordered_and_freed_in_turn<B: GpuBackend>() {
             drop(number);
             let _reused = home.clone_htod(&[9u32]).unwrap();
             assert_eq!(other.download(&copy)?, [123]);
+        }
+        Ok(())
+    });
+}
+
+pub fn borrowed_memory_is_ordered_on_every_stream_of_its_owner<B: GpuBackend>() {
+    in_child(&[], || {
+        let (device, context) = (Device::<B>::open(0)?, CudaContext::new(0).unwrap());
+        let [home, second] = [(); 2].map(|()| context.new_stream().unwrap());
+        let append = Appenders::load(&device, &context)?;
+        // The last bridge's own context has one stream, and so tracks nothing.
+        for bridge in bridges(&device)? {
+            let mut number = home.alloc_zeros::<u32>(1).unwrap();
+            append.theirs(&second, &mut number, &1);
+            bridge.scope(|scope| {
+                append.ours(device.stream(), &mut *scope.borrow_mut(number.as_view_mut())?, 2)
+            })?;
+            append.theirs(&second, &mut number, &3);
+            assert_eq!(checked(&device, home.clone_dtoh(&number))?, [123]);
         }
         Ok(())
     });

@@ -12,11 +12,13 @@ mod discrete;
 mod environment;
 mod errors;
 mod files;
+mod gate;
 mod halves;
 mod heap;
 mod interop;
 mod outside;
 mod process;
+mod subscribers;
 
 use anygpu::{Host, HostBuilder};
 
@@ -86,7 +88,7 @@ mod host_strict {
 mod host_discrete {
     gpu_conformance::tests!(
         open = |ordinal| crate::cpu().open(ordinal).map(crate::discrete::Discrete),
-        topics = [copies, peers, order, graphs, failures]
+        topics = [foreign, copies, peers, order, graphs, failures]
     );
 }
 
@@ -115,6 +117,7 @@ mod cuda {
         interop::devices_and_streams_pass_both_ways,
         interop::lent_memory_is_ordered_on_any_stream,
         interop::borrowed_memory_is_ordered_and_freed_in_turn,
+        interop::borrowed_memory_is_ordered_on_every_stream_of_its_owner,
         interop::a_scope_that_panics_still_orders_its_work,
         interop::what_cannot_be_shared_is_refused,
     }

@@ -4,12 +4,14 @@ use std::any::Any;
 use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
+use std::task::{Context, Poll, Waker};
 
 use anygpu::backend::Call;
 use anygpu::prelude::*;
 
 use crate::child;
 use crate::errors::assert_error;
+use crate::gate::Gate;
 
 /// Runs `body` in a child with these variables, and asserts that it passes and writes no message.
 pub fn in_child(variables: &[(&str, &str)], body: impl FnOnce() -> anygpu::Result<()>) {
@@ -21,10 +23,24 @@ pub fn in_child(variables: &[(&str, &str)], body: impl FnOnce() -> anygpu::Resul
 
 pub fn a_forked_child_is_refused_and_its_parent_goes_on<B: GpuBackend>() {
     in_child(&[], || {
-        let device = Device::<B>::open(0)?;
-        let stream = device.new_stream()?;
+        let device = Device::<Faulty<B>>::open(0)?;
+        let (stream, faults) = (device.new_stream()?, device.backend().faults());
         let (buffer, pinned) = (stream.upload(&[3u8; 9])?, stream.pinned::<u8>(9)?);
-        let event = stream.record()?;
+        let (event, ptr) = (stream.record()?, device_malloc(&device, 9)?);
+        // SAFETY: the memory is this large and is never freed, and the default stream lives on.
+        let (borrowed_stream, mut borrowed) = unsafe {
+            (device.borrow_stream(device.stream().raw_handle()?)?, stream.borrow_memory(ptr, 9)?)
+        };
+        // Each of these has unfinished work, which its drop would order or wait for.
+        borrowed_stream.fill(&mut borrowed, 4u8)?;
+        let gate = Gate::close(&borrowed_stream)?;
+        let mut futures = [(); 2].map(|()| Box::pin(borrowed_stream.finished()));
+        let mut task = Context::from_waker(Waker::noop());
+        assert!(futures.iter_mut().all(|future| future.as_mut().poll(&mut task).is_pending()));
+        // The waiter must not hold the lock of the counts when the process forks.
+        while faults.calls_of(Call::EventSync) == 0 {
+            std::thread::yield_now();
+        }
         // SAFETY: the child only runs the calls under test, and leaves by `_exit`.
         let child = unsafe { libc::fork() };
         if child == 0 {
@@ -38,6 +54,11 @@ pub fn a_forked_child_is_refused_and_its_parent_goes_on<B: GpuBackend>() {
                 assert_error(Module::compile(&device, ""), kind, words);
                 assert_error(Device::<B>::open(0), kind, words);
                 assert_error(device_init::<B>(), kind, words);
+                let (calls, [mut polled, pending]) = (faults.calls(), futures);
+                let polled = polled.as_mut().poll(&mut task);
+                assert!(matches!(polled, Poll::Ready(Err(error)) if error.kind() == kind));
+                drop((pending, borrowed, borrowed_stream, event, pinned, buffer, stream));
+                assert_eq!(faults.calls(), calls, "a drop called the back end");
             }));
             // SAFETY: it ends the child at once.
             unsafe { libc::_exit(refusals.is_err().into()) };
@@ -45,7 +66,9 @@ pub fn a_forked_child_is_refused_and_its_parent_goes_on<B: GpuBackend>() {
         let mut status = -1;
         // SAFETY: the status is a live integer.
         assert_eq!((unsafe { libc::waitpid(child, &mut status, 0) }, status), (child, 0));
+        drop(gate);
         assert_eq!(stream.download(&buffer)?, [3; 9]);
+        assert_eq!(stream.download(&borrowed)?, [4; 9]);
         Ok(())
     });
 }

@@ -84,6 +84,22 @@ pub fn a_program_ends_cleanly_at_any_fatal_error<B: GpuBackend>(rig: &Rig<B>) ->
     fail_each_call_in_turn(rig, compute, fatal())
 }
 
+pub fn a_dead_device_refuses_calls_that_need_no_driver<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
+    let (device, faults) = rig.faulty()?;
+    let (kernels, options) = (variables::load(&device)?, CompileOptions::new());
+    let kernel = kernels.count_kernel()?;
+    faults.fail_nth(1, fatal());
+    let errors = [
+        device.synchronize().err(),
+        kernel.shape(Launch::new(1, 1)).err(),
+        Module::compile_file(&device, None, "absent.cu", &options).err(),
+        // SAFETY: there is no such file.
+        unsafe { Module::from_binary_file(&device, None, "absent.bin", &options) }.err(),
+    ];
+    assert_eq!(errors.map(|error| error.map(|error| error.is_fatal())), [Some(true); 4]);
+    Ok(())
+}
+
 pub fn copies_of_slices_survive_any_one_error<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
     fail_each_call_in_turn(rig, copy, ErrorKind::Driver.into())
 }

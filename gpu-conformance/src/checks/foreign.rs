@@ -89,6 +89,27 @@ pub fn a_borrowed_stream_carries_our_work_and_outlives_us<B: GpuBackend>(
     Ok(())
 }
 
+pub fn a_stream_that_is_given_back_idle_leaves_nothing<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
+    let (device, faults) = rig.faulty()?;
+    let (foreign, math) = (ForeignStream::on(&device), Arithmetic::load(&device)?);
+    let mut items = device.stream().zeros::<u32>(1)?;
+    let mut use_and_give_back = || {
+        // SAFETY: the foreign stream outlives the borrow.
+        let stream = unsafe { device.borrow_stream(foreign.handle)? };
+        math.affine(&stream, &mut items, 1, 1)?;
+        math.affine(device.stream(), &mut items, 1, 1)?;
+        let event = stream.record()?;
+        device.synchronize().map(|()| event)
+    };
+    let first = use_and_give_back()?;
+    let pinned_blocks = faults.calls_of(Call::MallocHost);
+    (0..100).try_for_each(|_| use_and_give_back().map(drop))?;
+    assert_eq!(faults.calls_of(Call::MallocHost), pinned_blocks);
+    drop((items, math, device, foreign, first));
+    assert_eq!(faults.outstanding(), 0);
+    Ok(())
+}
+
 pub fn borrowed_memory_of_every_kind_is_used_in_place<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
     let device = rig.device()?;
     let (stream, other, math) = (device.stream(), device.new_stream()?, Arithmetic::load(&device)?);

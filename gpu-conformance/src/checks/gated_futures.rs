@@ -88,3 +88,19 @@ pub fn a_failed_wait_is_the_futures_error<B: GpuBackend>(rig: &Rig<B>) -> Result
     faults.heal();
     block_on(stream.finished())
 }
+
+pub fn a_failed_wait_holds_up_no_later_future<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
+    let (device, faults) = rig.faulty()?;
+    let (slow, fast) = (device.new_stream()?, device.new_stream()?);
+    let (fast_gate, slow_gate) = (Gate::prepare(&fast)?, Gate::close(&slow)?);
+    fast_gate.queue()?;
+    let (late, early) = (slow.record()?, fast.record()?);
+    faults.fail_each(Call::EventRecord, ErrorKind::Driver);
+    error_of(block_on(late.into_future())).is(ErrorKind::Driver);
+    faults.heal();
+    let task = Task::pending(early.into_future());
+    fast_gate.open_soon();
+    task.finish()?;
+    slow_gate.assert_closed();
+    Ok(())
+}

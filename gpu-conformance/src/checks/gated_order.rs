@@ -251,6 +251,8 @@ pub fn work_on_a_returned_stream_is_still_waited_for<B: GpuBackend>(rig: &Rig<B>
     let gate = Gate::close(&gated)?;
     kernels.affine(&stream, &mut ones, 1, 6)?;
     drop(stream);
+    // This destroys the dropped streams that are idle.
+    device.new_stream()?;
     fast.copy(&mut zeros, &ones)?;
     gate.open_ahead_of(&fast)?;
     assert_eq!(fast.download(&zeros)?, [7; LEN]);

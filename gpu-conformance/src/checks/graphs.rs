@@ -177,3 +177,39 @@ pub fn a_captured_allocation_is_initialised_at_once<B: GpuBackend>(rig: &Rig<B>)
     assert_eq!(stream.download(&escaped[0])?, [0; 64]);
     Ok(())
 }
+
+pub fn a_graph_keeps_nothing_for_a_closed_stream<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
+    let (device, faults) = rig.faulty()?;
+    let mut items = device.stream().zeros::<u32>(4)?;
+    let graph = device.stream().capture(|stream| stream.fill(&mut items, 0))?;
+    device.synchronize()?;
+    let replay_on_a_new_stream = || {
+        let stream = device.new_stream()?;
+        replay(&graph, &stream)?;
+        stream.synchronize().map(|()| faults.outstanding())
+    };
+    let first = replay_on_a_new_stream()?;
+    for _ in 0..3 {
+        assert_eq!(replay_on_a_new_stream()?, first);
+    }
+    Ok(())
+}
+
+pub fn a_dropped_graph_goes_with_its_module<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
+    let (device, faults) = rig.faulty()?;
+    let (stream, mut items) = (device.stream(), device.stream().zeros::<u32>(4)?);
+    let mut load_replay_and_drop = || {
+        let kernels = Arithmetic::load(&device)?;
+        replay(&stream.capture(|stream| kernels.affine(stream, &mut items, 1, 1))?, stream)?;
+        drop(kernels);
+        stream.synchronize().map(|()| faults.outstanding())
+    };
+    load_replay_and_drop()?;
+    let with_a_graph = load_replay_and_drop()?;
+    // That of the first round, or none on a back end with no graphs.
+    let graphs = faults.calls_of(Call::GraphDestroy);
+    let _in_place_of_the_last = Arithmetic::load(&device)?;
+    assert_eq!(faults.calls_of(Call::ModuleUnload), 2);
+    assert_eq!(faults.outstanding() + graphs as usize, with_a_graph);
+    Ok(())
+}

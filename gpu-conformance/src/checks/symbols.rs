@@ -1,6 +1,8 @@
 //! `__constant__` and `__device__` variables, and the template instances that share them.
 
-use gpu_core::{GpuBackend, Launch, Result, Stream};
+use std::mem::MaybeUninit;
+
+use gpu_core::{DeviceCopy, GpuBackend, Launch, Module, Result, Stream};
 
 use crate::support::{Rig, variables};
 
@@ -87,5 +89,51 @@ pub fn graphs_of_instances_share_the_variables<B: GpuBackend>(rig: &Rig<B>) -> R
         graph.replay(stream)?;
     }
     assert_eq!(stream.read_symbol(&kernels.counter()?)?, 1 + 48 + 1 + 1600);
+    Ok(())
+}
+
+pub fn an_instance_loses_no_write_of_another_thread<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
+    const LAUNCHES: u32 = 500;
+    let device = rig.device()?;
+    let (stream, kernels, one) = (device.stream(), variables::load(&device)?, Launch::new(1, 1));
+    // SAFETY: the kernels touch only their variables, atomically.
+    let (plain, instance) = unsafe {
+        (|_| kernels.count(stream, one), |_| kernels.count_by::<f64>(stream, one, 2, true))
+    };
+    instance(0)?;
+    std::thread::scope(|scope| {
+        let other = scope.spawn(|| (0..LAUNCHES).try_for_each(plain));
+        (1..LAUNCHES).try_for_each(instance).and(other.join().expect("a launch panicked"))
+    })?;
+    assert_eq!(stream.read_symbol(&kernels.counter()?)?, LAUNCHES * (1 + 48));
+    Ok(())
+}
+
+pub fn padding_is_written_as_zeros<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
+    const SOURCE: &str = "
+        struct Padded { unsigned char flag; unsigned number; };
+        __device__ Padded padded;
+        __global__ void bytes(unsigned char* out) {
+            out[threadIdx.x] = reinterpret_cast<const unsigned char*>(&padded)[threadIdx.x];
+        }";
+
+    #[derive(Clone, Copy, DeviceCopy)]
+    #[device_copy(crate = gpu_core)]
+    #[repr(C)]
+    struct Padded {
+        flag: u8,
+        number: u32,
+    }
+
+    let device = rig.device()?;
+    let (stream, module) = (device.stream(), Module::compile(&device, SOURCE)?);
+    let (mut value, mut bytes) = (MaybeUninit::<Padded>::uninit(), stream.zeros::<u8>(8)?);
+    // SAFETY: any bytes are a valid value, and the kernel copies its eight.
+    unsafe {
+        value.as_mut_ptr().write_bytes(7, 1);
+        stream.write_symbol(&module.symbol::<Padded>("padded")?, value.assume_init_ref())?;
+        module.kernel("bytes")?.launch(stream, Launch::new(1, 8), (&mut bytes,))?;
+    }
+    assert_eq!(stream.download(&bytes)?, [7, 0, 0, 0, 7, 7, 7, 7]);
     Ok(())
 }

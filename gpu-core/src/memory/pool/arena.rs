@@ -233,4 +233,17 @@ mod tests {
         assert_eq!(arena.shed(usize::MAX), [(neighbour.ptr(), Fences::default())]);
         assert_eq!((arena.held, arena.used), (4 * MIB, 4 * MIB));
     }
+
+    #[test]
+    fn a_gap_forgets_finished_work() {
+        let mut arena = Arena::default();
+        let mut block = arena.grow(DevicePtr::from_address(8 * MIB), 4 * MIB, MIB);
+        for queue in 0..100 {
+            let fences = Fences::from_iter([Fence { queue, position: 1 }]);
+            arena.put(block, fences.clone(), |fence| fence.queue == queue);
+            let (next, inherited) = arena.take(MIB, Fit::Any, |_| true).unwrap();
+            assert_eq!(inherited, fences);
+            block = next;
+        }
+    }
 }
