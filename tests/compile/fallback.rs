@@ -10,6 +10,7 @@ for_each_compiler!(
     a_source_that_instrumenting_breaks_still_builds,
     a_kernel_may_share_its_name_with_a_math_function,
     a_variable_out_of_reach_costs_nothing_else,
+    a_reference_is_passed_as_an_address,
     wrong_names_are_refused,
 );
 
@@ -43,6 +44,12 @@ fn a_variable_out_of_reach_costs_nothing_else(rig: &Rig) {
     let image = rig.build(&text.into(), None).unwrap();
     assert!(image.kernels[0].instrumented);
     assert!(image.symbols.iter().any(|symbol| symbol.name == "next"), "{image:?}");
+}
+
+fn a_reference_is_passed_as_an_address(rig: &Rig) {
+    let image = rig.build(&"__global__ void k(const float& x) {}".into(), None).unwrap();
+    let layout = &image.kernels[0].params.as_ref().unwrap()[0].layout;
+    assert_eq!((layout.name.as_str(), layout.size), ("const float*", 8));
 }
 
 fn wrong_names_are_refused(rig: &Rig) {

@@ -153,9 +153,12 @@ template <size_t Count> struct Layout {
     struct { uint32_t offset, size; } arguments[Count + 1];
 };
 
+// One argument in a packed launch, where a reference is an address.
+template <class Parameter> struct Argument { Parameter value; };
+
 template <class... Parameters> constexpr auto layout_of(void (*)(Parameters...)) {
-    const uint32_t sizes[] = {sizeof(Parameters)..., 0};
-    const uint32_t alignments[] = {alignof(Parameters)..., 1};
+    const uint32_t sizes[] = {sizeof(Argument<Parameters>)..., 0};
+    const uint32_t alignments[] = {alignof(Argument<Parameters>)..., 1};
     Layout<sizeof...(Parameters)> layout = {sizeof...(Parameters), {}};
     uint32_t end = 0;
     for (uint32_t at = 0; at < layout.count; ++at) {
@@ -192,7 +195,7 @@ ANYGPU_INLINE void unpack_and_run(void (*kernel)(Parameters...)) {
         constexpr auto layout = layout_of(Kernel);
         const char* packed = packed_arguments();
         loop_over_threads<Kernel, Parameters...>(
-            *(Parameters*)(packed + layout.arguments[Positions].offset)...);
+            ((Argument<Parameters>*)(packed + layout.arguments[Positions].offset))->value...);
     }
 }
 

@@ -175,6 +175,10 @@ struct Indirect : Join<Head<tag, Whole>, Words<Bare<Item>::is_const>,
 template <class T, int depth, bool inside>
 struct Type<T*, depth, inside> : Indirect<pointer, T*, T, depth, inside> {};
 
+// A reference is passed as an address.
+template <class T, int depth, bool inside>
+struct Type<T&, depth, inside> : Type<T*, depth, inside> {};
+
 template <class T, int depth, bool inside>
 struct Type<Span<T>, depth, inside> : Indirect<span, Span<T>, T, depth, inside> {};
 
