@@ -96,7 +96,9 @@ fn compare_part(rust: Part<'_>, cpp: &Layout, path: &str) -> Verdict {
                 Shape::Array(rust_item) => rust_item.size,
                 _ => count,
             };
-            (0..count.min(period)).try_for_each(|index| {
+            // Nor do those after the first that lies beyond the end of Rust's.
+            let within = rust.layout.size.saturating_sub(rust.offset) / item.size.max(1);
+            (0..count.min(period).min(within.saturating_add(1))).try_for_each(|index| {
                 compare_part(rust.skip(index * item.size), item, &format!("{path}[{index}]"))
             })
         }
@@ -294,6 +296,13 @@ mod tests {
         let table = array(array(float("float"), 1 << 15), 1 << 15);
         assert_eq!(mismatch(&array(float("f32"), 1 << 30), &table), None);
         assert_refused(&array(float("f32"), 2), &array(float("float"), 3), "8 bytes and C++'s 12");
+    }
+
+    /// A look at each item would never end.
+    #[test]
+    fn a_huge_array_is_refused_by_its_size() {
+        let unions = array(Layout::new("U", 4, 4, Shape::Opaque), 1 << 50);
+        assert_refused(&float("f32"), &unions, "4 bytes and C++'s 4503599627370496");
     }
 
     #[test]

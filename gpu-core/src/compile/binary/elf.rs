@@ -1,6 +1,6 @@
 //! Reads the symbol table of a cubin, an AMD code object or a shared library.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use object::read::elf::{ElfFile64, ElfSymbol64, FileHeader};
 use object::{LittleEndian, Object, ObjectSection, ObjectSegment, ObjectSymbol, SymbolKind, elf};
@@ -13,6 +13,8 @@ type Symbol<'a, 'file> = ElfSymbol64<'a, 'file, LittleEndian>;
 
 /// Marks a cubin's function as a kernel, in the symbol's `st_other`.
 const CUBIN_ENTRY: u8 = 0x10;
+/// A cubin has a section of attributes for each kernel, under this and the kernel's name.
+const ATTRIBUTES_PREFIX: &str = ".nv.info.";
 /// The format of a cubin's attribute whose value is a size and then as many bytes.
 const SIZED_ATTRIBUTE: u8 = 4;
 /// The attribute that describes one parameter, and the one that gives the size of them all.
@@ -37,7 +39,12 @@ pub(super) fn list(bytes: &[u8]) -> object::Result<Contents> {
     // A driver is given no length, so it would read past the end of a file that is cut short.
     file.segments().try_for_each(|segment| segment.data().map(drop))?;
     let machine = file.elf_header().e_machine(LittleEndian);
+    let mut attributes = HashMap::new();
     for section in file.sections() {
+        if let Some(kernel) = section.name().ok().and_then(|it| it.strip_prefix(ATTRIBUTES_PREFIX))
+        {
+            attributes.insert(kernel, section.data()?);
+        }
         // A cubin's shared and local memory have sizes but no bytes, under types of NVIDIA's own.
         if !["shared", "local", "global"].iter().any(|space| is_in_space(section.name(), space)) {
             section.data()?;
@@ -50,7 +57,8 @@ pub(super) fn list(bytes: &[u8]) -> object::Result<Contents> {
         let name = symbol.name()?;
         let Some(index) = symbol.section_index() else { continue };
         if is_cubin && is_entry(&symbol) {
-            contents.add_kernel(name, param_sizes(&file, name).as_deref());
+            let sizes = attributes.get(name).and_then(|attributes| param_sizes(Reader(attributes)));
+            contents.add_kernel(name, sizes.as_deref());
         } else if let Some(kernel) = name.strip_suffix(DESCRIPTOR_SUFFIX) {
             contents.add_kernel(kernel, None);
         } else if symbol.kind() == SymbolKind::Data {
@@ -74,8 +82,7 @@ fn is_entry(symbol: &Symbol<'_, '_>) -> bool {
 }
 
 /// The size of each parameter, from the kernel's attributes in a cubin.
-fn param_sizes(file: &File<'_>, kernel: &str) -> Option<Vec<usize>> {
-    let mut attributes = Reader(file.section_by_name(&format!(".nv.info.{kernel}"))?.data().ok()?);
+fn param_sizes(mut attributes: Reader<'_>) -> Option<Vec<usize>> {
     let mut sizes = BTreeMap::new();
     let mut has_params = false;
     while !attributes.is_empty() {

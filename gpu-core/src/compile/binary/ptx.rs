@@ -35,12 +35,18 @@ fn tokens(mut text: &str) -> Vec<&str> {
 fn declarations(mut tokens: &[&str]) -> Option<Contents> {
     let mut contents = Contents::default();
     let mut depth = 0_usize;
-    let mut awaits_body = false;
+    // The kernel whose body may come next. One that ends with a `;` was a forward declaration.
+    let mut heading: Option<(&str, Option<Vec<usize>>)> = None;
     while let Some(&token) = tokens.split_off_first() {
         match token {
-            "{" => (depth, awaits_body) = (depth + 1, false),
+            "{" => {
+                depth += 1;
+                if let Some((name, sizes)) = heading.take() {
+                    contents.add_kernel(name, sizes.as_deref());
+                }
+            }
             "}" => depth = depth.checked_sub(1)?,
-            ";" => awaits_body = false,
+            ";" => heading = None,
             ".entry" => {
                 let name = tokens.split_off_first()?;
                 let mut list: &[&str] = &[];
@@ -48,12 +54,7 @@ fn declarations(mut tokens: &[&str]) -> Option<Contents> {
                     list = &until(&mut tokens, &[")"])?[1..];
                 }
                 let params = list.split(|&token| token == ",").filter(|param| !param.is_empty());
-                let sizes: Option<Vec<_>> = params.map(|param| Some(variable(param)?.1)).collect();
-                // One that ends here is a forward declaration.
-                if tokens.iter().find(|token| matches!(**token, ";" | "{")) == Some(&"{") {
-                    contents.add_kernel(name, sizes.as_deref());
-                }
-                awaits_body = true;
+                heading = Some((name, params.map(|param| Some(variable(param)?.1)).collect()));
             }
             ".global" | ".const" if depth == 0 => {
                 if let Some((name, size)) = variable(until(&mut tokens, &["=", ";"])?) {
@@ -63,7 +64,7 @@ fn declarations(mut tokens: &[&str]) -> Option<Contents> {
             _ => {}
         }
     }
-    (depth == 0 && !awaits_body).then_some(contents)
+    (depth == 0 && heading.is_none()).then_some(contents)
 }
 
 /// Takes the tokens before the first of `ends`.
@@ -109,6 +110,15 @@ mod tests {
             .map(|symbol| (&*symbol.name, symbol.is_constant, symbol.layout.as_ref().unwrap().size))
             .collect();
         assert_eq!(symbols, [("table", true, 16), ("ns::count", false, 8)]);
+    }
+
+    /// A search for each heading's body would take minutes.
+    #[test]
+    fn only_a_heading_with_a_body_is_a_kernel() {
+        let text =
+            format!("{PTX} .entry declared(); {} .entry last {{}}", ".entry a ".repeat(1 << 16));
+        let kernels = list(text.as_bytes()).unwrap().kernels;
+        assert_eq!(kernels.iter().map(|it| &it.name).collect::<Vec<_>>(), ["scale", "last"]);
     }
 
     #[test]
