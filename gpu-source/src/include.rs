@@ -190,6 +190,11 @@ impl<'a> Flattener<'a> {
                 return Err(SourceError::too_large(format_args!("{file}:{}", token.line)));
             }
         }
+        // In one text it would run on into the including file, and silently hide a part of that.
+        if let Some(line) = lexer.unclosed() {
+            let place = format!("{}:{line}", lexer.file().map_or(name, |file| file));
+            return Err(SourceError::new(place, "this comment or raw string is never closed"));
+        }
         self.output += &text[copied..];
         Ok(())
     }

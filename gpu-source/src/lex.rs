@@ -68,13 +68,22 @@ pub struct Lexer<'a> {
     line: u32,
     /// The offset up to which newlines have been added to `line`.
     counted: usize,
+    unclosed: Option<u32>,
 }
 
 impl<'a> Lexer<'a> {
     /// Starts at the first line of `text`.
     pub fn new(text: &'a str) -> Self {
         let position = text.len() - text.trim_start_matches('\u{feff}').len();
-        Self { text, position, at_line_start: true, file: None, line: 1, counted: 0 }
+        Self {
+            text,
+            position,
+            at_line_start: true,
+            file: None,
+            line: 1,
+            counted: 0,
+            unclosed: None,
+        }
     }
 
     /// Lexes a part of one logical line, where `#` starts no directive.
@@ -85,6 +94,16 @@ impl<'a> Lexer<'a> {
     /// The file that the latest `#line` directive named.
     pub fn file(&self) -> Option<&Arc<str>> {
         self.file.as_ref()
+    }
+
+    /// The line of a comment or a raw string that has run on to the end of the text.
+    pub(crate) fn unclosed(&self) -> Option<u32> {
+        self.unclosed
+    }
+
+    /// The line at `position`.
+    fn current_line(&self) -> u32 {
+        self.line.saturating_add(count_lines(&self.text[self.counted..self.position]))
     }
 
     fn rest(&self) -> &'a [u8] {
@@ -105,6 +124,9 @@ impl<'a> Lexer<'a> {
     /// Moves past the next `end`, or to the end of the text.
     fn skip_through(&mut self, end: &str) {
         let found = self.text[self.position..].find(end);
+        if found.is_none() {
+            self.unclosed = Some(self.current_line());
+        }
         self.position = found.map_or(self.text.len(), |at| self.position + at + end.len());
     }
 
@@ -235,7 +257,7 @@ impl<'a> Iterator for Lexer<'a> {
             self.skip_blanks();
         }
         let offset = self.position;
-        self.line = self.line.saturating_add(count_lines(&self.text[self.counted..offset]));
+        self.line = self.current_line();
         self.counted = offset;
 
         let is_directive = self.at_line_start && self.rest()[0] == b'#';

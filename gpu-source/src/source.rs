@@ -39,8 +39,8 @@ impl Source {
     /// including one. An include that is not found there is left to the compiler.
     ///
     /// # Errors
-    /// If a file cannot be read, if files include each other without a guard, or if the whole is
-    /// over [`MAX_BYTES`](Self::MAX_BYTES).
+    /// If a file cannot be read or ends inside a comment, if files include each other without a
+    /// guard, or if the whole is over [`MAX_BYTES`](Self::MAX_BYTES).
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, SourceError> {
         Self::from_file_in(Path::new(""), path.as_ref())
     }
@@ -128,7 +128,13 @@ impl From<&Source> for Source {
 
 /// Drops a byte-order mark, and ends every line with a `\n` that nothing after it can join.
 pub(crate) fn normalize(text: &str) -> String {
-    let mut text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    let unix = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    // Blanks after a backslash do not stop GCC and Clang from joining the lines, but do stop NVRTC.
+    let lines = unix.split('\n').map(|line| match line.trim_end_matches([' ', '\t']) {
+        joined if joined.ends_with('\\') => joined,
+        _ => line,
+    });
+    let mut text = lines.collect::<Vec<_>>().join("\n");
     while !text.ends_with('\n') || text.ends_with("\\\n") {
         text.push('\n');
     }

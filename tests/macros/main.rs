@@ -4,6 +4,7 @@ mod derive;
 mod files;
 mod launchers;
 mod names;
+mod ordinary;
 mod structs;
 mod templates;
 

@@ -3,7 +3,7 @@
 use gpu_core::vector::Float4;
 use gpu_core::{Device, DeviceCopy, GpuBackend, Launch, Ptr, Result, Slice, Stream};
 
-gpu_core::kernels!(pub mod basic, file = "kernels/basic.cu");
+gpu_core::kernels!(#[allow(deprecated)] pub mod basic, file = "kernels/basic.cu");
 gpu_core::kernels!(pub mod variables, file = "kernels/variables.cu");
 
 #[derive(Clone, Copy, Debug, DeviceCopy)]

@@ -59,6 +59,12 @@ impl Methods {
                 Err(why) => methods.warn(&symbol.name, &symbol.location, why, Some("symbol")),
             }
         }
+        methods.warnings.extend(scan.unread_kernels.iter().map(|location| {
+            format!(
+                "the kernel at {location} gets no method: only the compiler can read its \
+                 declaration. `Module::kernel` still reaches it"
+            )
+        }));
         methods
     }
 

@@ -45,14 +45,16 @@ fn inline(literal: &LitStr) -> Source {
     // Escapes add and remove line ends, so each line that has drifted is put right.
     let mut text = String::new();
     let mut expected = first_line;
+    let mut is_continued = false;
     let mut starts = line_starts(&spelling).into_iter().map(|start| first_line + start);
     for line in literal.value().split_inclusive('\n') {
-        if let Some(start) = starts.next().filter(|it| *it != expected && !text.ends_with("\\\n")) {
+        if let Some(start) = starts.next().filter(|it| *it != expected && !is_continued) {
             text += &line_directive(&file, start);
             expected = start;
         }
         text += line;
         expected += 1;
+        is_continued = line.trim_end().ends_with('\\');
     }
     Source::named(&file, first_line, text)
 }

@@ -10,15 +10,21 @@ impl Scanner<'_> {
     /// Takes in a declaration that has `__global__` among its words.
     pub(super) fn kernel(&mut self, declaration: &Declaration<'_, '_>) {
         let words = declaration.words;
+        // Specifiers alone are one branch's start of the declaration that follows them.
+        if !declaration.is_function && !declaration.has_semicolon && !words.has("{") {
+            return self.note_read(words);
+        }
         let Some(open) = parameter_list(words) else { return };
         let Some((name, name_word)) = name_before(&words[..open]) else { return };
         let name = self.names.qualify(&name);
+        self.note_read(&words[..open]);
         let list = words.inside(open);
         let void = list.first().filter(|first| first.text == "void" && list.len() == 1);
         let is_empty = list.is_empty() || void.is_some();
         if words[open].is_written && void.is_none_or(|void| void.is_written) {
             self.found.parameter_lists.push(ParameterList {
                 kernel: name.clone(),
+                name_offset: name_word.is_written.then_some(name_word.offset),
                 offset: words[open].offset + 1,
                 is_empty,
                 void: void.map(|void| void.offset..void.offset + void.text.len()),
@@ -52,6 +58,19 @@ impl Scanner<'_> {
             is_overloaded: false,
         };
         self.add_kernel(kernel, &name_word, !declaration.has_semicolon);
+    }
+
+    fn note_read(&mut self, words: &[Word<'_>]) {
+        let markers = words.iter().filter(|word| word.marks_kernel);
+        self.read_markers.extend(markers.map(|word| word.offset));
+    }
+
+    /// Ends a scan by listing the kernels that it has passed over.
+    pub(super) fn note_unread_kernels(&mut self) {
+        let markers = self.source.words.iter().filter(|word| word.marks_kernel);
+        let unread = markers.filter(|word| !self.read_markers.contains(&word.offset));
+        self.found.unread_kernels = unread.map(|word| self.source.locate(word)).collect();
+        self.found.unread_kernels.dedup();
     }
 
     fn parameters(&self, list: &[Word<'_>], template: &[TemplateParameter]) -> Vec<Parameter> {

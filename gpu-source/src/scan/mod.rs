@@ -1,7 +1,7 @@
 //! Finds the kernels, symbols and types of a source without compiling it.
 //!
 //! A scan takes any text, never panics, and takes time in proportion to the text. It reports only
-//! what the source itself settles; what a macro with arguments makes is not seen.
+//! what the source itself settles; of what a macro with arguments makes, only the place is seen.
 
 mod declaration;
 mod kernels;
@@ -13,7 +13,7 @@ mod type_parser;
 mod types;
 mod words;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use declaration::{Declaration, Header, starts_with_call};
 use kernels::KernelEntry;
@@ -35,10 +35,12 @@ pub fn scan(text: &str) -> Scan {
         names: Names::default(),
         found: Scan::default(),
         kernel_entries: HashMap::new(),
+        read_markers: HashSet::new(),
         struct_indices: HashMap::new(),
         symbol_indices: HashMap::new(),
     };
     scanner.namespace(&source.words);
+    scanner.note_unread_kernels();
     scanner.found
 }
 
@@ -47,6 +49,8 @@ struct Scanner<'s> {
     names: Names,
     found: Scan,
     kernel_entries: HashMap<String, KernelEntry>,
+    /// The offset of each word that marks a kernel whose declaration has been read.
+    read_markers: HashSet<usize>,
     struct_indices: HashMap<String, usize>,
     symbol_indices: HashMap<String, usize>,
 }

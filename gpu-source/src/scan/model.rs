@@ -14,6 +14,9 @@ pub struct Scan {
     pub kernels: Vec<Kernel>,
     /// The parameter list of every `__global__` declaration, of whatever form.
     pub parameter_lists: Vec<ParameterList>,
+    /// Where a kernel may be declared that is in neither list: the use of a macro that holds
+    /// `__global__`, or a declaration that was not understood.
+    pub unread_kernels: Vec<Location>,
     /// The variables in device memory, one for each name.
     pub symbols: Vec<Symbol>,
     /// The structs, classes and unions that are defined, one for each name.
@@ -96,6 +99,8 @@ pub enum TemplateKind {
 pub struct ParameterList {
     /// The kernel's qualified name, with no template arguments.
     pub kernel: String,
+    /// The byte offset of the last word of that name, unless a macro gives it.
+    pub name_offset: Option<usize>,
     /// The byte offset just after the `(`.
     pub offset: usize,
     /// Whether there are no parameters: `()` or `(void)`.

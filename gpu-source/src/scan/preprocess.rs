@@ -1,12 +1,15 @@
 //! Turns a text into the words that the parser reads: no directives, no text that is certainly
 //! skipped, plain macros expanded, and brackets paired.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::Location;
 use super::words::Word;
 use crate::conditions::{Branch, Conditions};
 use crate::lex::{Lexer, Token, TokenKind, UNNAMED};
+
+const GLOBAL: &str = "__global__";
 
 /// How deep macros are followed through each other.
 const MAX_EXPANSION_DEPTH: usize = 16;
@@ -31,6 +34,7 @@ impl<'a> Preprocessed<'a> {
             open: Vec::new(),
             braces: 0,
             nesting_at_if: Vec::new(),
+            kernel_markers: HashSet::from([GLOBAL]),
             expanding: Vec::new(),
             expansion_budget: text.len().saturating_mul(EXPANSION_RATIO),
         };
@@ -63,6 +67,8 @@ struct Reader<'a> {
     braces: usize,
     /// For each open `#if`, the number of open brackets and of open braces before it.
     nesting_at_if: Vec<(usize, usize)>,
+    /// `__global__`, and the macros that hold it in any branch.
+    kernel_markers: HashSet<&'a str>,
     /// The macros being expanded, which do not expand within themselves.
     expanding: Vec<&'a str>,
     expansion_budget: usize,
@@ -82,7 +88,17 @@ impl<'a> Reader<'a> {
                 }
             }
             Some("endif") => drop(self.nesting_at_if.pop()),
+            Some("define") if branch_before.is_some() => self.note_kernel_marker(directive),
             _ => {}
+        }
+    }
+
+    fn note_kernel_marker(&mut self, definition: &Token<'a>) {
+        let words: Vec<&str> = definition.directive_words().map(|word| word.text).collect();
+        let [_, name, body @ ..] = &words[..] else { return };
+        let holds_marker = body.iter().any(|word| self.kernel_markers.contains(word));
+        if holds_marker && !body.windows(3).any(starts_instance) {
+            self.kernel_markers.insert(name);
         }
     }
 
@@ -108,6 +124,8 @@ impl<'a> Reader<'a> {
     /// an extent that is a macro never passes for a literal.
     fn expand(&mut self, mut word: Word<'a>) {
         word.is_macro = word.is_name() && self.conditions.may_be_macro(word.text);
+        word.marks_kernel =
+            word.text == GLOBAL || (word.is_macro && self.kernel_markers.contains(word.text));
         let Some(body) = self.replacement(&word) else { return self.push(word) };
         self.expanding.push(word.text);
         for token in Lexer::fragment(body) {
@@ -159,6 +177,11 @@ impl<'a> Reader<'a> {
         self.words[start].width = index + 1 - start;
         true
     }
+}
+
+/// Whether three words start an instantiation or a specialisation, which makes no new kernel.
+fn starts_instance(words: &[&str]) -> bool {
+    matches!(words, ["template", next, last] if *next != "<" || *last == ">")
 }
 
 fn closing(opening: &str) -> &'static str {

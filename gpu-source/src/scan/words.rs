@@ -42,12 +42,24 @@ pub(super) struct Word<'a> {
     pub is_written: bool,
     /// Whether it may be a macro that was not expanded.
     pub is_macro: bool,
+    /// Whether it is `__global__`, or a macro that may declare a kernel.
+    pub marks_kernel: bool,
 }
 
 impl<'a> Word<'a> {
     pub fn new(token: Token<'a>, branch: Branch) -> Self {
         let Token { kind, text, offset, line } = token;
-        Self { kind, text, offset, line, branch, width: 1, is_written: true, is_macro: false }
+        Self {
+            kind,
+            text,
+            offset,
+            line,
+            branch,
+            width: 1,
+            is_written: true,
+            is_macro: false,
+            marks_kernel: false,
+        }
     }
 
     pub fn is_name(&self) -> bool {

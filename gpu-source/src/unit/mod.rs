@@ -124,7 +124,7 @@ impl Unit<'_> {
             edits.extend(instrument::instrument(self.source, self.scan));
         }
         if self.detail != Detail::None {
-            edits.extend(rename::rename(self.source, self.scan));
+            edits.extend(rename::rename(self.scan));
         }
         if self.detail != Detail::None && !self.symbols.is_empty() {
             edits.extend(instrument::expose_symbols(self.source, self.scan));

@@ -22,15 +22,9 @@ fn clashes(name: &str) -> bool {
 }
 
 /// Puts a prefix on each declaration of a kernel whose name is taken.
-pub(super) fn rename(text: &str, scan: &Scan) -> Edits {
+pub(super) fn rename(scan: &Scan) -> Edits {
     let lists = scan.parameter_lists.iter().filter(|list| clashes(&list.kernel));
-    let starts = lists.filter_map(|list| {
-        let heading = text[..list.offset].strip_suffix('(')?.trim_end();
-        let name_end =
-            if heading.ends_with('>') { arguments_start(heading)? } else { heading.len() };
-        Some(heading[..name_end].trim_end().strip_suffix(&list.kernel)?.len())
-    });
-    starts.map(|start| (start, (0, PREFIX.to_owned()))).collect()
+    lists.filter_map(|list| Some((list.name_offset?, (0, PREFIX.to_owned())))).collect()
 }
 
 /// What `name`, which may have template arguments, is called after [`rename`].
@@ -38,15 +32,6 @@ pub(super) fn renamed(name: &str, scan: &Scan) -> String {
     let path = name.split('<').next().unwrap_or(name);
     let is_renamed = clashes(path) && scan.parameter_lists.iter().any(|list| list.kernel == path);
     format!("{}{name}", if is_renamed { PREFIX } else { "" })
-}
-
-/// The offset of the `<` that matches the `>` at the end of `heading`.
-fn arguments_start(heading: &str) -> Option<usize> {
-    let mut depth = 0;
-    heading.bytes().rposition(|byte| {
-        depth += i32::from(byte == b'>') - i32::from(byte == b'<');
-        depth == 0
-    })
 }
 
 #[cfg(test)]
@@ -58,11 +43,11 @@ mod tests {
     #[test]
     fn only_declarations_of_taken_names_change() {
         let expected = "template <class T> __global__ void anygpu_max (T* x) { *x = max(*x, 0); }\n\
-                        template __global__ void anygpu_max<P<int>>(P<int>*);\n\
+                        template __global__ void anygpu_max<P<int>> /* max */ (P<int>*);\n\
                         __global__ void maxima() {} namespace own { __global__ void exp() {} }";
         let text = expected.replace(PREFIX, "");
         let scan = scan(&text);
-        assert_eq!(apply(&text, rename(&text, &scan)), expected);
+        assert_eq!(apply(&text, rename(&scan)), expected);
         let names = ["max<int>", "maxima", "own::exp", "min"].map(|name| renamed(name, &scan));
         assert_eq!(names, ["anygpu_max<int>", "maxima", "own::exp", "min"]);
     }

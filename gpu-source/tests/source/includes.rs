@@ -68,6 +68,15 @@ fn a_cycle_is_refused_where_it_closes() {
 }
 
 #[test]
+fn a_file_cannot_hide_a_part_of_the_one_that_includes_it() {
+    let main = "#include \"a.h\"\n__global__ void k() {} /* */ auto text = R\"()\";";
+    for header in ["int a;\n/* open\n", "int a;\nauto b = R\"(open\n"] {
+        let error = read(&[("main.cu", main), ("a.h", header)]).unwrap_err();
+        assert_eq!(error.to_string(), "a.h:2: this comment or raw string is never closed");
+    }
+}
+
+#[test]
 fn too_much_source_is_refused() {
     let huge = " ".repeat(Source::MAX_BYTES);
     let error = read(&[("a.cu", "\n#include \"b.h\""), ("b.h", &huge)]).unwrap_err();

@@ -125,3 +125,34 @@ fn conditions_are_decided_only_where_the_source_settles_them() {
         assert_eq!(decided, expected, "{condition}");
     }
 }
+
+#[test]
+fn a_kernel_that_cannot_be_read_has_a_place() {
+    let text = "#define MAKE(name) __global__ void name() {}
+        #define BOTH(a, b) MAKE(a) MAKE(b)
+        #define INSTANCE(T) template __global__ void fill<T>(T*);
+        #ifdef __CUDACC__
+        #define KERNEL __global__
+        #endif
+        BOTH(a, b)
+        INSTANCE(int)
+        KERNEL void c() {}
+        __global__ void NAME(d)() {}
+        #if BOUNDED
+        __global__ __launch_bounds__(64)
+        #else
+        __global__
+        #endif
+        void understood() {}";
+    let lines: Vec<u32> = scan(text).unread_kernels.iter().map(|place| place.line).collect();
+    assert_eq!(lines, [7, 9, 10]);
+    assert_eq!(signatures(text), ["understood()"]);
+    assert_eq!(scan(ORDINARY).unread_kernels, []);
+}
+
+#[test]
+fn blanks_after_a_backslash_still_join_the_lines() {
+    let source = Source::new("#define MAKE(name) \\ \t\r\n __global__ void name() {} \n");
+    assert!(source.text().ends_with("#define MAKE(name) \\\n __global__ void name() {} \n"));
+    assert_eq!(scan(source.text()).kernels, []);
+}
