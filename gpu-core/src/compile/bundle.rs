@@ -10,7 +10,7 @@ const MAGIC: &[u8; 8] = b"ANYGPU-B";
 /// Compiled units, each marked with what it was made from.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Bundle {
-    entries: Vec<(Label, Image)>,
+    pub(super) entries: Vec<(Label, Image)>,
 }
 
 /// What an image was made from and for.

@@ -55,10 +55,28 @@ impl CacheEntry {
     }
 }
 
-struct Stored {
-    key: Digest,
-    target: String,
-    image: Image,
+/// What the file of an entry holds.
+pub(super) struct Stored {
+    pub key: Digest,
+    pub target: String,
+    pub image: Image,
+}
+
+impl Stored {
+    pub fn encode(key: &Digest, target: &str, image: &Image) -> Vec<u8> {
+        let mut out = Writer::file(MAGIC);
+        out.raw(key);
+        out.bytes(target);
+        out.image(image);
+        out.seal()
+    }
+
+    pub fn decode(bytes: &[u8]) -> Option<Self> {
+        let stored = Reader::file(MAGIC, bytes, |from| {
+            Some(Self { key: from.array()?, target: from.text()?, image: from.image()? })
+        });
+        stored.ok()
+    }
 }
 
 impl Cache {
@@ -171,11 +189,7 @@ impl Cache {
     }
 
     fn store(&self, key: &Digest, target: &str, image: &Image) -> io::Result<()> {
-        let mut out = Writer::file(MAGIC);
-        out.raw(key);
-        out.bytes(target);
-        out.image(image);
-        let bytes = out.seal();
+        let bytes = Stored::encode(key, target, image);
         if bytes.len() as u64 > self.limit {
             return Ok(());
         }
@@ -247,10 +261,7 @@ fn read_entry(path: &Path, most_bytes: u64) -> Option<(File, Stored)> {
     }
     let mut bytes = Vec::new();
     file.read_to_end(&mut bytes).ok()?;
-    let stored = Reader::file(MAGIC, &bytes, |from| {
-        Some(Stored { key: from.array()?, target: from.text()?, image: from.image()? })
-    });
-    Some((file, stored.ok()?))
+    Some((file, Stored::decode(&bytes)?))
 }
 
 /// Options that follow no link, wait for no pipe, and create for this user alone.

@@ -6,6 +6,8 @@ mod bundle;
 mod bytes;
 mod cache;
 mod codec;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod image;
 mod ladder;
 mod names;

@@ -67,6 +67,18 @@ impl Placement {
         Self::for_launcher(rank, device_count, &options).map_err(|message| site.invalid(message))
     }
 
+    /// As [`from_env`](Self::from_env), with the variables that a fuzzer made up.
+    #[cfg(fuzzing)]
+    #[doc(hidden)]
+    pub fn from_variables(
+        lookup: &dyn Fn(&str) -> Option<std::ffi::OsString>,
+        device_count: usize,
+    ) -> Result<Self, String> {
+        let rank = Rank::from_variables(lookup).map_err(|error| error.message().to_owned())?;
+        let options = PlacementOptions::read(lookup).map_err(|status| status.to_string())?;
+        Self::for_launcher(rank, device_count, &options)
+    }
+
     fn for_launcher(
         rank: Option<Rank>,
         device_count: usize,
