@@ -48,6 +48,10 @@ pub(crate) enum Value {
 /// The widest access of any device.
 pub(crate) const WIDEST_ACCESS: usize = 16;
 
+/// The C++ twins of Rust types that need a header, which a line of the user's code cannot include.
+const TOOLKIT_TYPES: [(&str, &str); 2] =
+    [("__half", "cuda_fp16.h"), ("__nv_bfloat16", "cuda_bf16.h")];
+
 impl Value {
     pub fn of<T: CppType>() -> Self {
         Self::Type(T::CPP_NAME)
@@ -88,6 +92,13 @@ impl Recipe<'_> {
         Source::named(self.file.name, 1, text)
     }
 
+    /// Whether the user's text or a setting has `cpp` in it.
+    fn mentions(&self, cpp: &str) -> bool {
+        let in_type =
+            |(_, value): &Setting| matches!(value, Value::Type(name) if name.contains(cpp));
+        self.user.definitions.contains(cpp) || self.settings.iter().any(in_type)
+    }
+
     /// Appends `file`, with each header in place of its first `#include`.
     fn append(&self, file: &File, included: &mut Vec<&'static str>, text: &mut String) {
         let resume = |line: usize| format!("#line {line} \"anygpu/algo/{}\"\n", file.name);
@@ -116,6 +127,11 @@ impl Recipe<'_> {
             return self.append(header, included, text);
         }
         self.include("items.h", included, text);
+        for (cpp, header) in TOOLKIT_TYPES {
+            if self.mentions(cpp) {
+                *text += &format!("#include <{header}>\n");
+            }
+        }
         *text += &self.user.definitions;
         *text += &format!("#line 1 \"anygpu/algo/{SETTINGS}\"\n");
         for (name, value) in self.settings {

@@ -2,6 +2,7 @@
 
 use anygpu::Result;
 use anygpu::algo::{self, Code, Functor};
+use anygpu::float16::{bf16, f16};
 use anygpu::prelude::*;
 
 use crate::rig::Rig;
@@ -33,6 +34,17 @@ pub fn loops_over_ranges<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
     }
     let expected = (0..1050).map(|at| at % 70 + at / 70 % 3 * 100 + at / 210 * 1000);
     out.assert_holds(&expected.collect::<Vec<_>>(), "3-D");
+    Ok(())
+}
+
+pub fn loops_over_halves<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
+    let stream = &rig.stream;
+    let x = stream.upload(&[1.5, -2.0].map(f16::from_f32))?;
+    let mut y = stream.zeros::<bf16>(2)?;
+    let twice = Code::new("__float2bfloat16(2 * __half2float(x[i]))").reads("x", &x);
+    // SAFETY: the expression reads its own item.
+    unsafe { algo::map(stream, &mut y, 2, &twice)? };
+    assert_eq!(stream.download(&y)?, [3.0, -4.0].map(bf16::from_f32));
     Ok(())
 }
 
