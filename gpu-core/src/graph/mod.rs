@@ -93,10 +93,10 @@ impl<B: GpuBackend> Graph<B> {
     /// replay on each stream builds the driver's graph.
     ///
     /// # Safety
-    /// Each recorded launch would be sound now. A replay writes with no borrow, so the host holds no
-    /// slice of pinned or managed memory that it writes, nor a mutable one of memory that it reads.
-    /// The graph keeps its own buffers alive, but not [`Borrowed`](crate::Borrowed) memory: each
-    /// `Borrowed` that it captured has not dropped yet.
+    /// Each recorded launch would be sound now. A replay holds no borrow, so nothing else may: what
+    /// it writes is not borrowed as a host slice, by a call on another thread, or by another
+    /// library, and what it reads is not so borrowed mutably. The graph keeps its buffers alive, but
+    /// each [`Borrowed`](crate::Borrowed) that it captured must not have dropped.
     ///
     /// # Errors
     /// `InvalidArgument` for a stream of another device, or in a capture.

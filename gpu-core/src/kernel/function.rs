@@ -191,9 +191,10 @@ impl<B: GpuBackend> Kernel<B> {
     ///
     /// # Safety
     /// The kernel is C++, and nothing checks it. With these arguments it must stay within the
-    /// memory that they and `launch` declare, write only what is passed or declared as writable and
-    /// is not borrowed by the host, read nothing uninitialised, and be free of races. Memory behind
-    /// an undeclared pointer is the caller's to order and to keep alive.
+    /// memory that they and `launch` declare, write only what is passed or declared as writable,
+    /// read nothing uninitialised, and be free of races. What it writes with no exclusive borrow is
+    /// not borrowed as a host slice, by a call on another thread, or by another library. Memory
+    /// behind an undeclared pointer is the caller's to order and to keep alive.
     ///
     /// # Errors
     /// `InvalidArgument` for a wrong argument, memory of another device, or a launch past a limit.
