@@ -22,7 +22,7 @@ use gpu_core::{Error, ErrorKind, Result, Source};
 /// [`InvalidArgument`](ErrorKind::InvalidArgument) for an unknown target.
 #[track_caller]
 pub fn check(source: impl Into<Source>, target: &str) -> Result<Checked> {
-    match run(source.into(), target, CompileOptions::new(), &[]) {
+    match run(source.into(), target, &CompileOptions::new(), &[]) {
         Ok(checked) => Ok(checked),
         Err(status) => Err(Error::from_status(status, "check")),
     }
@@ -38,7 +38,7 @@ pub fn check(source: impl Into<Source>, target: &str) -> Result<Checked> {
 pub fn check_with(
     source: impl Into<Source>,
     target: &str,
-    options: CompileOptions,
+    options: &CompileOptions,
     kernels: &[&str],
 ) -> Result<Checked> {
     match run(source.into(), target, options, kernels) {
@@ -48,7 +48,7 @@ pub fn check_with(
 }
 
 /// A source that compiled for one target.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Checked {
     kernels: Vec<CheckedKernel>,
     unchecked_templates: Vec<String>,
@@ -93,12 +93,17 @@ impl Checked {
 fn run(
     source: Source,
     target: &str,
-    options: CompileOptions,
+    options: &CompileOptions,
     kernels: &[&str],
 ) -> Outcome<Checked> {
     let compiler = compiler_for(target)?;
-    let program = Program::new(source, options, None)?;
-    let mut checked = Checked::default();
+    let program = Program::new(source, options.clone(), None)?;
+    let mut checked = Checked {
+        kernels: Vec::new(),
+        unchecked_templates: Vec::new(),
+        warnings: String::new(),
+        bundle: Bundle::default(),
+    };
     for kernel in [None].into_iter().chain(kernels.iter().copied().map(Some)) {
         let image = program.build_into(&mut checked.bundle, &*compiler, target, kernel)?;
         for found in image.kernels {

@@ -4,8 +4,15 @@
 //! [`open`] gives a [`Device`], whose [`Stream`] allocates [`Buffer`]s and queues work. [`kernels!`]
 //! turns CUDA C++ into typed launchers. Library code is generic over [`GpuBackend`].
 //!
-//! The features `cuda`, `hip`, `host` and `algo` are on by default, and `mpi` is not. The
-//! repository's `docs` folder has the guide and the manual.
+//! | Feature | Default | Adds |
+//! |---|---|---|
+//! | `cuda`, `hip`, `host` | On | The back ends `Cuda`, `Hip` and `Host`, among which [`Auto`] chooses |
+//! | `algo` | On | `algo`: reduce, scan, select, sort and parallel loops |
+//! | `cudarc` | Off | `interop`: devices, streams and buffers to and from cudarc 0.19 |
+//! | `half` | Off | `float16`: the `half` crate's floats as items and arguments |
+//! | `mpi` | Off | `mpi`: buffers and halos between ranks |
+//!
+//! The repository's `docs` folder has the guide and the manual.
 
 mod auto;
 mod check;
@@ -16,7 +23,25 @@ pub use check::{Checked, CheckedKernel, check, check_with};
 #[cfg(feature = "algo")]
 #[doc(inline)]
 pub use gpu_algo as algo;
-pub use gpu_core::*;
+#[doc(hidden)]
+pub use gpu_core::__private;
+#[cfg(feature = "half")]
+pub use gpu_core::float16;
+pub use gpu_core::{
+    Access, Alias, Arg, Borrowed, Buffer, BufferInfo, CachePreference, CompileOptions,
+    ConstPointer, ConstSpan, CppType, Device, DeviceCopy, DeviceInfo, DevicePtr, Dimensions,
+    Distribution, During, Error, ErrorKind, Event, Fault, Faults, Faulty, Finished, GpuBackend,
+    Graph, Items, Kernel, KernelArg, KernelArgs, KernelAttributes, Launch, LaunchShape, Layout,
+    Managed, MemcpyKind, MemoryInfo, MemoryReport, MemoryType, Module, MutPointer, MutSpan, Pinned,
+    Pitch, Place, Placement, PlacementOptions, Pod, PoolStatistics, Priority, Profile, ProfileRow,
+    Ptr, RangeGuard, Rank, Real, Recorder, Result, Slice, Source, SourceError, Stream, StreamPool,
+    Suspect, Symbol, SymbolValue, TemplateArg, TemplateValue, Tracked, VendorStatus, View, ViewMut,
+    Zeroable, backend, device_bind, device_check, device_free, device_get_count, device_id,
+    device_info, device_init, device_last_error, device_malloc, device_malloc_host,
+    device_malloc_managed, device_mem_prefetch_async, device_memcpy, device_memcpy_async,
+    device_memory_info, device_memory_type, device_memset, device_memset_async, device_reset,
+    device_synchronize, forward_calls, kernels, vector,
+};
 #[cfg(feature = "cuda")]
 pub use gpu_cuda::Cuda;
 #[cfg(feature = "cudarc")]
@@ -69,6 +94,9 @@ mod manual {
     mod debugging {}
     #[doc = include_str!("../docs/backends.md")]
     mod backends {}
+    #[cfg(all(feature = "cudarc", feature = "half"))]
+    #[doc = include_str!("../docs/interop.md")]
+    mod interop {}
     #[doc = include_str!("../docs/kernels.md")]
     mod kernels {}
     #[doc = include_str!("../docs/porting.md")]

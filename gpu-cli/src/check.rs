@@ -121,7 +121,7 @@ fn compile(arguments: &Arguments) -> Result<Vec<Answer<'_>>, Box<dyn std::error:
     }
     let kernels: Vec<_> = arguments.kernel.iter().map(String::as_str).collect();
     let check =
-        |target| (target, anygpu::check_with(&source, target, arguments.options(), &kernels));
+        |target| (target, anygpu::check_with(&source, target, &arguments.options(), &kernels));
     let answers: Vec<_> = arguments.targets()?.into_iter().map(check).collect();
     if let Some(path) = arguments.emit.as_ref().filter(|_| all_compiled(&answers)) {
         let bundle = Checked::bundle(answers.iter().flat_map(|(_, answer)| answer));

@@ -1,6 +1,7 @@
 //! The back-end trait of anygpu, and all the policy written once above it.
 //!
-//! Programs and libraries depend on `anygpu`, which re-exports this crate.
+//! Programs and libraries depend on `anygpu`, which re-exports what they may rely on. The
+//! modules that are hidden from these pages serve its other crates, and may change.
 
 #[doc(hidden)]
 #[path = "macro_support.rs"]
@@ -38,7 +39,7 @@ pub use backend::{
 };
 pub use bytemuck::{Pod, Zeroable};
 #[cfg(feature = "half")]
-pub use data::half;
+pub use data::float16;
 pub use data::{CppType, DeviceCopy, Ptr, Real, TemplateArg, TemplateValue, vector};
 pub use device::Device;
 pub use error::{During, Error, ErrorKind, Fault, Result, Suspect};

@@ -11,11 +11,13 @@ pub struct Layout {
     /// Bytes.
     pub align: usize,
     /// What the bytes mean.
+    #[doc(hidden)]
     pub shape: Shape,
 }
 
 impl Layout {
     /// Describes a type.
+    #[doc(hidden)]
     pub fn new(name: impl Into<String>, size: usize, align: usize, shape: Shape) -> Self {
         Self { name: name.into(), size, align, shape }
     }

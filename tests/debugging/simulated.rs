@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anygpu::Host;
 use anygpu::backend::*;
-use anygpu::compile::Hidden;
+use gpu_core::compile::Hidden;
 
 /// With `ABORTS`, a fault aborts the process, as AMD's runtime may.
 pub struct Simulated<const ABORTS: bool>(Host);

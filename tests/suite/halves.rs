@@ -1,6 +1,6 @@
 //! The `half` crate's floats, through typed and run-time launches.
 
-use anygpu::half::{bf16, f16};
+use anygpu::float16::{bf16, f16};
 use anygpu::prelude::*;
 use anygpu::vector::{Bfloat162, Half2};
 

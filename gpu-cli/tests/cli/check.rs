@@ -83,6 +83,6 @@ fn the_library_call_blames_its_caller() {
     assert_eq!(error.kind(), ErrorKind::InvalidArgument);
     assert_eq!((error.location().file(), error.location().line()), (file!(), line));
     let options = CompileOptions::new().define("two words", 1);
-    let (error, line) = (anygpu::check_with("", "host", options, &[]).unwrap_err(), line!());
+    let (error, line) = (anygpu::check_with("", "host", &options, &[]).unwrap_err(), line!());
     assert_eq!((error.location().file(), error.location().line()), (file!(), line));
 }

@@ -28,8 +28,14 @@ pub(crate) fn investigate(
     noticed: Option<Site>,
 ) -> (Status, Fault) {
     let detail = status.detail().cloned().unwrap_or_default();
-    let mut fault =
-        Fault { source: detail.source, thread: detail.thread, noticed, ..Fault::default() };
+    let mut fault = Fault {
+        source: detail.source,
+        thread: detail.thread,
+        noticed,
+        suspects: Vec::new(),
+        certain: false,
+        buffer: None,
+    };
     let mut address = detail.allocation;
     let mut status = status;
     if let Some(check) = context.board.failed_check() {

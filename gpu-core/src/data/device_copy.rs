@@ -7,7 +7,24 @@ use crate::backend::DevicePtr;
 /// A value that a kernel takes by copy: an argument, or the contents of a symbol.
 ///
 /// It may hold padding, `bool`, enums and [`Ptr`](crate::Ptr). The items of a buffer must also be
-/// [`Pod`](crate::Pod), which allows none of those. Implement it with `#[derive(DeviceCopy)]`.
+/// [`Pod`](crate::Pod), which allows none of those. Implement it with `#[derive(DeviceCopy)]`. A
+/// wrapper of another crate's type gives the layout of plain data with the same bytes:
+///
+/// ```
+/// # use gpu_core::{DeviceCopy, Layout};
+/// # #[derive(Clone, Copy)] #[repr(C)] struct Complex64 { re: f64, im: f64 }
+/// #[derive(Clone, Copy)]
+/// #[repr(transparent)]
+/// struct Amplitude(Complex64);
+///
+/// // SAFETY: a `Complex64` is two `f64`.
+/// unsafe impl DeviceCopy for Amplitude {
+///     fn layout() -> Layout {
+///         <[f64; 2]>::layout()
+///     }
+/// }
+/// assert_eq!(Amplitude::layout().size, size_of::<Amplitude>());
+/// ```
 ///
 /// # Safety
 /// The type holds no references and owns nothing, and [`layout`](Self::layout) gives its true size,

@@ -2,7 +2,7 @@
 
 mod device_copy;
 #[cfg(feature = "half")]
-pub mod half;
+pub mod float16;
 mod names;
 mod ptr;
 mod template;

@@ -55,7 +55,8 @@ names! {
 /// assert_eq!(midpoint(1.0f32, 2.0), 1.5);
 /// ```
 pub trait Real:
-    CppType
+    sealed::Sealed
+    + CppType
     + Pod
     + Debug
     + Display
@@ -77,6 +78,13 @@ pub trait Real:
 
     /// The same value as an `f64`.
     fn to_f64(self) -> f64;
+}
+
+mod sealed {
+    pub trait Sealed {}
+
+    impl Sealed for f32 {}
+    impl Sealed for f64 {}
 }
 
 impl Real for f32 {

@@ -36,6 +36,7 @@ impl TemplateArg {
     }
 
     /// The value with this discriminant of the C++ twin of the enum `E`.
+    #[doc(hidden)]
     #[inline]
     pub const fn enumerator<E: CppType>(discriminant: i128) -> Self {
         Self(Kind::Enum(E::CPP_NAME, Integer(discriminant)))

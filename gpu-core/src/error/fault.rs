@@ -10,7 +10,7 @@ use crate::memory::BufferInfo;
 const LISTED: usize = 8;
 
 /// What is known about a fault that killed the device.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Fault {
     pub(crate) suspects: Vec<Suspect>,
     pub(crate) certain: bool,

@@ -155,9 +155,9 @@ pub(super) fn because<T>(reason: String) -> Typed<T> {
 /// The path of a 16-bit float's twin, or of a pair's.
 fn half_twin(name: &str) -> Option<TokenStream> {
     Some(match name.trim_start_matches('_') {
-        "half" => quote!(half::f16),
+        "half" => quote!(float16::f16),
         "half2" => quote!(vector::Half2),
-        "nv_bfloat16" | "hip_bfloat16" => quote!(half::bf16),
+        "nv_bfloat16" | "hip_bfloat16" => quote!(float16::bf16),
         "nv_bfloat162" | "hip_bfloat162" => quote!(vector::Bfloat162),
         _ => return None,
     })
