@@ -112,10 +112,16 @@ pub(crate) unsafe fn reset(home: &StreamCore, driver: Driver<'_>) -> Result<()> 
     home.locals.clear();
     device_locals(home).clear();
     // A dead device refuses `device_free`, so its raw allocations go with the reset.
-    if driver.context.is_dead() {
-        let raw = std::mem::take(&mut *lock(&driver.context.ledger.raw));
+    // If anything else is alive the reset is refused, and they stay.
+    let context = driver.context;
+    let only_raw_lives = || {
+        let buffers = context.live_buffers().len();
+        context.live_handles() == 0 && buffers == lock(&context.ledger.raw).len()
+    };
+    if context.is_dead() && only_raw_lives() {
+        let raw = std::mem::take(&mut *lock(&context.ledger.raw));
         for (ptr, index) in raw {
-            driver.context.delist(&home.lane.queue, index);
+            context.delist(&home.lane.queue, index);
             driver.destroy(crate::context::Remains::Memory(ptr));
         }
     }

@@ -141,5 +141,17 @@ pub fn a_reset_is_refused_while_anything_lives<B: GpuBackend>(rig: &Rig<B>) -> R
     error_of(unsafe { device_reset(&device) }).is(ErrorKind::Unsupported);
     assert_eq!((faults.calls_of(Call::Reset), faults.outstanding()), (1, 0));
     assert_eq!(stream.download(&stream.upload(&[4u8])?)?, [4]);
+
+    // A dead device's raw allocations go with a reset, but not with one that is refused.
+    let (raw, event) = (device_malloc(&device, 1)?, stream.record()?);
+    faults.fail_nth(1, backend::Status::from(ErrorKind::KernelFault).fatal());
+    error_of(device.synchronize()).is(ErrorKind::KernelFault);
+    // SAFETY: as above.
+    error_of(unsafe { device_reset(&device) }).says("1 allocations and 1 streams");
+    assert_eq!(device.memory_report().buffers[0].device_ptr(), raw);
+    drop(event);
+    // SAFETY: as above.
+    error_of(unsafe { device_reset(&device) }).is(ErrorKind::Unsupported);
+    assert_eq!(faults.outstanding(), 0);
     Ok(())
 }
