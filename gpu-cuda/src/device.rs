@@ -110,7 +110,7 @@ unsafe impl Vendor for Nvidia {
         Ok((!current.is_null()).then_some(current))
     }
 
-    fn leave(&self, displaced: CUcontext) {
+    unsafe fn leave(&self, displaced: CUcontext) {
         // SAFETY: the driver gave this handle a moment ago. If its owner has destroyed it since,
         // the call fails and there is nothing to put back.
         unsafe { self.driver.own.cuCtxSetCurrent(displaced) };

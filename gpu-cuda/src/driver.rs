@@ -21,7 +21,8 @@ const OLDEST_MAJOR: c_int = 12;
 static DRIVER: LazyLock<Outcome<Driver>> = LazyLock::new(Driver::load);
 static RUNNING: LazyLock<Outcome<Running>> = LazyLock::new(Running::start);
 pub static PROFILER: LazyLock<Outcome<Profiler>> =
-    LazyLock::new(|| Profiler::load(&search::nvtx(), &sys::PROFILER));
+    // SAFETY: it is NVIDIA's library, and these are its names for the calls.
+    LazyLock::new(|| unsafe { Profiler::load(&search::nvtx(), &sys::PROFILER) });
 
 /// The loaded library, which may not have been started.
 #[derive(Debug)]
@@ -40,7 +41,8 @@ impl Driver {
     }
 
     fn load() -> Outcome<Self> {
-        let library = search::driver().open()?;
+        // SAFETY: it is NVIDIA's library, and tests compare the tables with its headers.
+        let library = unsafe { search::driver().open()? };
         let mut version = 0;
         // SAFETY: the call writes one number, and needs no started driver.
         let code = unsafe { VersionCalls::load(&library)?.cuDriverGetVersion(&mut version) };

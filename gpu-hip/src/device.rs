@@ -101,7 +101,7 @@ unsafe impl Vendor for Amd {
         Ok(Some(current))
     }
 
-    fn leave(&self, displaced: c_int) {
+    unsafe fn leave(&self, displaced: c_int) {
         // SAFETY: the call takes any number. The thread had this one, so it cannot be refused.
         unsafe { self.runtime.own.hipSetDevice(displaced) };
     }
@@ -117,7 +117,8 @@ unsafe impl Vendor for Amd {
         // SAFETY: the caller's promise.
         let outcome = Self::check(unsafe { self.runtime.own.hipDeviceReset() });
         if let Some(displaced) = displaced {
-            self.leave(displaced);
+            // SAFETY: `enter` gave it, above.
+            unsafe { self.leave(displaced) };
         }
         outcome
     }

@@ -20,7 +20,8 @@ static RUNTIME: LazyLock<Outcome<Runtime>> = LazyLock::new(Runtime::load);
 pub static STARTED: LazyLock<Outcome<Started>> =
     LazyLock::new(|| Started::new::<Amd>(&Runtime::get()?.shared));
 pub static PROFILER: LazyLock<Outcome<Profiler>> =
-    LazyLock::new(|| Profiler::load(&search::roctx(), &sys::PROFILER));
+    // SAFETY: it is AMD's library, and these are its names for the calls.
+    LazyLock::new(|| unsafe { Profiler::load(&search::roctx(), &sys::PROFILER) });
 
 /// The loaded library, which may show no device.
 #[derive(Debug)]
@@ -38,7 +39,8 @@ impl Runtime {
     }
 
     fn load() -> Outcome<Self> {
-        let library = search::runtime().open()?;
+        // SAFETY: it is AMD's library, and tests compare the tables with its headers.
+        let library = unsafe { search::runtime().open()? };
         let mut number = 0;
         // SAFETY: the call writes one number.
         let code = unsafe { VersionCalls::load(&library)?.hipRuntimeGetVersion(&mut number) };

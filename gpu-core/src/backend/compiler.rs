@@ -128,7 +128,7 @@ pub struct CompileOptions {
     /// Whether `gpu::Span` checks its bounds. `None` follows `ANYGPU_CHECK`, then the build's
     /// `debug_assertions`.
     pub bounds_checks: Option<bool>,
-    /// Flags passed as they are, each to the compiler of the back end named beside it.
+    /// Flags, each for the compiler of the back end named beside it.
     pub flags: Vec<(String, String)>,
 }
 
@@ -174,6 +174,9 @@ impl CompileOptions {
     }
 
     /// Adds one flag for the compiler of `backend` (`cuda`, `hip` or `host`). Others ignore it.
+    ///
+    /// Compiling is safe, so only flags that choose headers, macros, warnings or code generation are
+    /// taken. Any other, such as `-mllvm` or `-fplugin`, makes the compilation `InvalidArgument`.
     #[must_use]
     pub fn flag(mut self, backend: impl Into<String>, flag: impl Into<String>) -> Self {
         self.flags.push((backend.into(), flag.into()));

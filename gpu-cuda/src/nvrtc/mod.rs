@@ -48,7 +48,7 @@ impl Compiler for Nvrtc {
 
     fn compile(&self, request: &CompileRequest<'_>) -> Outcome<Compiled> {
         let nvrtc = LOADED.as_ref().map_err(Status::clone)?;
-        let mut compiled = nvrtc.calls.run(request, &nvrtc.options(request)?)?;
+        let mut compiled = nvrtc.calls.run(request, "cuda", nvrtc.options(request)?)?;
         usage::move_from_log(&mut compiled);
         Ok(compiled)
     }
@@ -82,17 +82,25 @@ struct Loaded {
 impl Loaded {
     fn load() -> Outcome<Self> {
         let path = PATH.as_ref().map_err(Status::clone)?;
-        let library = search::nvrtc().open_file(path)?;
+        // SAFETY: it is NVIDIA's library, and tests compare the tables with its headers.
+        let library = unsafe { search::nvrtc().open_file(path)? };
         let own = NvrtcCalls::load(&library)?;
         let (mut major, mut minor, mut count) = (0, 0, 0);
         // SAFETY: the calls write the numbers, and the last as many as the one before it said.
-        let mut architectures = unsafe {
-            own.nvrtcVersion(&mut major, &mut minor);
-            own.nvrtcGetNumSupportedArchs(&mut count);
+        let (codes, mut architectures) = unsafe {
+            let versioned = own.nvrtcVersion(&mut major, &mut minor);
+            let counted = own.nvrtcGetNumSupportedArchs(&mut count);
             let mut architectures = vec![0; usize::try_from(count).unwrap_or(0)];
-            own.nvrtcGetSupportedArchs(architectures.as_mut_ptr());
-            architectures
+            let listed = match counted {
+                0 => own.nvrtcGetSupportedArchs(architectures.as_mut_ptr()),
+                failure => failure,
+            };
+            ([versioned, listed], architectures)
         };
+        if let Some(code) = codes.into_iter().find(|code| *code != 0) {
+            let cause = format!("asked its version and its targets, it returned {code}");
+            return Err(library.unusable(cause));
+        }
         architectures.sort_unstable();
         let targets = architectures.iter().map(|number| format!("sm_{number}")).collect();
         if (major, minor) < OLDEST {
@@ -107,7 +115,8 @@ impl Loaded {
         let beside = [path.clone(), path.canonicalize().unwrap_or_default()];
         let mut builtins = beside.iter().map(|path| path.with_file_name(&name));
         if let Some(builtins) = builtins.find(|path| path.is_absolute() && path.is_file()) {
-            Library::open("NVRTC's builtins", &builtins, ErrorKind::Compile)?;
+            // SAFETY: it is the library that NVRTC itself loads.
+            unsafe { Library::open("NVRTC's builtins", &builtins, ErrorKind::Compile)? };
         }
         Ok(Self { library, calls, version: (major, minor), targets })
     }
@@ -130,7 +139,6 @@ impl Loaded {
         ];
         options.extend(switches.iter().filter(|switch| switch.1).map(|switch| switch.0.to_owned()));
         options.extend(chosen.max_registers.map(|most| format!("--maxrregcount={most}")));
-        options.extend(chosen.flags_for("cuda").map(str::to_owned));
         Ok(options)
     }
 }

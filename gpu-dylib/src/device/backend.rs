@@ -320,9 +320,11 @@ unsafe impl<V: Vendor> GpuBackend for VendorDevice<V> {
 
     unsafe fn module_unload(&self, module: ModuleHandle) -> Outcome<()> {
         // Taken out first: once the module is unloaded, another thread may be given its handle.
-        let _image = self.images().remove(&module);
+        let image = self.images().remove(&module);
         // SAFETY: the caller's promise.
-        self.release(|| unsafe { self.calls.module_unload(module) })
+        let unloaded = self.release(|| unsafe { self.calls.module_unload(module) });
+        // A module that is still loaded may point into its image.
+        unloaded.inspect_err(|_| std::mem::forget(image))
     }
 
     unsafe fn module_kernel(&self, module: ModuleHandle, name: &str) -> Outcome<KernelHandle> {

@@ -25,10 +25,14 @@ pub struct Profiler {
 impl Profiler {
     /// Finds and loads the library.
     ///
+    /// # Safety
+    /// As for [`Library::open`].
+    ///
     /// # Errors
     /// It is absent or broken.
-    pub fn load(search: &Search, names: &ProfilerNames) -> Outcome<Self> {
-        let library = search.open()?;
+    pub unsafe fn load(search: &Search, names: &ProfilerNames) -> Outcome<Self> {
+        // SAFETY: passed on to the caller.
+        let library = unsafe { search.open()? };
         Ok(Self { calls: ProfilerCalls::load(&library, names)?, library })
     }
 

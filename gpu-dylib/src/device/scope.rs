@@ -40,7 +40,8 @@ impl<V: Vendor> VendorDevice<V> {
         let displaced = self.vendor.enter()?;
         let outcome = body();
         if let Some(displaced) = displaced {
-            self.vendor.leave(displaced);
+            // SAFETY: `enter` gave it, above.
+            unsafe { self.vendor.leave(displaced) };
         }
         outcome
     }
@@ -96,6 +97,14 @@ impl<V: Vendor> VendorDevice<V> {
             }
             _ => status,
         })
+    }
+}
+
+impl<V> Drop for VendorDevice<V> {
+    /// A module that was never unloaded outlives this value, so its image must too.
+    fn drop(&mut self) {
+        let images = self.images.get_mut().unwrap_or_else(PoisonError::into_inner);
+        images.drain().for_each(std::mem::forget);
     }
 }
 

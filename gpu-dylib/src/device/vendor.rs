@@ -61,8 +61,8 @@ pub unsafe trait Vendor: Debug + Sized + Send + Sync + 'static {
     /// Makes the device current on this thread, and returns what it displaced, if anything.
     fn enter(&self) -> Outcome<Option<Self::Binding>>;
 
-    /// Puts back what [`enter`](Self::enter) displaced.
-    fn leave(&self, displaced: Self::Binding);
+    /// Puts back what [`enter`](Self::enter) displaced, on the same thread.
+    unsafe fn leave(&self, displaced: Self::Binding);
 
     /// Whether nothing has been created on the device yet, so that it cannot have faulted.
     fn is_untouched(&self) -> bool {

@@ -23,9 +23,14 @@ pub struct Library {
 impl Library {
     /// Loads a file. This and later failures of the library have the kind `broken`.
     ///
+    /// # Safety
+    /// The file's constructors are sound to run, and each table that is later loaded from it gives
+    /// its functions' true signatures. A vendor's library is trusted so, and so is one that the
+    /// environment names, as `LD_LIBRARY_PATH` is.
+    ///
     /// # Errors
     /// The path and its fault, if it is truncated or the loader refuses it.
-    pub fn open(title: &'static str, path: &Path, broken: ErrorKind) -> Outcome<Self> {
+    pub unsafe fn open(title: &'static str, path: &Path, broken: ErrorKind) -> Outcome<Self> {
         let unusable = |cause: &dyn Display| unusable(title, path, broken, cause);
         elf::check_file(path).map_err(|cause| unusable(&cause))?;
         Self::load(title, path, 0, broken)
@@ -48,8 +53,7 @@ impl Library {
         flags: c_int,
         broken: ErrorKind,
     ) -> Result<Self, libloading::Error> {
-        // SAFETY: loading runs the library's constructors. It is the vendor's, or one that the
-        // environment names, which is trusted as `LD_LIBRARY_PATH` is.
+        // SAFETY: each way here from outside the module has the contract of `open`.
         let handle = unsafe { unix::Library::open(Some(path), flags | unix::RTLD_NOW) }?;
         Ok(Self { handle: ManuallyDrop::new(handle), title, path: path.to_owned(), broken })
     }

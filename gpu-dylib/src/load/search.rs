@@ -112,18 +112,25 @@ impl Search {
 
     /// Opens a file that [`locate`](Self::locate) gave.
     ///
+    /// # Safety
+    /// As for [`Library::open`].
+    ///
     /// # Errors
     /// The path and its fault, if it cannot be loaded.
-    pub fn open_file(&self, path: &Path) -> Outcome<Library> {
-        Library::open(self.title, path, self.broken)
+    pub unsafe fn open_file(&self, path: &Path) -> Outcome<Library> {
+        // SAFETY: passed on to the caller.
+        unsafe { Library::open(self.title, path, self.broken) }
     }
 
     /// Opens the first file found. A copy that the process has already loaded comes before it,
     /// since two copies of a driver do not know each other's memory.
     ///
+    /// # Safety
+    /// As for [`Library::open`].
+    ///
     /// # Errors
     /// As for [`locate`](Self::locate) and [`open_file`](Self::open_file).
-    pub fn open(&self) -> Outcome<Library> {
+    pub unsafe fn open(&self) -> Outcome<Library> {
         let by_name = |flags| {
             let mut names = self.names.iter().filter(|_| !self.overridden);
             names.find_map(|name| Library::by_soname(self.title, name, flags, self.broken))
@@ -132,7 +139,8 @@ impl Search {
             return Ok(library);
         }
         match self.locate(|_| true) {
-            Ok(path) => self.open_file(path),
+            // SAFETY: passed on to the caller.
+            Ok(path) => unsafe { self.open_file(path) },
             // The loader also knows places that cannot be listed, such as the program's run path.
             Err(absent) => by_name(0).ok_or(absent),
         }
@@ -168,7 +176,8 @@ mod tests {
 
     #[test]
     fn an_absent_library_lists_the_paths_tried() {
-        let error = search().folders(["/absent/one", "/absent/two"]).open().unwrap_err();
+        // SAFETY: there is nothing to load.
+        let error = unsafe { search().folders(["/absent/one", "/absent/two"]).open() }.unwrap_err();
         assert_eq!(error.kind(), ErrorKind::NoDriver);
         let tried = "\n  /absent/one/libwidget.so.2, libwidget.so.1\n  /absent/two/libwidget.so.2";
         assert!(error.message().contains(tried), "{error}");

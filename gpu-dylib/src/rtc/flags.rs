@@ -2,7 +2,7 @@
 //! other flags make it load a library, write a file or exit.
 
 use gpu_core::ErrorKind;
-use gpu_core::backend::{CompileOptions, Outcome, Status};
+use gpu_core::backend::{Outcome, Status};
 
 /// These take a macro or a path, in the same word or in the next.
 const PREPROCESSOR: &str = "-D -U -I -isystem -include --define-macro= --undefine-macro= \
@@ -33,16 +33,8 @@ const TO_ASSEMBLER: [&str; 2] = ["-Xptxas=", "--ptxas-options="];
 const ASSEMBLER: &str = "-O* --opt-level=* -v --verbose -dlcm=* -dscm=* -warn-* --warn-* \
     --allow-expensive-optimizations=* --register-usage-level=*";
 
-/// Checks the flags of whichever back end has put its own among `options`.
-pub(super) fn check_those_among(chosen: &CompileOptions, options: &[String]) -> Outcome<()> {
-    let is_passed = |flag: &str| options.iter().any(|option| option == flag);
-    let backends = chosen.flags.iter().map(|(backend, _)| backend);
-    backends
-        .filter(|backend| chosen.flags_for(backend).all(is_passed))
-        .try_for_each(|backend| check(chosen.flags_for(backend)))
-}
-
-fn check<'a>(mut flags: impl Iterator<Item = &'a str>) -> Outcome<()> {
+/// Refuses the first of a user's flags that is not known to be harmless.
+pub(super) fn check<'a>(mut flags: impl Iterator<Item = &'a str>) -> Outcome<()> {
     while let Some(flag) = flags.next() {
         let operand = PREPROCESSOR.split(' ').find_map(|start| flag.strip_prefix(start));
         let operand = operand.map(|joined| match joined {
@@ -97,12 +89,5 @@ mod tests {
         for flags in cases.split('|') {
             assert!(check(flags.split(' ')).is_err(), "{flags}");
         }
-    }
-
-    #[test]
-    fn another_back_ends_flags_are_ignored() {
-        let chosen = CompileOptions::new().flag("one", "-G").flag("other", "--pch");
-        check_those_among(&chosen, &["-G".to_owned()]).unwrap();
-        check_those_among(&chosen, &["--pch".to_owned()]).unwrap_err();
     }
 }

@@ -47,16 +47,23 @@ crate::function_table! {
 }
 
 impl RtcCalls {
-    /// Compiles a request with these command-line options. The result has no `usage` yet.
+    /// Compiles a request with these command-line options, and then the user's flags for `backend`.
+    /// The result has no `usage` yet.
     ///
     /// # Errors
     /// `Compile` with the diagnostics, or `InvalidArgument` for text that C cannot carry, and for
     /// a user's flag that could load code, write a file or end the process.
-    pub fn run(&self, request: &CompileRequest<'_>, options: &[String]) -> Outcome<Compiled> {
-        flags::check_those_among(request.options, options)?;
+    pub fn run(
+        &self,
+        request: &CompileRequest<'_>,
+        backend: &str,
+        mut options: Vec<String>,
+    ) -> Outcome<Compiled> {
+        flags::check(request.options.flags_for(backend))?;
+        options.extend(request.options.flags_for(backend).map(str::to_owned));
         let compiler = thread::Builder::new().name("anygpu-compile".into()).stack_size(STACK_BYTES);
         thread::scope(|scope| {
-            match compiler.spawn_scoped(scope, || self.run_here(request, options)) {
+            match compiler.spawn_scoped(scope, || self.run_here(request, &options)) {
                 Ok(running) => running.join().unwrap_or_else(|cause| panic::resume_unwind(cause)),
                 Err(cause) => {
                     let message = format!("cannot start a thread for the compiler: {cause}");

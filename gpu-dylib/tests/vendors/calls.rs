@@ -36,7 +36,9 @@ impl Mock {
     }
 
     fn open(path: &str) -> Self {
-        Self::load(&Library::open("the mock", Path::new(path), ErrorKind::Driver).unwrap()).unwrap()
+        // SAFETY: the mock is this test's own.
+        let library = unsafe { Library::open("the mock", Path::new(path), ErrorKind::Driver) };
+        Self::load(&library.unwrap()).unwrap()
     }
 
     fn retained(&self) -> [c_int; 2] {

@@ -57,7 +57,7 @@ impl Compiler for Hiprtc {
     fn compile(&self, request: &CompileRequest<'_>) -> Outcome<Compiled> {
         let hiprtc = LOADED.as_ref().map_err(Status::clone)?;
         target::check(request, hiprtc.library.path(), hiprtc.processors.as_deref())?;
-        let mut compiled = hiprtc.calls.run(request, &options(request))?;
+        let mut compiled = hiprtc.calls.run(request, "hip", options(request))?;
         compiled.usage = usage::read(&compiled.binary, &compiled.kernels).unwrap_or_default();
         Ok(compiled)
     }
@@ -75,7 +75,6 @@ fn options(request: &CompileRequest<'_>) -> Vec<String> {
         options.push("-ffp-contract=off".to_owned());
     }
     options.extend(chosen.max_registers.map(|most| format!("-DANYGPU_MAX_REGISTERS={most}")));
-    options.extend(chosen.flags_for("hip").map(str::to_owned));
     options
 }
 
@@ -111,7 +110,8 @@ struct Loaded {
 impl Loaded {
     fn load() -> Outcome<Self> {
         let path = PATH.as_ref().map_err(Status::clone)?;
-        let library = search::hiprtc().open_file(path)?;
+        // SAFETY: it is AMD's library, and tests compare the tables with its headers.
+        let library = unsafe { search::hiprtc().open_file(path)? };
         if let Some(cause) = objection(path) {
             return Err(library.unusable(cause));
         }
@@ -130,7 +130,8 @@ fn processors(hiprtc: &Path) -> Outcome<Option<Vec<String>>> {
     let Ok(path) = search.locate(|_| true) else {
         return Ok(None);
     };
-    let comgr = ComgrCalls::load(&search.open_file(path)?)?;
+    // SAFETY: it is the library that hipRTC itself loads.
+    let comgr = ComgrCalls::load(&unsafe { search.open_file(path)? })?;
     let mut count = 0;
     // SAFETY: the call writes one number.
     unsafe { comgr.amd_comgr_get_isa_count(&mut count) };
