@@ -56,10 +56,14 @@ pub(super) fn expose_symbols(text: &str, scan: &Scan) -> Edits {
             ";" | "{" | "}" => (keyword, is_on_device, depth) = (None, false, 0),
             "static" => keyword = Some(token),
             "__device__" | "__constant__" | "__managed__" => is_on_device = true,
+            // With `static` gone from before it, a stray one could start a directive.
+            "#" | "##" => keyword = None,
             "(" => depth += 1,
             ")" => depth = depth.saturating_sub(1),
             name if is_on_device && depth == 0 && declared.contains(&(Some(name), token.line)) => {
-                edits.extend(keyword.map(|it| (it.offset, (it.text.len(), String::new()))));
+                // Blanks keep its neighbours apart, and the columns of diagnostics true.
+                let blanked = |length| (length, " ".repeat(length));
+                edits.extend(keyword.map(|it| (it.offset, blanked(it.text.len()))));
             }
             _ => {}
         }
@@ -144,6 +148,15 @@ mod tests {
         let rest =
             " __constant__ int n; static int m; static __device__ int f(int n) { return n; }";
         let text = format!("static{rest}");
-        assert_eq!(apply(&text, expose_symbols(&text, &scan(&text))), rest);
+        assert_eq!(apply(&text, expose_symbols(&text, &scan(&text))), format!("      {rest}"));
+    }
+
+    #[test]
+    fn losing_static_makes_no_directive_and_no_comment() {
+        let exposed = |text| apply(text, expose_symbols(text, &scan(text)));
+        let stray = "static # , __device__ int a, b; __device__ int b;";
+        assert_eq!(exposed(stray), stray);
+        let between = "/static/ __device__ int b; __device__ int b;";
+        assert_eq!(exposed(between), between.replace("static", "      "));
     }
 }
