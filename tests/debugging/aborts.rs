@@ -1,6 +1,6 @@
-//! Last words: a fault that kills the process still names its launch.
+//! Last words: a fault that kills the process, or that no call meets, still names its launch.
 
-use anygpu::{GpuBackend, Host};
+use anygpu::{Device, GpuBackend, Host, Launch, Module};
 
 use crate::child::{self, Ending};
 use crate::rig::{Bug, Rig, assert_last_words_name_the_culprit, line_of};
@@ -58,4 +58,33 @@ fn a_crash_on_the_cpu_names_its_launch() {
     assert!(ending.died_of(libc::SIGSEGV) || ending.died_of(libc::SIGBUS));
     assert_last_words_name_the_culprit(&ending);
     assert!(ending.stderr.contains("kernel `step` faulted: "));
+}
+
+/// Launches a kernel that faults, and waits for it behind anygpu's back.
+fn fault_unmet<B: GpuBackend>(open: impl FnOnce() -> Device<B>) {
+    let launch_and_leave = || {
+        let device = open();
+        let module =
+            Module::compile(&device, "__global__ void doomed(int, int, int) { __trap(); }");
+        let kernel = module.unwrap().kernel("doomed").unwrap();
+        println!("launched at {}:{}:", file!(), line!() + 2);
+        // SAFETY: the kernel touches no memory.
+        unsafe { kernel.launch(device.stream(), Launch::new(1, 1), (0, 0, 0)) }.unwrap();
+        device.backend().sync().unwrap_err();
+    };
+    let Some(ending) = child::run(&[], launch_and_leave) else { return };
+    ending.assert_passed();
+    let report = &ending.stderr;
+    assert_eq!(report.matches("anygpu: kernel `doomed` faulted: ").count(), 1, "{report}");
+    let launch = ending.stdout.lines().find(|line| line.starts_with("launched at")).unwrap();
+    assert!(report.contains(launch), "{report}");
+}
+
+pub fn a_fault_that_no_call_meets_is_printed_at_exit<B: GpuBackend>() {
+    fault_unmet(|| Device::<B>::open(0).unwrap());
+}
+
+#[test]
+fn a_fault_that_no_call_meets_is_printed_when_its_device_closes() {
+    fault_unmet(|| Device::new(Host::open(0).unwrap()).unwrap());
 }

@@ -30,6 +30,7 @@ macro_rules! suite {
     ($backend:ty, #[$attribute:meta], $($more:tt)*) => {
         tests! {
             $backend, #[$attribute],
+            aborts::{a_fault_that_no_call_meets_is_printed_at_exit},
             blame::{
                 an_illegal_address_first,
                 an_illegal_address_midway,

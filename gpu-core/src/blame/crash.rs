@@ -23,12 +23,13 @@ struct Watched {
 static DEVICES: Mutex<Vec<Watched>> = Mutex::new(Vec::new());
 static EARLIER_ABORT_ACTION: OnceLock<libc::sigaction> = OnceLock::new();
 
-/// Makes a device's launches findable from a signal handler.
+/// Makes a device's launches findable from a signal handler, and at exit.
 pub(crate) fn watch(context: &Arc<Context>) {
     let mut devices = lock(&DEVICES);
     devices.retain(|device| device.context.strong_count() > 0);
     let identity = (context.info.backend, context.info.ordinal);
     devices.push(Watched { context: Arc::downgrade(context), identity });
+    super::unmet::report_at_exit();
     if context.info.aborts_on_fault {
         EARLIER_ABORT_ACTION.get_or_init(catch_abort);
     }

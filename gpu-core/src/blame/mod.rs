@@ -7,6 +7,7 @@
 mod board;
 mod crash;
 mod journal;
+mod unmet;
 
 pub(crate) use board::Board;
 pub use crash::report_crash;
@@ -27,6 +28,7 @@ pub(crate) fn investigate(
     status: Status,
     noticed: Option<Site>,
 ) -> (Status, Fault) {
+    unmet::note_met();
     let detail = status.detail().cloned().unwrap_or_default();
     let mut fault = Fault {
         source: detail.source,

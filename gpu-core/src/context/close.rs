@@ -53,11 +53,15 @@ impl Driver<'_> {
         // SAFETY: no stream is given.
         let quiet = unsafe { self.drain(None) };
         if quiet {
-            for (queue, position) in self.context.queues.tails() {
-                queue.finish(position);
-            }
+            self.finish_queues();
         }
         quiet
+    }
+
+    fn finish_queues(self) {
+        for (queue, position) in self.context.queues.tails() {
+            queue.finish(position);
+        }
     }
 
     /// Destroys what the core made for itself. No handle is alive, and nothing runs. It makes no
@@ -110,8 +114,17 @@ impl Drop for Context {
     fn drop(&mut self) {
         let driver = self.at(Site::caller("drop"));
         let ran_nothing = || self.queues.tails().iter().all(|(queue, _)| queue.handle().is_none());
-        if fork::in_child() || !(ran_nothing() || driver.quiesce()) {
+        if fork::in_child() {
             return;
+        }
+        if !ran_nothing() {
+            // SAFETY: no stream is given.
+            if !unsafe { driver.drain(None) } {
+                return;
+            }
+            // Blame needs the journals, which count as finished from here on.
+            driver.report_unmet_fault();
+            driver.finish_queues();
         }
         driver.release_everything();
         // SAFETY: this is the field's last use.

@@ -77,8 +77,10 @@ extern "C" fn finish_all() {
             context.harvest_timeline(Unfinished::Keep);
         }
         context.harvest_timeline(Unfinished::GiveUp);
-        // A fault that no call has met enters the trace here.
-        let _ = context.at(Site::caller("exit")).poll_fault();
+        // A fault that no call has met is printed, and enters the trace, here.
+        let driver = context.at(Site::caller("exit"));
+        driver.report_unmet_fault();
+        let _ = driver.poll_fault();
     }
     for id in hub::recorders() {
         let (profile, written) = hub::remove(id);
