@@ -17,13 +17,15 @@ pub struct Auto(Opened);
 /// The calls of one back end that need no device.
 struct Family {
     name: &'static str,
+    /// The variable that says where its driver is.
+    variable: Option<&'static str>,
     count: fn() -> Outcome<usize>,
     describe: fn(usize) -> Outcome<DeviceInfo>,
     open: fn(usize) -> Outcome<Opened>,
 }
 
 macro_rules! families {
-    ($($feature:literal => $variant:ident;)*) => {
+    ($($feature:literal => $variant:ident, $variable:expr;)*) => {
         #[derive(Debug)]
         enum Opened {
             $(#[cfg(feature = $feature)] $variant(crate::$variant),)*
@@ -37,6 +39,7 @@ macro_rules! families {
             #[cfg(feature = $feature)]
             Family {
                 name: $feature,
+                variable: $variable,
                 count: || crate::$variant::init().and_then(|()| crate::$variant::count()),
                 describe: crate::$variant::describe,
                 open: |ordinal| crate::$variant::open(ordinal).map(Opened::$variant),
@@ -54,9 +57,9 @@ macro_rules! families {
 }
 
 families! {
-    "cuda" => Cuda;
-    "hip" => Hip;
-    "host" => Host;
+    "cuda" => Cuda, Some("ANYGPU_CUDA_DRIVER");
+    "hip" => Hip, Some("ANYGPU_HIP_RUNTIME");
+    "host" => Host, None;
 }
 
 fn chosen() -> Outcome<&'static Family> {
@@ -91,12 +94,17 @@ fn choose<'a>(
             Err(status) => status,
         };
         answers.push(format!("{name}: {}", status.to_string().replace('\n', "\n    ")));
-        match status.kind() {
-            ErrorKind::NoDriver => fall = fall.or(Some(Fall::NoDriver)),
-            ErrorKind::NoDevice => (kind, fall) = (ErrorKind::NoDevice, Some(Fall::NoDevice(name))),
-            broken => {
-                kind = broken;
-                break;
+        let is_set = |variable: &&str| std::env::var_os(variable).is_some_and(|it| !it.is_empty());
+        match (status.kind(), family.variable.filter(is_set)) {
+            (ErrorKind::NoDriver, None) => fall = fall.or(Some(Fall::NoDriver)),
+            (ErrorKind::NoDriver, Some(variable)) => fall = Some(Fall::NotAt(variable)),
+            (ErrorKind::NoDevice, _) => {
+                (kind, fall) = (ErrorKind::NoDevice, Some(Fall::NoDevice(name)));
+            }
+            // That the back ends before it are absent is beside the point.
+            (broken, _) => {
+                let message = format!("the {name} back end cannot be used: {status}");
+                return Err(Status::new(broken, message));
             }
         }
     }
@@ -144,6 +152,7 @@ mod tests {
     fn outcome(counts: &[Count], mandatory: Option<&str>) -> Outcome<(&'static str, Option<Fall>)> {
         let family = |(&name, &count)| Family {
             name,
+            variable: None,
             count,
             describe: |_| Err(ErrorKind::Unsupported.into()),
             open: |_| Err(ErrorKind::Unsupported.into()),
@@ -164,10 +173,13 @@ mod tests {
             outcome(&[EMPTY, ABSENT, PRESENT], None).unwrap(),
             ("host", Some(Fall::NoDevice("cuda")))
         );
-        assert_eq!(
-            outcome(&[BROKEN, ABSENT, PRESENT], None).unwrap_err().kind(),
-            ErrorKind::Driver
-        );
+    }
+
+    #[test]
+    fn a_broken_back_end_is_the_whole_error() {
+        let status = outcome(&[ABSENT, BROKEN, PRESENT], None).unwrap_err();
+        assert_eq!(status.kind(), ErrorKind::Driver);
+        assert_eq!(status.message(), "the hip back end cannot be used: version mismatch");
     }
 
     #[test]

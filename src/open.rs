@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use crate::{Auto, Device, Placement, Rank, Result, device_get_count};
+use crate::{Auto, Device, Error, Placement, Rank, Result, device_get_count};
 
 /// Opens this process's device on the back end that [`Auto`] chooses.
 ///
@@ -14,7 +14,10 @@ use crate::{Auto, Device, Placement, Rank, Result, device_get_count};
 /// `ANYGPU_*` or launcher variable, or a device that is not there.
 #[track_caller]
 pub fn open() -> Result<Device<Auto>> {
-    let device_count = device_get_count::<Auto>()?;
+    let device_count = match device_get_count::<Auto>() {
+        Ok(count) => count,
+        Err(error) => return Err(Error::new(error.kind(), "open", error.message())),
+    };
     Device::open(Placement::from_env(device_count)?.device())
 }
 
@@ -24,6 +27,8 @@ pub(crate) enum Fall {
     NoDriver,
     /// This back end's driver shows no device.
     NoDevice(&'static str),
+    /// There is no driver where this variable says.
+    NotAt(&'static str),
 }
 
 impl Fall {
@@ -40,6 +45,7 @@ impl Fall {
         let cause = match self {
             Self::NoDriver => "there is no GPU driver".to_owned(),
             Self::NoDevice(driver) => format!("the {driver} driver shows no device"),
+            Self::NotAt(variable) => format!("there is no driver where {variable} says"),
         };
         match rank {
             None => (self != Self::NoDriver).then(|| format!("{cause}, so this runs on the CPU")),

@@ -79,6 +79,21 @@ fn a_mandatory_back_end_with_no_library_is_an_error() {
 }
 
 #[test]
+fn a_mistyped_path_to_the_driver_is_no_silent_fall_to_the_cpu() {
+    let variables = [
+        ("ANYGPU_BACKEND", ""),
+        ("ANYGPU_CUDA_DRIVER", "/absent"),
+        ("ANYGPU_HIP_RUNTIME", "/absent"),
+    ];
+    let open = || assert_eq!(anygpu::open().unwrap().info().backend, "host");
+    let Some(ending) = crate::child::run(&variables, open) else { return };
+    ending.assert_passed();
+    let notice =
+        "anygpu: there is no driver where ANYGPU_HIP_RUNTIME says, so this runs on the CPU\n";
+    assert_eq!(ending.stderr, notice);
+}
+
+#[test]
 #[cfg(feature = "cuda")]
 fn a_driver_that_lacks_a_symbol_is_an_error_and_no_fall_to_the_cpu() {
     let mapped = std::fs::read_to_string("/proc/self/maps").unwrap();
