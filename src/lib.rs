@@ -84,6 +84,7 @@ pub mod prelude {
 mod manual {
     #[doc = include_str!("../README.md")]
     mod readme {}
+    #[cfg(feature = "algo")]
     #[doc = include_str!("../docs/guide.md")]
     mod guide {}
     #[doc = include_str!("../docs/cli.md")]

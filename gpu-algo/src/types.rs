@@ -7,7 +7,10 @@ use gpu_core::{CppType, Pod};
 /// A type that can be added and compared: `u32`, `i32`, `u64`, `i64`, `f32` or `f64`.
 ///
 /// The trait is sealed.
-#[diagnostic::on_unimplemented(note = "a `Number` is `u32`, `i32`, `u64`, `i64`, `f32` or `f64`")]
+#[diagnostic::on_unimplemented(
+    note = "a `Number` is `u32`, `i32`, `u64`, `i64`, `f32` or `f64`",
+    note = "in generic code, add the bound `anygpu::algo::Number`, beside any `Real`"
+)]
 pub trait Number: Key + sealed::Number {}
 
 /// A type that can be sorted: a [`Number`], `u128` or `i128`. The trait is sealed.

@@ -147,5 +147,9 @@ axes! {
 }
 axes! {
     /// The size of a grid or a block: a `u32`, or a tuple of two or three.
+    #[diagnostic::on_unimplemented(
+        message = "`{Self}` is not the size of a grid or a block",
+        note = "sizes are `u32`; for a `usize` count of items, `Launch::over` works out the grid"
+    )]
     Dimensions, axes, u32
 }

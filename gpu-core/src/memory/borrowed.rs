@@ -29,7 +29,7 @@ slice_wrapper_mut!(Borrowed<T, B>, region);
 
 impl<B: GpuBackend> Stream<B> {
     /// Borrows the `len` items at `ptr`, which are device, pinned or managed memory of another
-    /// owner. On the CPU, ordinary memory serves too. Their uses on any stream are ordered behind
+    /// owner. On the CPU, outside strict mode, ordinary memory serves too. Their uses on any stream are ordered behind
     /// the work that this stream has so far.
     ///
     /// # Safety
