@@ -28,6 +28,8 @@ impl Variant {
         };
         let (is_wide, mut tuning) = (item == "u64", Tuning::NVIDIA);
         for word in words {
+            // A variant's one tile serves every length.
+            tuning.long_sort_from = usize::MAX;
             let (name, value) =
                 word.split_once('=').ok_or(format!("{word:?} is not name=value"))?;
             *field(&mut tuning, work, is_wide, name)? = value.parse()?;
@@ -62,7 +64,6 @@ fn field<'a>(
         "backoff" => &mut tuning.backoff_nanoseconds,
         "window" if is_sort => &mut tuning.sort_window,
         "window" => &mut tuning.scan_window,
-        "prefetch" if is_sort => &mut tuning.sort_prefetch_bytes,
         "prefetch" => &mut tuning.prefetch_bytes,
         _ => return Err(format!("there is no setting {name:?}").into()),
     })

@@ -43,6 +43,11 @@ pub struct Tuning {
     pub select: Tile,
     /// The tiles of a sort whose key and value have up to 4, 8, 16 and 32 bytes.
     pub sort: [SortTile; 4],
+    /// The same for a long sort. A larger tile writes each digit in longer runs, which pays once
+    /// there are tiles enough to keep the device busy.
+    pub long_sort: [SortTile; 4],
+    /// The length from which a sort is long.
+    pub long_sort_from: usize,
     /// How many earlier groups of tiles a scan reads at once.
     pub scan_window: usize,
     /// How many earlier tiles a sort reads at once.
@@ -51,8 +56,6 @@ pub struct Tuning {
     pub backoff_nanoseconds: usize,
     /// How many bytes ahead of its own tile a scan or a selection has the cache fetch; 0 for none.
     pub prefetch_bytes: usize,
-    /// The same for a sort.
-    pub sort_prefetch_bytes: usize,
     /// The length from which a sort counts in 64 bits. It is at most 2^30.
     pub wide_sort_from: usize,
     /// Whether a sort outside a capture runs on rayon's threads. Only for the CPU.
@@ -86,11 +89,17 @@ impl Tuning {
             SortTile::new(256, 28, 2),
             SortTile::new(256, 12, 2),
         ],
+        long_sort: [
+            SortTile::new(384, 48, 2),
+            SortTile::new(384, 52, 1),
+            SortTile::new(384, 40, 1),
+            SortTile::new(256, 12, 2),
+        ],
+        long_sort_from: 1 << 23,
         scan_window: 4,
         sort_window: 4,
         backoff_nanoseconds: 0,
         prefetch_bytes: 2 << 20,
-        sort_prefetch_bytes: 2 << 20,
         wide_sort_from: 1 << 30,
         sorts_with_rayon: false,
     };
@@ -105,6 +114,7 @@ impl Tuning {
             SortTile::new(256, 6, 1),
             SortTile::new(256, 3, 1),
         ],
+        long_sort_from: usize::MAX,
         backoff_nanoseconds: 100,
         ..Self::NVIDIA
     };

@@ -99,3 +99,16 @@ fn a_sort_can_count_in_64_bits() -> Result<()> {
     let rig = &Rig::new(&host(64), Tuning { wide_sort_from: 0, ..SMALL_TILES })?;
     check_pairs::<_, [u32; 5], _>(rig, &u32::awkward(3000), &Order::ascending(), u32::cmp)
 }
+
+mod cuda {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs an NVIDIA GPU"]
+    fn the_tiles_of_long_sorts_are_right_at_their_edges() -> Result<()> {
+        let device = Device::new(Cuda::open(0).unwrap())?;
+        let rig = Rig::new(&device, Tuning { sort: Tuning::NVIDIA.long_sort, ..Tuning::NVIDIA })?;
+        sorted_keys(&rig)?;
+        sorted_pairs(&rig)
+    }
+}

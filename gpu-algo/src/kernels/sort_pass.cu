@@ -3,7 +3,6 @@
 // A block draws a tile by ticket, counts its digits and posts the counts. It then orders the tile in
 // shared memory, by when the earlier tiles have posted too, and writes each digit's keys as one run.
 #include "radix.h"
-#include "tile.h"
 #include "words.h"
 
 namespace algo {
@@ -149,8 +148,6 @@ sort_pass(Key* keys_out, const Key* keys_in, void* values_out, const void* value
     const Count parity = pass % 2 ? odd_pass : 0;
 
     if (threadIdx.x == 0) drawn = atomicInc(tickets, gridDim.x - 1);
-    prefetch<tile_size>(keys_in, count);
-    if (has_values) prefetch<tile_size>(static_cast<const Item*>(values_in), count, sizeof(Key));
     unsigned* const own_places = places[warp()];
 #pragma unroll
     for (unsigned first = 0; first < digits; first += lanes) own_places[first + lane()] = 0;

@@ -83,15 +83,17 @@ impl<B: GpuBackend> Call<'_, B> {
         self.queue_permute(Direction::Gather, (values, &unsorted), &indices, unchecked.arg())
     }
 
-    /// The kernel of a pass and its tile, for values of this type and size. `C` counts keys.
+    /// The kernel of a pass and its tile, for `count` values of this type and size. `C` counts keys.
     #[track_caller]
     fn pass_kernel<U: Bits, C: Index>(
         &self,
         value: Option<Value>,
         record_bytes: usize,
+        count: usize,
     ) -> Result<(Kernel<B>, Tile)> {
         let class = record_bytes.next_power_of_two().ilog2() - size_of::<u32>().ilog2();
-        let chosen = self.tuning.sort[class as usize];
+        let is_long = count >= self.tuning.long_sort_from;
+        let chosen = if is_long { self.tuning.long_sort } else { self.tuning.sort }[class as usize];
         let Tile { threads, per_thread } = chosen.tile;
         // The static arrays of `sort_pass`, with some to spare.
         let warps = threads / self.info().warp_size as usize;
@@ -110,7 +112,6 @@ impl<B: GpuBackend> Call<'_, B> {
             ("resident_blocks", Value::Number(resident_blocks)),
             ("window", Value::Number(self.tuning.sort_window)),
             ("backoff_nanoseconds", Value::Number(self.tuning.backoff_nanoseconds)),
-            ("prefetch_bytes", Value::Number(self.tuning.sort_prefetch_bytes)),
         ];
         let user = &UserText::default();
         let kernel =
@@ -172,8 +173,11 @@ impl<B: GpuBackend> Call<'_, B> {
         let (stream, count, passes) = (self.stream, keys.len(), plan.passes());
         let value_bytes = values.as_ref().map_or(0, |values| values.bytes.len());
         let record_bytes = size_of::<U>() + value_bytes / count;
-        let (kernel, tile) =
-            self.pass_kernel::<U, C>(values.as_ref().map(|values| values.item), record_bytes)?;
+        let (kernel, tile) = self.pass_kernel::<U, C>(
+            values.as_ref().map(|values| values.item),
+            record_bytes,
+            count,
+        )?;
         let tile_size = tile.threads * tile.per_thread;
         let tiles = count.div_ceil(tile_size);
         let launch = self.grid(tiles, tile.threads)?.shared_bytes(tile_size * record_bytes);
