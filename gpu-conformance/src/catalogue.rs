@@ -118,6 +118,7 @@ catalogue! {
             blocks_share_memory_across_barriers,
             dynamic_shared_memory_reaches_the_limit,
             warp_calls_span_the_whole_warp,
+            references_and_groups_of_active_lanes_work,
             kernels_are_found_and_launched_at_run_time,
             defines_and_options_reach_the_compiler,
             attributes_and_occupancy_are_within_the_limits,

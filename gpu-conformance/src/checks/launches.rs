@@ -148,6 +148,17 @@ pub fn warp_calls_span_the_whole_warp<B: GpuBackend>(rig: &Rig<B>) -> Result<()>
     Ok(())
 }
 
+pub fn references_and_groups_of_active_lanes_work<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
+    let device = rig.device()?;
+    let module = Module::compile(&device, include_str!("../../kernels/groups.cu"))?;
+    let (stream, kernel) = (device.stream(), module.kernel("add_some")?);
+    let (mut total, step) = (stream.zeros::<u32>(1)?, stream.upload(&[3u32])?);
+    // SAFETY: each reference is to one item.
+    unsafe { kernel.launch(stream, Launch::new(1, 128), (&mut total, &step))? };
+    assert_eq!(stream.download(&total)?, [(0..128).step_by(3).sum::<u32>()]);
+    Ok(())
+}
+
 pub fn kernels_are_found_and_launched_at_run_time<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
     let device = rig.device()?;
     let (stream, module) = (device.stream(), Module::compile(&device, basic::source())?);
