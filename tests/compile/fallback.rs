@@ -7,6 +7,7 @@ use crate::{Rig, for_each_compiler, kernel_file};
 
 for_each_compiler!(
     an_error_is_the_users_own,
+    a_missing_brace_is_named,
     a_source_that_instrumenting_breaks_still_builds,
     a_kernel_may_share_its_name_with_a_math_function,
     a_variable_out_of_reach_costs_nothing_else,
@@ -21,6 +22,12 @@ fn an_error_is_the_users_own(rig: &Rig) {
     assert_eq!((status.kind(), rig.runs()), (ErrorKind::Compile, 2));
     assert!(message.contains("flux.cu:41") || message.contains("flux.cu(41)"), "{message}");
     assert!(message.contains("misspelt") && !message.contains("anygpu_"), "{message}");
+}
+
+fn a_missing_brace_is_named(rig: &Rig) {
+    let text = "__global__ void fine() {}\n__global__ void k(int* x) {\n if (x) { *x = 1; }";
+    let status = rig.build(&Source::named("flux.cu", 40, text), None).unwrap_err();
+    assert!(status.message().starts_with("the `{` at flux.cu:41 is never closed\n"), "{status}");
 }
 
 fn a_source_that_instrumenting_breaks_still_builds(rig: &Rig) {

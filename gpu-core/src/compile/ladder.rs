@@ -60,7 +60,7 @@ impl Job<'_> {
             Err(status) if status.kind() == ErrorKind::Compile => status,
             result => return result,
         };
-        self.check_original().map_err(|failure| self.as_a_launch_would_say(failure))?;
+        self.check_original().map_err(|failure| self.explained(failure))?;
         let mut unreachable = Vec::new();
         loop {
             // A variable that the compiler cannot name, such as a `__managed__` one, must not cost
@@ -107,8 +107,13 @@ impl Job<'_> {
         Err(self.program.unknown_kernel(&wanted.name.to_string()))
     }
 
-    /// Some compilers refuse arguments that are too large, where others leave that to the launch.
-    fn as_a_launch_would_say(&self, failure: Status) -> Status {
+    /// Leads with a missing brace, which the compiler lays on our text after the user's. And some
+    /// compilers refuse arguments that are too large, where others leave that to the launch.
+    fn explained(&self, failure: Status) -> Status {
+        if let Some(brace) = &self.program.scan.unclosed_brace {
+            let message = format!("the `{{` at {brace} is never closed\n{}", failure.message());
+            return failure.reworded(message);
+        }
         let Some((lowered, asked, most)) = self.compiler.oversized_arguments(&failure) else {
             return failure;
         };

@@ -65,6 +65,9 @@ impl Methods {
                  declaration. `Module::kernel` still reaches it"
             )
         }));
+        if scan.kernels.is_empty() && scan.symbols.is_empty() && scan.unread_kernels.is_empty() {
+            methods.warnings.push("the source has no kernel: nothing is `__global__`".to_owned());
+        }
         methods
     }
 

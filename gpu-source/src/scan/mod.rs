@@ -41,7 +41,21 @@ pub fn scan(text: &str) -> Scan {
     };
     scanner.namespace(&source.words);
     scanner.note_unread_kernels();
+    scanner.found.unclosed_brace = unclosed_brace(&source.words).map(|word| source.locate(word));
     scanner.found
+}
+
+fn unclosed_brace<'w, 'a>(words: &'w [Word<'a>]) -> Option<&'w Word<'a>> {
+    let mut open = Vec::new();
+    for word in words {
+        match word.text {
+            "{" | "}" if word.is_conditional() => return None,
+            "{" => open.push(word),
+            "}" => _ = open.pop()?,
+            _ => {}
+        }
+    }
+    open.first().copied()
 }
 
 struct Scanner<'s> {

@@ -17,6 +17,8 @@ pub struct Scan {
     /// Where a kernel may be declared that is in neither list: the use of a macro that holds
     /// `__global__`, or a declaration that was not understood.
     pub unread_kernels: Vec<Location>,
+    /// The outermost `{` that is never closed, unless an `#if` has a say in the braces.
+    pub unclosed_brace: Option<Location>,
     /// The variables in device memory, one for each name.
     pub symbols: Vec<Symbol>,
     /// The structs, classes and unions that are defined, one for each name.
