@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use anygpu::prelude::*;
 
-const SOURCE: &str = "__global__ void hold(const volatile unsigned* open) { while (!*open) {} }";
+const SOURCE: &str = include_str!("../../gpu-conformance/kernels/gate.cu");
 
 /// The stream goes on when this drops.
 pub struct Gate(&'static AtomicU32);
@@ -12,7 +12,7 @@ pub struct Gate(&'static AtomicU32);
 impl Gate {
     pub fn close<B: GpuBackend>(stream: &Stream<B>) -> anygpu::Result<Self> {
         let device = stream.device();
-        let hold = Module::compile(&device, SOURCE)?.kernel("hold")?;
+        let hold = Module::compile(&device, SOURCE)?.kernel("wait_for")?;
         let word = device_malloc_host(&device, size_of::<u32>())?;
         // SAFETY: the word is aligned, is never freed, and is written before the kernel reads it.
         unsafe {

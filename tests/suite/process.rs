@@ -39,6 +39,7 @@ pub fn a_forked_child_is_refused_and_its_parent_goes_on<B: GpuBackend>() {
         assert!(futures.iter_mut().all(|future| future.as_mut().poll(&mut task).is_pending()));
         // The waiter must not hold the lock of the counts when the process forks.
         while faults.calls_of(Call::EventSync) == 0 {
+            assert!(!borrowed_stream.is_idle()?, "no waiter came before the gate gave up");
             std::thread::yield_now();
         }
         // SAFETY: the child only runs the calls under test, and leaves by `_exit`.
