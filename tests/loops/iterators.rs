@@ -32,6 +32,28 @@ fn of_ranges(a: u64, b: u64) -> [u64; 10] {
     ]
 }
 
+/// Three of these steps overflow, or the distance from the start to the end does.
+#[device]
+fn of_long_steps(a: u64, b: u64) -> [u64; 4] {
+    let (mut rest, mut taken) = (a, 0);
+    while rest >= (1 << 62) - 1 {
+        rest -= (1 << 62) - 1;
+        taken ^= rest;
+    }
+    let (mut place, mut passed) = (a as i32, 0u32);
+    while place < (b as i32).min(1_000_000_000) {
+        place += 1_000_000_000;
+        passed = passed.wrapping_mul(31).wrapping_add(place as u32);
+    }
+    let (mut near, mut rounds) = ((a as i32) | i32::MIN, 0u32);
+    while near < (b as i32).min(2_000_000_000) {
+        near += 1 << 26;
+        rounds = rounds.wrapping_mul(31).wrapping_add(near as u32);
+    }
+    let quarters = (isize::MIN..b as isize).step_by(isize::MAX as usize / 2);
+    [taken, passed as u64, rounds as u64, quarters.fold(0, isize::wrapping_add) as u64]
+}
+
 #[device]
 fn of_slices(a: u64, b: u64) -> [u64; 12] {
     let mut values = [0, 1, 2, 3, 4, 5, 6].map(|shift| (a >> shift) % 10);
@@ -100,7 +122,7 @@ fn held(a: u64, b: u64) -> [u64; 3] {
 }
 
 pub fn ranges<B: GpuBackend>(stream: &Stream<B>) -> Result<()> {
-    agree!(stream, of_ranges)
+    agree!(stream, of_ranges, of_long_steps)
 }
 
 pub fn adaptors<B: GpuBackend>(stream: &Stream<B>) -> Result<()> {

@@ -1,7 +1,9 @@
 //! Runs each function on the same inputs on the host and on a device.
 
 use std::panic;
-use std::process::ExitCode;
+use std::process::{self, ExitCode};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::time::Duration;
 
 use anygpu::Result;
 use anygpu::prelude::*;
@@ -10,6 +12,8 @@ use fastrand::Rng;
 const INPUTS: usize = 48;
 /// In place of a function's number, it leaves an input out.
 const NO_FUNCTION: u32 = u32::MAX;
+/// A function takes well under a millisecond, so one that takes this long will never end.
+const LONGEST_RUN: Duration = Duration::from_secs(10);
 
 macro_rules! input {
     ($($integer:ident)*; $($float:ident)*) => {
@@ -112,6 +116,24 @@ pub fn compare(groups: &[Group]) -> ExitCode {
     ExitCode::FAILURE
 }
 
+/// Takes each function's listing as it starts, and ends the process if one of them hangs.
+fn watchdog() -> Sender<&'static str> {
+    let (sender, started) = mpsc::channel();
+    std::thread::spawn(move || {
+        let mut running = "";
+        loop {
+            match started.recv_timeout(LONGEST_RUN) {
+                Ok(listing) => running = listing,
+                Err(RecvTimeoutError::Disconnected) => return,
+                Err(RecvTimeoutError::Timeout) => break,
+            }
+        }
+        println!("{running}has not ended after {LONGEST_RUN:?}");
+        process::abort();
+    });
+    sender
+}
+
 fn differences(groups: &[Group]) -> Result<usize> {
     panic::set_hook(Box::new(|_| {}));
     let device = anygpu::open()?;
@@ -130,8 +152,10 @@ fn differences(groups: &[Group]) -> Result<usize> {
     })?;
 
     let (mut functions, mut runs, mut differences) = (0, 0, 0);
+    let watchdog = watchdog();
     for group in groups {
         for (number, listing) in (0..).zip(group.listings) {
+            watchdog.send(listing).expect("the watchdog outlives its sender");
             let native = |input| panic::catch_unwind(|| (group.native)(number, input)).ok();
             let expected: Vec<_> = inputs.iter().map(native).collect();
             let numbers: Vec<_> =
