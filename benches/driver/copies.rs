@@ -3,12 +3,15 @@
 use std::cell::{RefCell, RefMut};
 
 use cudarc::driver::result::{DriverError, memcpy_dtoh_async, memcpy_htod_async};
+use rayon::prelude::*;
 
 use crate::Bench;
 use crate::raw::{RawStream, address};
-use crate::support::{Result, bandwidth_row, blocking, interleave};
+use crate::support::{Result, bandwidth_row, blocking, interleave, time};
 
 const LARGEST: usize = 512 << 20;
+/// As many as anygpu uses.
+const COPYING_THREADS: usize = 12;
 
 pub fn run(bench: &Bench) -> Result {
     let (stream, raw_stream) = (bench.device.new_stream()?, RawStream::new()?);
@@ -32,8 +35,28 @@ pub fn run(bench: &Bench) -> Result {
         interleave(7, [&mut read, &mut blocking(1, || done(stream.copy(&mut pinned, &theirs)))])?
     };
     assert!(*target.borrow() == source, "the slice changed on its way up and down");
+    let mut download = || {
+        let mut kept = None;
+        time(1, || Ok(stream.download(&ours).map(|items| kept = Some(items))?), || Ok(()))
+    };
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(COPYING_THREADS).build()?;
+    let within_the_host = || {
+        let target = &mut target.borrow_mut()[..];
+        let pieces = target.par_chunks_mut(4 << 20).zip(source.par_chunks(4 << 20));
+        pool.install(|| pieces.for_each(|(to, from)| to.copy_from_slice(from)));
+        Ok(())
+    };
+    let [fresh, on_the_host] = interleave(7, [&mut download, &mut blocking(1, within_the_host)])?;
     bandwidth_row("Upload of a 512 MiB slice", LARGEST, up, "pinned memory", pinned_up);
     bandwidth_row("Read into a 512 MiB slice", LARGEST, down, "pinned memory", pinned_down);
+    bandwidth_row("Download into a new `Vec`", LARGEST, fresh, "pinned memory", pinned_down);
+    bandwidth_row(
+        "The same upload",
+        LARGEST,
+        up,
+        "twelve threads that copy within the host",
+        on_the_host,
+    );
 
     println!(
         "\n| Bytes | `write` | Driver | Ratio | `read` | Driver | Ratio |\n|---|---|---|---|---|---|---|"

@@ -49,3 +49,16 @@ pub fn copy_of(bytes: &[u8]) -> Outcome<Vec<u8>> {
 pub fn zeros(len: usize) -> Outcome<Vec<u8>> {
     bytemuck::try_zeroed_vec(len).map_err(|()| shortage::<u8>(len))
 }
+
+/// Asks for large pages behind new memory that is about to be filled. Faults on small ones take
+/// several times as long as the copy that fills them.
+pub(crate) fn prefer_huge_pages<T>(memory: &mut [std::mem::MaybeUninit<T>]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let start = memory.as_mut_ptr().cast::<u8>();
+    let skipped = start.align_offset(HUGE_PAGE);
+    let bytes = size_of_val(memory).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    if bytes > 0 {
+        // SAFETY: the range is whole pages of `memory`, and the advice changes none of its contents.
+        unsafe { libc::madvise(start.add(skipped).cast(), bytes, libc::MADV_HUGEPAGE) };
+    }
+}

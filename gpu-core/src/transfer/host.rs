@@ -105,6 +105,7 @@ impl StreamCore {
     pub fn download<T: Pod>(&self, site: Site, src: &Region, len: usize) -> Result<Vec<T>> {
         let mut items =
             host_memory::with_capacity(len).map_err(|status| self.at(site).error(status))?;
+        host_memory::prefer_huge_pages(&mut items.spare_capacity_mut()[..len]);
         // SAFETY: a successful read writes all `len` items, and any bytes are a valid `Pod`.
         unsafe {
             self.read(site, src, raw_bytes_mut(&mut items.spare_capacity_mut()[..len]))?;

@@ -24,18 +24,23 @@ const SMALLEST: usize = 16 << 20;
 const BYTES_PER_THREAD: usize = 4 << 20;
 /// With eight, an H100's host read at 0.75 of the pinned rate; sixteen are no faster than twelve.
 const MOST_THREADS: usize = 12;
-/// Pieces for each thread, so that the first and the last, which overlap nothing, are short.
+/// The fewest pieces for each thread.
 const PIECES_PER_THREAD: usize = 4;
 
-/// Small enough for all the slots to stay in the CPU's cache until the device reads them. With half
-/// as much, the driver's calls take longer than the bus.
-const UPLOAD_PIECE: usize = 1 << 20;
+/// The bus rests for about 3 µs after each piece. On an H200 that leaves 0.87 of its rate with pieces
+/// of 1 MiB, and 0.97 with whole slots. But nothing overlaps the filling of an upload's first pieces,
+/// nor the draining of a read's last ones, so those shrink to this.
+const SHORTEST_PIECE: usize = 256 << 10;
+
+/// Half a slot, so that more of the pieces stay in the CPU's cache until the device reads them. That
+/// loses 3% on a host whose memory is quiet, and gains more on one that is shared.
+const UPLOAD_PIECE: usize = 2 << 20;
 
 /// How one copy is shared out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct CopyPlan {
     threads: usize,
-    piece: usize,
+    longest_piece: usize,
 }
 
 impl CopyPlan {
@@ -43,7 +48,7 @@ impl CopyPlan {
         let threads = cores.min(MOST_THREADS).min(bytes / BYTES_PER_THREAD);
         (bytes >= SMALLEST && threads > 1).then(|| {
             let piece = (bytes / (threads * PIECES_PER_THREAD)).next_multiple_of(4096);
-            Self { threads, piece: piece.min(largest_piece) }
+            Self { threads, longest_piece: piece.min(largest_piece) }
         })
     }
 
@@ -53,6 +58,13 @@ impl CopyPlan {
         } else {
             Self::new(bytes, threads_allowed(), largest_piece)
         }
+    }
+
+    /// The length of a piece that lies `distance` bytes from the end at which pieces are short. They
+    /// grow by half while each thread takes one, which the threads can keep up with.
+    fn piece(self, distance: usize) -> usize {
+        let piece = SHORTEST_PIECE + distance / (2 * self.threads);
+        piece.next_multiple_of(4096).min(self.longest_piece)
     }
 
     /// Runs `work` on each thread, this one included, with two slots of its own. Returns false if
@@ -151,17 +163,22 @@ pub(super) fn upload(
     src: &[u8],
 ) -> Result<bool> {
     let Some(plan) = CopyPlan::of(call, src.len(), UPLOAD_PIECE) else { return Ok(false) };
-    let (turns, pieces) =
-        (Turns::new(call, queue), ShortLock::new(src.chunks(plan.piece).enumerate()));
+    let (total, mut rest) = (src.len(), src);
+    let pieces = std::iter::from_fn(|| {
+        let offset = total - rest.len();
+        let piece = rest.split_off(..plan.piece(offset).min(rest.len()))?;
+        (!piece.is_empty()).then_some((offset, piece))
+    });
+    let (turns, pieces) = (Turns::new(call, queue), ShortLock::new(pieces));
     plan.run(call, |slots| {
         for slot in slots.iter().cycle() {
-            let Some((index, piece)) = pieces.lock().next() else { break };
+            let Some((offset, piece)) = pieces.lock().next() else { break };
             turns.wait(slot)?;
             // SAFETY: this thread holds the slot, which is idle and no smaller than a piece. The
             // part lies in `dst`, and ends with this call.
             let part = unsafe {
                 piece.as_ptr().copy_to_nonoverlapping(slot.ptr.as_raw(), piece.len());
-                dst.part(index * plan.piece, piece.len(), piece.len())
+                dst.part(offset, piece.len(), piece.len())
             };
             turns.transfer(slot, &part, true)?;
         }
@@ -177,15 +194,20 @@ pub(super) fn download(
     dst: &mut [MaybeUninit<u8>],
 ) -> Result<bool> {
     let Some(plan) = CopyPlan::of(call, dst.len(), WHOLE.bytes) else { return Ok(false) };
-    let (turns, pieces) =
-        (Turns::new(call, queue), ShortLock::new(dst.chunks_mut(plan.piece).enumerate()));
+    let (total, mut rest) = (dst.len(), dst);
+    let pieces = std::iter::from_fn(|| {
+        let offset = total - rest.len();
+        let piece = rest.split_off_mut(..plan.piece(rest.len()).min(rest.len()))?;
+        (!piece.is_empty()).then_some((offset, piece))
+    });
+    let (turns, pieces) = (Turns::new(call, queue), ShortLock::new(pieces));
     plan.run(call, |slots| {
         let mut arriving: Option<(&StagingSlot, &mut [MaybeUninit<u8>])> = None;
         for slot in slots.iter().cycle() {
             let next = pieces.lock().next();
-            if let Some((index, piece)) = &next {
+            if let Some((offset, piece)) = &next {
                 // SAFETY: the part lies in `src`, and ends with this call.
-                let part = unsafe { src.part(index * plan.piece, piece.len(), piece.len()) };
+                let part = unsafe { src.part(*offset, piece.len(), piece.len()) };
                 turns.transfer(slot, &part, false)?;
             }
             if let Some((filled, piece)) = arriving {
@@ -240,10 +262,10 @@ mod tests {
         let plan = |bytes, cores| CopyPlan::new(bytes, cores, WHOLE.bytes);
         assert_eq!(plan(SMALLEST - 1, 16), None);
         assert_eq!(plan(512 << 20, 1), None);
-        assert_eq!(plan(512 << 20, 3), Some(CopyPlan { threads: 3, piece: WHOLE.bytes }));
+        assert_eq!(plan(512 << 20, 3), Some(CopyPlan { threads: 3, longest_piece: WHOLE.bytes }));
         assert_eq!(
             plan(512 << 20, 64),
-            Some(CopyPlan { threads: MOST_THREADS, piece: WHOLE.bytes })
+            Some(CopyPlan { threads: MOST_THREADS, longest_piece: WHOLE.bytes })
         );
     }
 
