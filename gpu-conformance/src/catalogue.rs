@@ -180,6 +180,18 @@ catalogue! {
             a_capture_that_fails_or_panics_leaves_nothing,
             a_captured_allocation_is_initialised_at_once,
         }
+        batches {
+            work_that_repeats_goes_out_as_graphs,
+            a_back_end_need_not_update_its_graphs,
+            whatever_waits_or_asks_sends_first,
+            held_work_goes_out_while_the_closure_blocks,
+            an_error_or_a_panic_ends_the_batch_and_loses_nothing,
+            a_stream_whose_handle_is_out_is_not_held,
+            captures_and_batches_nest,
+            a_late_refusal_names_its_launch_and_stops_what_follows,
+            a_buffer_whose_zeroing_is_refused_is_never_read,
+            kept_graphs_go_with_their_module_and_their_stream,
+        }
         pool {
             a_warm_allocation_calls_no_driver,
             memory_passes_safely_between_streams,
@@ -217,6 +229,8 @@ catalogue! {
             a_program_survives_any_one_error,
             a_program_survives_any_one_shortage,
             a_program_ends_cleanly_at_any_fatal_error,
+            a_batch_survives_any_one_error,
+            a_batch_ends_cleanly_at_any_fatal_error,
             a_dead_device_refuses_calls_that_need_no_driver,
             copies_of_slices_survive_any_one_error,
             copies_of_slices_end_cleanly_at_any_fatal_error,
@@ -231,6 +245,7 @@ catalogue! {
         model {
             one_thread_matches_the_sequential_model,
             four_threads_match_the_sequential_model,
+            batches_match_the_sequential_model,
         }
     }
     heavy {

@@ -135,6 +135,7 @@ impl<B: GpuBackend> Faulty<B> {
                 | EventCreate
                 | ModuleLoad
                 | GraphCreate
+                | GraphCreateLoop
         );
         let destroys =
             matches!(call, Free | StreamDestroy | EventDestroy | ModuleUnload | GraphDestroy);

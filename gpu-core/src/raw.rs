@@ -28,7 +28,8 @@ pub fn device_id<B: GpuBackend>(device: &Device<B>) -> usize {
 /// That fault, on every call; or that error, once.
 #[track_caller]
 pub fn device_last_error<B: GpuBackend>(device: &Device<B>, message: &str) -> Result<()> {
-    let checked = device.call("device_last_error").last_error();
+    let call = device.call("device_last_error");
+    let checked = call.send_batches().and_then(|()| call.last_error());
     checked.map_err(|error| error.note(format!("checked: {message}")))
 }
 

@@ -1,21 +1,22 @@
 //! The calls in which CUDA is unlike HIP. "The caller's promise" is the one that `Vendor` asks for.
 
 use std::ffi::{c_int, c_uint, c_void};
+use std::fmt;
 use std::sync::Arc;
-use std::{fmt, ptr};
 
 use gpu_core::backend::{
     CachePreference, CompileOptions, Compiler, DeviceInfo, DevicePtr, GraphHandle, GraphNode,
-    KernelHandle, LaunchRequest, MemoryType, ModuleHandle, Outcome, PitchedCopy, Status,
-    StreamHandle,
+    KernelHandle, MemoryType, ModuleHandle, Outcome, PitchedCopy, Status, StreamHandle,
 };
 use gpu_vendor::device::{
-    AlignedBinary, GraphNodeHandle, NodePlace, Numbers, Profiler, Started, Vendor,
+    AlignedBinary, GraphNodeHandle, GraphTemplate, LoopCondition, NodePlace, Numbers, Profiler,
+    Started, Vendor,
 };
 use gpu_vendor::table::Code;
 
 use crate::codes::{self, CODES};
 use crate::driver::{self, Driver, PrimaryContext, Running};
+use crate::graph::{self, Decider};
 use crate::sys::CUfunction_attribute::*;
 use crate::sys::CUpointer_attribute::*;
 use crate::sys::{self, CUcontext, CUdevice, CUfunc_cache};
@@ -213,39 +214,33 @@ unsafe impl Vendor for Nvidia {
     }
 
     unsafe fn add_node(&self, place: NodePlace, node: &GraphNode<'_>) -> Outcome<GraphNodeHandle> {
-        let NodePlace { template, after, after_count } = place;
-        let (calls, context) = (&self.driver.own, self.context()?);
-        let mut added = ptr::null_mut();
-        let out = &raw mut added;
-        // SAFETY: the caller's promise; each call copies its parameters and writes one handle.
-        Self::check(unsafe {
-            match *node {
-                GraphNode::Launch(request) => {
-                    let kernel = params::kernel(&request);
-                    calls.cuGraphAddKernelNode(out, template, after, after_count, &kernel)
-                }
-                GraphNode::Copy(copy) => {
-                    let copy = params::copy(&copy);
-                    calls.cuGraphAddMemcpyNode(out, template, after, after_count, &copy, context)
-                }
-                GraphNode::Fill { dst, value, unit, count } => {
-                    let fill = params::fill(dst, value, unit, count);
-                    calls.cuGraphAddMemsetNode(out, template, after, after_count, &fill, context)
-                }
-                _ => return Err(Status::unsupported("that kind of graph node")),
-            }
-        })?;
-        Ok(added)
+        // SAFETY: the caller's promise.
+        unsafe { graph::add_node(&self.driver.own, self.context()?, place, node) }
     }
 
-    unsafe fn update_node(
+    unsafe fn replace_node(
         &self,
         graph: GraphHandle,
         node: GraphNodeHandle,
-        request: &LaunchRequest<'_>,
+        new: &GraphNode<'_>,
     ) -> Outcome<Code> {
-        let kernel = params::kernel(request);
         // SAFETY: the caller's promise.
-        unsafe { self.driver.own.cuGraphExecKernelNodeSetParams(graph, node, &kernel) }
+        unsafe { graph::replace_node(&self.driver.own, self.context()?, (graph, node), new) }
+    }
+
+    unsafe fn create_condition(&self, template: GraphTemplate) -> Outcome<LoopCondition> {
+        let load = || Decider::load(self.driver, self.describe()?.capability.0);
+        let decider = || self.primary.decider(load);
+        // SAFETY: the caller's promise.
+        unsafe { graph::create_condition(&self.driver.own, self.context()?, template, decider) }
+    }
+
+    unsafe fn add_loop(
+        &self,
+        place: NodePlace,
+        condition: &LoopCondition,
+    ) -> Outcome<GraphTemplate> {
+        // SAFETY: the caller's promise.
+        unsafe { graph::add_loop(&self.driver.own, self.context()?, place, condition) }
     }
 }

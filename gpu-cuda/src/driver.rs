@@ -13,6 +13,7 @@ use gpu_vendor::load::{Library, LibraryReport};
 use gpu_vendor::table::{Code, owned_text};
 
 use crate::device::Nvidia;
+use crate::graph::Decider;
 use crate::search;
 use crate::sys::{self, CUcontext, CUdevice, DriverCalls, VersionCalls};
 
@@ -102,6 +103,7 @@ impl Running {
 pub struct PrimaryContext {
     handle: AtomicPtr<CUctx_st>,
     changing: Mutex<()>,
+    decider: Mutex<Option<Decider>>,
 }
 
 impl PrimaryContext {
@@ -123,6 +125,15 @@ impl PrimaryContext {
         Ok(context)
     }
 
+    /// The kernel that loops need, which `load` loads on first use.
+    pub fn decider(&self, load: impl FnOnce() -> Outcome<Decider>) -> Outcome<Decider> {
+        let mut decider = self.decider.lock().unwrap_or_else(PoisonError::into_inner);
+        match *decider {
+            Some(loaded) => Ok(loaded),
+            None => load().inspect(|loaded| *decider = Some(*loaded)),
+        }
+    }
+
     /// Resets the context. It then stays inactive until it is retained anew.
     ///
     /// # Safety
@@ -130,6 +141,7 @@ impl PrimaryContext {
     pub unsafe fn reset(&self, calls: &DriverCalls, device: CUdevice) -> Outcome<()> {
         // Without the reset, the release alone could destroy a context that is still in use.
         calls.cuDevicePrimaryCtxReset_v2.clone()?;
+        *self.decider.lock().unwrap_or_else(PoisonError::into_inner) = None;
         let _changing = self.changing.lock().unwrap_or_else(PoisonError::into_inner);
         if !self.handle.swap(ptr::null_mut(), Ordering::AcqRel).is_null() {
             // SAFETY: the reference was ours. A fault that this reports is about to be cleared.

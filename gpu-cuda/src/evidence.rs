@@ -30,7 +30,7 @@ using ProgramHandle = nvrtcProgram;
 ";
 
 /// cudarc's structs, with the fields that the back end fills in.
-const LAYOUTS: &[Layout] = &[
+const CUDARC_LAYOUTS: &[Layout] = &[
     c_layout!(CUuuid { bytes: [c_char; 16] }),
     c_layout! { CUDA_KERNEL_NODE_PARAMS_v1 {
         func: CUfunction,
@@ -58,6 +58,10 @@ fn the_tables_match_the_headers() {
     check.functions(&Calls::functions(&CALLS)).functions(&DriverCalls::functions());
     check.functions(&RtcCalls::functions(&RTC)).functions(&NvrtcCalls::functions());
     check.functions(&VersionCalls::functions()).functions(&ProfilerCalls::functions(&PROFILER));
-    check.constants(CONSTANTS).constants(&CODES.constants()).layouts(LAYOUTS);
+    check
+        .constants(CONSTANTS)
+        .constants(&CODES.constants())
+        .layouts(CUDARC_LAYOUTS)
+        .layouts(LAYOUTS);
     check.assert_for_each_folder_in("ANYGPU_TEST_CUDA_HEADERS");
 }

@@ -8,6 +8,7 @@ mod device;
 mod driver;
 #[cfg(test)]
 mod evidence;
+mod graph;
 mod info;
 #[cfg(feature = "interop")]
 pub mod interop;

@@ -1,4 +1,5 @@
-//! The C interfaces of the driver, NVRTC and NVTX. Types and constants are cudarc's.
+//! The C interfaces of the driver, NVRTC and NVTX. Types and constants are cudarc's, but for those
+//! of CUDA 12.3, which its older bindings lack.
 //!
 //! A driver keeps every symbol that it ever exported. So where CUDA 13 gave a function a `_v2` with
 //! other arguments (prefetch, event timing), the first form serves both 12 and 13.
@@ -137,7 +138,59 @@ gpu_vendor::function_table! {
                 node: GraphNodeHandle,
                 params: *const CUDA_KERNEL_NODE_PARAMS_v1,
             ) -> Code;
+            fn cuGraphExecMemcpyNodeSetParams(
+                graph: GraphHandle,
+                node: GraphNodeHandle,
+                params: *const CUDA_MEMCPY3D,
+                context: CUcontext,
+            ) -> Code;
+            fn cuGraphExecMemsetNodeSetParams(
+                graph: GraphHandle,
+                node: GraphNodeHandle,
+                params: *const CUDA_MEMSET_NODE_PARAMS,
+                context: CUcontext,
+            ) -> Code;
+            fn cuGraphAddDependencies_v2(
+                template: GraphTemplate,
+                from: *const GraphNodeHandle,
+                to: *const GraphNodeHandle,
+                edges: *const CUgraphEdgeData,
+                count: usize,
+            ) -> Code;
+            fn cuGraphConditionalHandleCreate(
+                condition: *mut u64,
+                template: GraphTemplate,
+                context: CUcontext,
+                first_value: c_uint,
+                flags: c_uint,
+            ) -> Code;
+            fn cuGraphAddNode_v2(
+                node: *mut GraphNodeHandle,
+                template: GraphTemplate,
+                after: *const GraphNodeHandle,
+                edges: *const CUgraphEdgeData,
+                after_count: usize,
+                params: *mut CUgraphNodeParams,
+            ) -> Code;
         }
+    }
+}
+
+gpu_vendor::c_structs! {
+    struct CUgraphEdgeData { from_port: u8, to_port: u8, r#type: u8, reserved: [u8; 5] }
+    struct CUDA_CONDITIONAL_NODE_PARAMS {
+        handle: u64,
+        r#type: c_uint,
+        size: c_uint,
+        phGraph_out: *mut GraphTemplate,
+        ctx: CUcontext,
+    }
+    // In C, `conditional` is one member of a union.
+    struct CUgraphNodeParams {
+        r#type: c_uint,
+        reserved0: [c_int; 3],
+        conditional: CUDA_CONDITIONAL_NODE_PARAMS,
+        _rest: [u64; 26],
     }
 }
 
@@ -181,6 +234,11 @@ gpu_vendor::c_constants! {
     CU_STREAM_NON_BLOCKING: c_uint = cu::CUstream_flags::CU_STREAM_NON_BLOCKING as _;
     CU_EVENT_DISABLE_TIMING: c_uint = cu::CUevent_flags::CU_EVENT_DISABLE_TIMING as _;
     CU_EVENT_BLOCKING_SYNC: c_uint = cu::CUevent_flags::CU_EVENT_BLOCKING_SYNC as _;
+    CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC: u8 = 1;
+    CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC: u8 = 1;
+    CU_GRAPH_KERNEL_NODE_PORT_LAUNCH_ORDER: u8 = 2;
+    CU_GRAPH_NODE_TYPE_CONDITIONAL: c_uint = 13;
+    CU_GRAPH_COND_TYPE_WHILE: c_uint = 1;
     // A macro with a cast, which cudarc's bindings leave out.
     CU_DEVICE_CPU: CUdevice = -1;
 }

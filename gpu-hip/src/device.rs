@@ -6,8 +6,8 @@ use std::{fmt, ptr};
 
 use gpu_core::ErrorKind;
 use gpu_core::backend::{
-    CompileOptions, Compiler, DeviceInfo, DevicePtr, GraphHandle, GraphNode, LaunchRequest,
-    MemoryType, ModuleHandle, Outcome, PitchedCopy, Status, StreamHandle,
+    CompileOptions, Compiler, DeviceInfo, DevicePtr, GraphHandle, GraphNode, MemoryType,
+    ModuleHandle, Outcome, PitchedCopy, Status, StreamHandle,
 };
 use gpu_core::compile::Format;
 use gpu_vendor::device::{
@@ -238,12 +238,15 @@ unsafe impl Vendor for Amd {
         Ok(added)
     }
 
-    unsafe fn update_node(
+    unsafe fn replace_node(
         &self,
         graph: GraphHandle,
         node: GraphNodeHandle,
-        request: &LaunchRequest<'_>,
+        new: &GraphNode<'_>,
     ) -> Outcome<Code> {
+        let GraphNode::Launch(request) = new else {
+            return Err(Status::unsupported("changing a graph's copies and fills"));
+        };
         let kernel = params::kernel(request);
         // SAFETY: the caller's promise.
         unsafe { self.runtime.own.hipGraphExecKernelNodeSetParams(graph, node, &kernel) }

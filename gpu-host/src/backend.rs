@@ -28,6 +28,17 @@ pub struct Host {
 }
 
 impl Host {
+    /// The size of each of a kernel's parameters, for tests that give the CPU graphs.
+    ///
+    /// # Safety
+    /// The handle is a live one of a `Host`.
+    #[doc(hidden)]
+    pub unsafe fn argument_sizes(kernel: KernelHandle) -> Vec<usize> {
+        // SAFETY: a live kernel's handle points into its module.
+        let kernel = unsafe { &*kernel.as_raw::<Kernel>() };
+        kernel.image.arguments.iter().map(|place| place.len()).collect()
+    }
+
     /// Starts the settings of a device, such as its warp size or strict mode.
     pub fn builder() -> HostBuilder {
         HostBuilder::default()

@@ -29,7 +29,13 @@ pub fn add_up<B: GpuBackend>(
         *access = Access::read(term);
     }
     // SAFETY: the kernel reads the first item of each term, and writes that of the total.
-    unsafe { kernel.launch_args(stream, Launch::new(1, 1), &[Arg::packed(&packed, &accesses)]) }
+    unsafe {
+        kernel.launch_args(
+            stream,
+            Launch::new(1, 1),
+            &[Arg::packed(bytemuck::bytes_of(&packed), &accesses)],
+        )
+    }
 }
 
 pub fn a_packed_argument_is_ordered_and_captured<B: GpuBackend>() {
@@ -57,7 +63,7 @@ pub fn a_packed_argument_is_ordered_and_captured<B: GpuBackend>() {
         assert_eq!(slow.download(&total)?, [16 + 26 + 26]);
         assert_error(graph.set_argument_at(0, "terms", 0), ErrorKind::InvalidArgument, "is memory");
 
-        let (one, short) = (Launch::new(1, 1), [Arg::packed(&[0usize; TERMS], &[])]);
+        let (one, short) = (Launch::new(1, 1), [Arg::packed(&[0; 8 * TERMS], &[])]);
         let kind = ErrorKind::InvalidArgument;
         // SAFETY: the launch is refused.
         assert_error(unsafe { kernel.launch_args(&fast, one, &short) }, kind, "it has 128 bytes");

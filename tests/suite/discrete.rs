@@ -1,11 +1,13 @@
-//! A back end that passes any device off as one behind a bus, whose driver has a heap of its own,
-//! and tests of what only such a device does.
+//! A back end that passes the CPU off as a device behind a bus, whose driver has graphs and a heap of
+//! its own, and tests of what only such a device does.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anygpu::backend::*;
 use anygpu::{Device, ErrorKind, Faulty, device_malloc, device_memset_async};
+
+use crate::graphs::Emulated;
 
 #[derive(Debug)]
 pub struct Discrete<B>(pub B);
@@ -15,39 +17,18 @@ fn disguised(mut info: DeviceInfo) -> DeviceInfo {
     info
 }
 
-/// The CPU has no graphs. Here there is one kind, so that their lifetimes can be tested.
-struct OneFill {
-    dst: DevicePtr,
-    value: u8,
-    bytes: usize,
-}
-
-impl OneFill {
-    fn create(nodes: &[GraphNode<'_>]) -> Outcome<GraphHandle> {
-        let &[GraphNode::Fill { dst, value, unit: 1, count }] = nodes else {
-            return Err(Status::unsupported("any graph but one fill of bytes"));
-        };
-        let fill = Box::new(Self { dst, value: value as u8, bytes: count });
-        Ok(GraphHandle::from_raw(Box::into_raw(fill)))
-    }
-}
-
 macro_rules! forward {
-    ($wrapper:ident, GraphCreate, $inner:ident => unsafe { $_:ident.$call:ident($nodes:ident) }) => {
-        OneFill::create($nodes)
-    };
-    ($wrapper:ident, GraphLaunch, $inner:ident => unsafe { $_:ident.$call:ident($graph:ident, $stream:ident) }) => {
-        // SAFETY: the handle is a live box of `create`, and the caller vouches for its fill.
-        unsafe {
-            let OneFill { dst, value, bytes } = *$graph.as_raw();
-            $wrapper.0.memset_async(dst, value, bytes, $stream)
-        }
-    };
-    ($wrapper:ident, GraphDestroy, $inner:ident => unsafe { $_:ident.$call:ident($graph:ident) }) => {{
-        // SAFETY: the handle is a live box of `create`, and is not used again.
-        drop(unsafe { Box::from_raw($graph.as_raw::<OneFill>()) });
-        Ok(())
+    (@graphs $wrapper:ident, $inner:ident => $call:expr) => {{
+        let $inner = Emulated(&$wrapper.0);
+        crate::heap::uncounted(|| $call)
     }};
+    ($wrapper:ident, GraphCreate, $($rest:tt)*) => { forward!(@graphs $wrapper, $($rest)*) };
+    ($wrapper:ident, GraphCreateLoop, $($rest:tt)*) => { forward!(@graphs $wrapper, $($rest)*) };
+    ($wrapper:ident, GraphUpdate, $($rest:tt)*) => { forward!(@graphs $wrapper, $($rest)*) };
+    ($wrapper:ident, GraphUpdateLoop, $($rest:tt)*) => { forward!(@graphs $wrapper, $($rest)*) };
+    ($wrapper:ident, GraphReplace, $($rest:tt)*) => { forward!(@graphs $wrapper, $($rest)*) };
+    ($wrapper:ident, GraphLaunch, $($rest:tt)*) => { forward!(@graphs $wrapper, $($rest)*) };
+    ($wrapper:ident, GraphDestroy, $($rest:tt)*) => { forward!(@graphs $wrapper, $($rest)*) };
     ($wrapper:ident, Info, $inner:ident => $call:expr) => {{
         let $inner = &$wrapper.0;
         $call.map(disguised)
@@ -58,7 +39,7 @@ macro_rules! forward {
     }};
 }
 
-// SAFETY: every call is the inner back end's, as is a graph's fill, and `is_cpu` only chooses between sound paths.
+// SAFETY: every call is the inner back end's, as are a graph's steps, and `is_cpu` only chooses between sound paths.
 unsafe impl<B: GpuBackend> GpuBackend for Discrete<B> {
     fn init() -> Outcome<()> {
         B::init()

@@ -29,6 +29,28 @@ fn compute<B: GpuBackend>(device: &Device<B>) -> Result<()> {
     device.trim()
 }
 
+fn compute_in_a_batch<B: GpuBackend>(device: &Device<B>) -> Result<()> {
+    device.stream().batch(|_| compute(device))
+}
+
+/// Where there are graphs, it goes on until one has been built and updated.
+fn loop_in_a_batch<B: GpuBackend>(device: &Device<B>) -> Result<()> {
+    let (stream, kernels) = (device.stream(), variables::load(device)?);
+    let steps = if device.info().is_cpu { 3 } else { 50 };
+    let mut items = stream.upload(&vec![1u32; 2 * steps])?;
+    stream.write_symbol(&kernels.scale()?, &5)?;
+    let found = stream.batch(|stream| {
+        for step in 0..steps {
+            // SAFETY: the view has one item.
+            unsafe { kernels.look_up(stream, Launch::over(1), items.slice_mut(step..=step)?, 1)? };
+            stream.copy_within(&mut items, step..=step, steps + step)?;
+        }
+        stream.download(&items)
+    })?;
+    assert_eq!(found, vec![5; 2 * steps]);
+    Ok(())
+}
+
 /// Takes each path of a copy from and to a slice.
 fn copy<B: GpuBackend>(device: &Device<B>) -> Result<()> {
     for size in [100, MIB / 2, 4 * MIB] {
@@ -82,6 +104,16 @@ pub fn a_program_survives_any_one_shortage<B: GpuBackend>(rig: &Rig<B>) -> Resul
 
 pub fn a_program_ends_cleanly_at_any_fatal_error<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
     fail_each_call_in_turn(rig, compute, fatal())
+}
+
+pub fn a_batch_survives_any_one_error<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
+    fail_each_call_in_turn(rig, compute_in_a_batch, ErrorKind::Driver.into())?;
+    fail_each_call_in_turn(rig, loop_in_a_batch, ErrorKind::Driver.into())
+}
+
+pub fn a_batch_ends_cleanly_at_any_fatal_error<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
+    fail_each_call_in_turn(rig, compute_in_a_batch, fatal())?;
+    fail_each_call_in_turn(rig, loop_in_a_batch, fatal())
 }
 
 pub fn a_dead_device_refuses_calls_that_need_no_driver<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {

@@ -1,6 +1,7 @@
 //! The checks, one topic a file. Each `pub fn` here is named in the catalogue.
 
 pub mod bad_input;
+pub mod batches;
 pub mod copies;
 pub mod devices;
 pub mod failures;

@@ -9,7 +9,7 @@ mod task;
 pub use expect::error_of;
 pub use gate::Gate;
 pub use kernels::{Arithmetic, Blend, Mode, Particle, basic, variables};
-pub use rig::Rig;
+pub use rig::{Rig, has_graphs};
 pub use task::{Task, block_on};
 
 pub const KIB: usize = 1 << 10;

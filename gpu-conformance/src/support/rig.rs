@@ -1,5 +1,6 @@
 //! Opens the devices of one check.
 
+use gpu_core::backend::Call;
 use gpu_core::{Device, Faults, Faulty, GpuBackend, Result};
 
 pub struct Rig<'a, B> {
@@ -44,4 +45,13 @@ fn watched<B: GpuBackend>(backend: B) -> Result<(Device<Faulty<B>>, Faults)> {
     let backend = Faulty::new(backend);
     let faults = backend.faults();
     Ok((Device::new(backend)?, faults))
+}
+
+/// Whether the device has graphs of its own, as a replay shows.
+pub fn has_graphs<B: GpuBackend>(device: &Device<Faulty<B>>, faults: &Faults) -> Result<bool> {
+    let (stream, before) = (device.stream(), faults.calls_of(Call::GraphLaunch));
+    let mut items = stream.zeros::<u32>(1)?;
+    // SAFETY: nothing borrows the buffer.
+    unsafe { stream.capture(|stream| stream.fill(&mut items, 0))?.replay(stream)? };
+    Ok(faults.calls_of(Call::GraphLaunch) > before)
 }

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::{
     Annotation, CachePreference, CompileOptions, Compiler, DeviceInfo, DevicePtr, EventHandle,
-    EventKind, GraphHandle, GraphNode, KernelAttributes, KernelHandle, LaunchRequest, MemcpyKind,
-    MemoryInfo, MemoryType, ModuleHandle, Outcome, PitchedCopy, Place, Priority, Status,
-    StreamHandle, VendorStatus,
+    EventKind, GraphHandle, GraphLoop, GraphNode, KernelAttributes, KernelHandle, LaunchRequest,
+    MemcpyKind, MemoryInfo, MemoryType, ModuleHandle, Outcome, PitchedCopy, Place, Priority,
+    Status, StreamHandle, VendorStatus,
 };
 
 /// One opened device of one vendor. Library code is generic over this trait.
@@ -427,5 +427,43 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     fn annotate(&self, note: Annotation<'_>) -> Outcome<()> {
         let _ = note;
         Ok(())
+    }
+
+    /// As [`graph_update`](Self::graph_update), and a launch may get another grid, block and amount
+    /// of shared memory. A copy or a fill may change in every way.
+    ///
+    /// # Safety
+    /// As for that method, and the node is of the same kind.
+    unsafe fn graph_replace(
+        &self,
+        graph: GraphHandle,
+        index: usize,
+        node: &GraphNode<'_>,
+    ) -> Outcome<()> {
+        let _ = (graph, index, node);
+        Err(Status::unsupported("replacing a graph's nodes"))
+    }
+
+    /// As [`graph_create`](Self::graph_create), for a graph that the device repeats. The layer above
+    /// waits for the flag after each round if there are no such graphs.
+    ///
+    /// # Safety
+    /// As for that method, and the addresses are as [`GraphLoop`] says.
+    unsafe fn graph_create_loop(
+        &self,
+        nodes: &[GraphNode<'_>],
+        repetition: &GraphLoop,
+    ) -> Outcome<GraphHandle> {
+        let _ = (nodes, repetition);
+        Err(Status::unsupported("loops in graphs"))
+    }
+
+    /// As [`graph_update`](Self::graph_update), for the addresses and the most rounds of a loop.
+    ///
+    /// # Safety
+    /// The graph is a loop with the same `decided_by`, and no other thread is using it.
+    unsafe fn graph_update_loop(&self, graph: GraphHandle, repetition: &GraphLoop) -> Outcome<()> {
+        let _ = (graph, repetition);
+        Err(Status::unsupported("loops in graphs"))
     }
 }

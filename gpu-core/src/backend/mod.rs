@@ -15,7 +15,7 @@ pub use contract::{Call, GpuBackend};
 pub use handle::{DevicePtr, EventHandle, GraphHandle, KernelHandle, ModuleHandle, StreamHandle};
 pub use info::{DeviceInfo, KernelAttributes, MemoryInfo};
 pub use request::{
-    Annotation, CachePreference, EventKind, GraphNode, LaunchRequest, MemcpyKind, MemoryType,
-    PitchedCopy, Place, Priority, VendorStatus,
+    Annotation, CachePreference, EventKind, GraphLoop, GraphNode, LaunchRequest, MemcpyKind,
+    MemoryType, Overlap, PitchedCopy, Place, Priority, VendorStatus,
 };
 pub use status::{FaultDetail, Outcome, Status};

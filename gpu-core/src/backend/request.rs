@@ -122,6 +122,22 @@ pub struct LaunchRequest<'a> {
     pub arguments: &'a [*const u8],
     /// A number that names this launch on its stream, for [`FaultDetail`](super::FaultDetail).
     pub tag: u64,
+    /// In a new graph, how soon it may start. A back end may always start it later.
+    pub overlap: Overlap,
+}
+
+/// How soon a kernel of a graph may start after the kernel before it. Any but the default is given
+/// only to a kernel that begins by waiting for that one, with NVIDIA's `griddepcontrol.wait`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Overlap {
+    /// When that one has finished, and its writes are visible.
+    #[default]
+    None,
+    /// When all its blocks have ended.
+    AfterExit,
+    /// When all its blocks have started.
+    AfterStart,
 }
 
 impl<'a> LaunchRequest<'a> {
@@ -133,7 +149,7 @@ impl<'a> LaunchRequest<'a> {
         block: [u32; 3],
         arguments: &'a [*const u8],
     ) -> Self {
-        Self { kernel, grid, block, shared_bytes: 0, arguments, tag: 0 }
+        Self { kernel, grid, block, shared_bytes: 0, arguments, tag: 0, overlap: Overlap::None }
     }
 }
 
@@ -189,4 +205,19 @@ pub enum GraphNode<'a> {
         /// The number of units.
         count: usize,
     },
+}
+
+/// Makes a graph repeat its steps. Before each round it ends if the flag is set, or if `most` rounds
+/// have run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct GraphLoop {
+    /// The flag: a byte of device memory, which is set if it is not 0.
+    pub done: DevicePtr,
+    /// A `u64` of device memory, which ends as the number of rounds. No step uses it.
+    pub rounds: DevicePtr,
+    /// The most rounds.
+    pub most: u64,
+    /// The index of a step after which no step of a round writes the flag.
+    pub decided_by: usize,
 }

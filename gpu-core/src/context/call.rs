@@ -89,6 +89,14 @@ impl<'a> DeviceCall<'a> {
         }
     }
 
+    /// Kills the device for a failure that the safe layer cannot go on from.
+    #[cold]
+    pub fn give_up(self, status: Status, call: &str) -> Error {
+        // SAFETY: no stream is given. Callers take a fatal error as proof that nothing runs.
+        unsafe { self.drain_or_abort(None, &self.error(status.clone())) };
+        self.failed(status.fatal(), call.to_owned())
+    }
+
     /// Runs checked `calls` that must not unwind: in a `Drop`, or while the device uses something
     /// that is only lent. Each of them runs the user's `tracing` subscriber, whose panic becomes an
     /// error here, so that the caller's handling of a failure covers it.

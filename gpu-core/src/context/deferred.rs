@@ -4,11 +4,13 @@
 //! resource here, and calls that may wait anyway free what is proved finished. The rest leaks.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::Ordering;
 
 use super::DeviceCall;
+use crate::backend::ModuleHandle;
 use crate::error::Site;
 use crate::lock::Lock;
-use crate::state::{Fence, Fences, Resource, ResourceKind, Waitlist};
+use crate::state::{Fence, Fences, KeptGraph, Resource, ResourceKind, Waitlist};
 
 pub(crate) struct DeferredFree {
     pub resource: Resource,
@@ -74,6 +76,11 @@ impl DeviceCall<'_> {
     /// Destroys at once what no queued work uses.
     pub fn destroy(self, resource: Resource) {
         let backend = self.backend();
+        match resource {
+            Resource::Memory(_) => _ = self.context.frees.fetch_add(1, Ordering::AcqRel),
+            Resource::Module(module) => self.destroy_graphs_of(module),
+            Resource::Graph(_) | Resource::Pinned(_) => {}
+        }
         // SAFETY: a resource is owned by whoever passes it here, so it is destroyed once, and
         // only after its fences.
         let (outcome, call) = unsafe {
@@ -85,5 +92,23 @@ impl DeviceCall<'_> {
             }
         };
         self.defer(outcome, call);
+    }
+
+    /// Destroys the kept graphs that name `module`. All its launches are finished, and so theirs are.
+    fn destroy_graphs_of(self, module: ModuleHandle) {
+        for queue in self.context.queues.all() {
+            self.destroy_kept(&mut queue.graphs.lock().graphs, |it| it.sequence.uses(module));
+        }
+    }
+
+    /// Takes some of a queue's graphs out of their list, and destroys them.
+    pub fn destroy_kept(
+        self,
+        graphs: &mut Vec<KeptGraph>,
+        is_unwanted: impl Fn(&KeptGraph) -> bool,
+    ) {
+        for handle in graphs.extract_if(.., |graph| is_unwanted(graph)).filter_map(|it| it.handle) {
+            self.destroy(Resource::Graph(handle));
+        }
     }
 }

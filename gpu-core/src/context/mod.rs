@@ -14,8 +14,8 @@ mod report;
 mod timeline;
 
 use std::mem::ManuallyDrop;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock, Weak};
 
 use blame::BlameSlots;
 pub(crate) use blame::open_devices;
@@ -50,6 +50,11 @@ pub(crate) struct Context {
     cleanup_error: Lock<Option<Error>>,
     /// The streams, events, modules and graphs that the user holds.
     handles: AtomicUsize,
+    /// How many of the driver's allocations have been freed.
+    frees: AtomicU64,
+    /// Set by the first batch.
+    pub has_graphs: OnceLock<bool>,
+    this: Weak<Self>,
     pub queues: Queues,
     pub events: Events,
     pub deferred_frees: DeferredFrees,
@@ -63,7 +68,7 @@ pub(crate) struct Context {
 impl Context {
     pub fn new(backend: Box<dyn Erased>, info: DeviceInfo, mut settings: Settings) -> Arc<Self> {
         settings.pool &= !info.is_strict;
-        let context = Arc::new(Self {
+        let context = Arc::new_cyclic(|this| Self {
             backend: ManuallyDrop::new(backend),
             label: format!("{}:{} {}", info.backend, info.ordinal, info.name).into(),
             info,
@@ -72,6 +77,9 @@ impl Context {
             death: Lock::default(),
             cleanup_error: Lock::default(),
             handles: AtomicUsize::new(0),
+            frees: AtomicU64::new(0),
+            has_graphs: OnceLock::new(),
+            this: Weak::clone(this),
             queues: Queues::default(),
             events: Events::default(),
             deferred_frees: DeferredFrees::default(),
@@ -107,6 +115,14 @@ impl Context {
     pub fn revive(&self) {
         *self.death.lock() = None;
         self.dead.store(false, Ordering::Release);
+    }
+
+    pub fn frees(&self) -> u64 {
+        self.frees.load(Ordering::Acquire)
+    }
+
+    pub fn weak(&self) -> Weak<Self> {
+        Weak::clone(&self.this)
     }
 
     pub fn live_handles(&self) -> usize {

@@ -157,6 +157,15 @@ impl Error {
         self
     }
 
+    /// The same error again, with this thread's frames.
+    pub(crate) fn duplicate(&self) -> Self {
+        let ErrorParts { status, site, device, backend_call, fault, notes, .. } = &*self.0;
+        let mut copy = site.error(status.clone());
+        (copy.0.device, copy.0.backend_call) = (device.clone(), backend_call.clone());
+        (copy.0.fault, copy.0.notes) = (fault.clone(), notes.clone());
+        copy
+    }
+
     pub(crate) fn on_device(mut self, device: &Arc<str>) -> Self {
         self.0.device = Some(Arc::clone(device));
         self

@@ -1,5 +1,7 @@
 //! Graphs: work that is recorded once and queued again and again at almost no cost.
 
+mod repeat;
+
 use std::collections::BTreeSet;
 use std::fmt;
 use std::marker::PhantomData;
@@ -7,17 +9,15 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use crate::backend::{DevicePtr, GraphHandle, GraphNode, Outcome};
+use crate::backend::{DevicePtr, GraphHandle, Outcome};
 use crate::context::{DeviceCall, LiveHandle};
 use crate::error::Site;
 use crate::lock::Lock;
-use crate::order::{Access, Operation, RawArg, Region, Ticket};
+use crate::order::{Access, Operation, RawArg, Region, Tags, Ticket};
 use crate::pool::Owned;
-use crate::state::{Fence, GraphSteps, Queue, Resource, ResourceKind, Work};
-use crate::stream::{
-    Capture, CapturedRegion, LaunchNode, Node, OwnedArg, Recording, StreamCore, with_backend_nodes,
-};
-use crate::{DeviceCopy, Error, ErrorKind, GpuBackend, Result, Stream, host_memory, trace};
+use crate::state::{Difference, Fence, GraphSteps, Queue, Resource, ResourceKind, Sequence, Work};
+use crate::stream::{Capture, CaptureGuard, CapturedLaunch, CapturedRegion, Recording, StreamCore};
+use crate::{DeviceCopy, Error, GpuBackend, Result, Stream, host_memory, trace};
 
 /// Launches, copies and fills that [`Stream::capture`] recorded, ready to replay.
 ///
@@ -34,9 +34,8 @@ struct GraphCore {
     /// Each replay writes this, so that replays never overlap.
     everything: Region,
     anchor: Owned,
-    nodes: Vec<Node>,
-    /// The index in `nodes` of each launch.
-    launches: Vec<usize>,
+    sequence: Sequence,
+    launches: Vec<CapturedLaunch>,
     held: Vec<CapturedRegion>,
     graph_steps: Arc<GraphSteps>,
     built_graphs: Lock<Vec<BuiltGraph>>,
@@ -67,18 +66,10 @@ impl<B: GpuBackend> Stream<B> {
         &self,
         record: impl FnOnce(&Stream<B>) -> Result<(), E>,
     ) -> Result<Graph<B>, E> {
-        /// Ends the capture, also on an error or a panic.
-        struct Ending<'a>(&'a StreamCore);
-        impl Drop for Ending<'_> {
-            fn drop(&mut self) {
-                self.0.capture.as_ref().map(Capture::end);
-            }
-        }
-
         let site = Site::caller("capture");
         self.core().live(site, "another capture")?;
-        let private = Stream::from_core(self.core().capturing());
-        let ending = Ending(private.core());
+        let private = Stream::from_core(self.core().capturing(false));
+        let ending = CaptureGuard(private.core());
         record(&private)?;
         let core =
             GraphCore::new(ending.0, site).map_err(|status| ending.0.at(site).error(status))?;
@@ -117,13 +108,12 @@ impl<B: GpuBackend> Graph<B> {
         parameter: &str,
         value: T,
     ) -> Result<()> {
-        let is_named = |launch: &LaunchNode| {
-            let rest = launch.step.name.strip_prefix(kernel);
+        let is_named = |launch: &CapturedLaunch| {
+            let rest = launch.entry.kernel.name.strip_prefix(kernel);
             rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('<'))
         };
-        let nodes = self.core.nodes.iter().enumerate();
-        let named = nodes.filter(|(_, node)| node.launch().is_some_and(is_named));
-        let named: Vec<_> = named.map(|(index, _)| index).collect();
+        let launches = &self.core.launches;
+        let named: Vec<_> = (0..launches.len()).filter(|it| is_named(&launches[*it])).collect();
         let site = Site::caller("set_argument");
         let what = format_args!("launch of `{kernel}`");
         self.core.set(site, &what, &named, parameter, &RawArg::value(&value))
@@ -141,7 +131,7 @@ impl<B: GpuBackend> Graph<B> {
         parameter: &str,
         value: T,
     ) -> Result<()> {
-        let index = self.core.launches.get(launch).copied();
+        let index = (launch < self.core.launches.len()).then_some(launch);
         let site = Site::caller("set_argument_at");
         let what = format_args!("launch number {launch}");
         self.core.set(site, &what, index.as_slice(), parameter, &RawArg::value(&value))
@@ -150,21 +140,15 @@ impl<B: GpuBackend> Graph<B> {
 
 impl GraphCore {
     fn new(private: &StreamCore, site: Site) -> Outcome<Self> {
-        let Recording { mut nodes, held } =
+        let Recording { sequence, launches, held } =
             private.capture.as_ref().map(Capture::end).unwrap_or_default();
-        let steps = nodes.iter().filter_map(Node::launch).map(|launch| launch.step);
-        let graph_steps = GraphSteps::new(host_memory::collect(nodes.len(), steps)?);
-        for (step, launch) in nodes.iter_mut().filter_map(Node::launch_mut).enumerate() {
-            launch.tag = graph_steps.tag(step);
-        }
-        let launches = (0..nodes.len()).filter(|index| nodes[*index].launch().is_some());
-        let launches = host_memory::collect(nodes.len(), launches)?;
+        let graph_steps = GraphSteps::new(sequence.steps()?);
         let anchor = Owned::anchor(&private.home, site);
         Ok(Self {
             // SAFETY: the region lives beside its anchor.
             everything: unsafe { anchor.everything() },
             anchor,
-            nodes,
+            sequence,
             launches,
             held: host_memory::collect(held.len(), held.into_values())?,
             graph_steps: Arc::new(graph_steps),
@@ -178,16 +162,16 @@ impl GraphCore {
     unsafe fn replay(&self, stream: &StreamCore, site: Site) -> Result<()> {
         let (call, queue) = stream.live(site, "a replay")?;
         self.everything.check_device(call)?;
-        if self.nodes.is_empty() {
+        if self.sequence.is_empty() {
             return Ok(());
         }
         let (mut accesses, count) = (SmallVec::<[Access<'_>; 32]>::new(), self.held.len() + 1);
         if accesses.try_reserve_exact(count).is_err() {
             return Err(call.error(host_memory::shortage::<Access<'_>>(count)));
         }
-        accesses.extend(self.held.iter().map(|held| held.region.access(held.write)));
+        accesses.extend(self.held.iter().map(CapturedRegion::access));
         accesses.push(self.everything.writing());
-        let work = Work::Replay(Arc::clone(&self.graph_steps), site.location);
+        let work = Work::Replay(Arc::clone(&self.graph_steps), Some(site.location));
         let operation = Operation { work: Some(&work), ..Operation::on(&accesses) };
         let mut built_graphs = self.built_graphs.lock();
         let known = built_graphs.iter().position(|built| built.queue.id == queue.id);
@@ -204,7 +188,11 @@ impl GraphCore {
         let submitted = queue.submit(call, operation, |ticket| {
             if trace::is_recording() {
                 // SAFETY: passed on to the caller, and the order is locked during this closure.
-                return unsafe { self.enqueue_timed(call, queue.id, ticket) };
+                return unsafe {
+                    // A driver's graph does not tell the times of its steps.
+                    let enqueue = || self.enqueue_each(call, queue, ticket);
+                    call.as_replay((queue.id, ticket.stream), enqueue)
+                };
             }
             let index = match known {
                 Some(index) => index,
@@ -219,7 +207,12 @@ impl GraphCore {
                 replaced = std::mem::replace(built, anew).handle;
             }
             // SAFETY: passed on to the caller.
-            unsafe { self.enqueue(call, built, ticket) }
+            unsafe {
+                match built.handle {
+                    Some(handle) => call.graph_launch(handle, ticket.stream),
+                    None => self.enqueue_each(call, queue, ticket),
+                }
+            }
         });
         if let Some(handle) = replaced {
             call.reap_kind(ResourceKind::Graph);
@@ -236,13 +229,9 @@ impl GraphCore {
         queue: &Arc<Queue>,
         slot: DevicePtr,
     ) -> Result<BuiltGraph> {
-        // SAFETY: each node was checked when it was recorded, and the graph holds what it names.
-        let create = |nodes: &[GraphNode<'_>]| unsafe { call.graph_create(nodes) };
-        let created = with_backend_nodes(&self.nodes, slot, create);
-        let handle = match created.map_err(|status| call.error(status))? {
-            Err(error) if error.kind() == ErrorKind::Unsupported => None,
-            created => Some(created?),
-        };
+        let tags = Tags { slot, steps: &self.graph_steps };
+        // SAFETY: each command was checked when it was recorded, and the graph holds what it names.
+        let handle = unsafe { self.sequence.create_graph(call, tags, None)? };
         Ok(BuiltGraph { queue: Arc::clone(queue), slot, handle, stale: BTreeSet::new() })
     }
 
@@ -250,13 +239,12 @@ impl GraphCore {
     /// and the graph has to be built anew.
     fn update(&self, call: DeviceCall<'_>, built: &mut BuiltGraph) -> Result<bool> {
         while let (Some(handle), Some(&index)) = (built.handle, built.stale.last()) {
-            if let Some(launch) = self.nodes[index].launch() {
-                let bound = launch.bind(built.slot);
-                // SAFETY: it is the same launch, and `built` is borrowed exclusively.
-                match unsafe { call.graph_update(handle, index, &bound.request()) } {
-                    Err(error) if error.kind() == ErrorKind::Unsupported => return Ok(false),
-                    updated => updated?,
-                }
+            let tags = Tags { slot: built.slot, steps: &self.graph_steps };
+            // SAFETY: it is the same launch, and `built` is borrowed exclusively.
+            if !unsafe {
+                self.sequence.update_graph(call, handle, tags, index, Difference::Arguments)?
+            } {
+                return Ok(false);
             }
             built.stale.pop_last();
         }
@@ -264,68 +252,37 @@ impl GraphCore {
     }
 
     /// # Safety
-    /// As for `Graph::replay`, and the replay is ordered.
-    unsafe fn enqueue(
+    /// As for `Graph::replay`, and `ticket` is of `queue`, whose order is locked.
+    unsafe fn enqueue_each(
         &self,
         call: DeviceCall<'_>,
-        built: &BuiltGraph,
+        queue: &Queue,
         ticket: Ticket,
     ) -> Result<()> {
-        let Some(handle) = built.handle else {
-            // SAFETY: passed on to the caller.
-            return self
-                .nodes
-                .iter()
-                .try_for_each(|node| unsafe { node.enqueue(call, ticket.stream, ticket.slot) });
-        };
         // SAFETY: passed on to the caller.
-        unsafe { call.graph_launch(handle, ticket.stream) }
+        unsafe { self.sequence.enqueue_each(call, queue.id, ticket, &self.graph_steps) }
     }
 
-    /// Queues the steps one by one, since a driver's graph does not tell their times.
-    ///
-    /// # Safety
-    /// As for `Graph::replay`, and the order of `queue` is locked.
-    #[cold]
-    unsafe fn enqueue_timed(
-        &self,
-        call: DeviceCall<'_>,
-        queue: usize,
-        ticket: Ticket,
-    ) -> Result<()> {
-        let Ticket { stream, slot, .. } = ticket;
-        // SAFETY: passed on to the caller.
-        unsafe {
-            call.as_replay((queue, stream), || {
-                self.nodes.iter().try_for_each(|node| {
-                    let enqueue = || node.enqueue(call, stream, slot);
-                    call.timed((queue, stream), Some(node.activity()), enqueue)
-                })
-            })
-        }
-    }
-
-    /// Sets the argument in the launches at these `nodes`, which an error calls `what`.
+    /// Sets the argument in the launches with these `numbers`, which an error calls `what`.
     fn set(
         &mut self,
         site: Site,
         what: &dyn fmt::Display,
-        nodes: &[usize],
+        numbers: &[usize],
         parameter: &str,
         value: &RawArg<'_>,
     ) -> Result<()> {
         let call = self.anchor.home.context.at(site);
         call.usable()?;
-        if nodes.is_empty() {
+        if numbers.is_empty() {
             return Err(call.invalid(format!("the graph has no {what}")));
         }
-        let launches = nodes.iter().filter_map(|index| self.nodes[*index].launch());
+        let launches = numbers.iter().map(|number| &self.launches[*number]);
         let places: Result<Vec<_>, _> =
-            launches.map(|launch| launch.place_for(parameter, value)).collect();
-        for (&index, place) in nodes.iter().zip(places.map_err(|message| call.invalid(message))?) {
-            if let Some(launch) = self.nodes[index].launch_mut() {
-                launch.values[place] = OwnedArg::of(value);
-            }
+            launches.clone().map(|launch| place_for(launch, parameter, value)).collect();
+        let places = places.map_err(|message| call.invalid(message))?;
+        for (&CapturedLaunch { index, .. }, place) in launches.zip(places) {
+            self.sequence.set_argument(index, place, value.bytes());
             for built in
                 self.built_graphs.get_mut().iter_mut().filter(|built| built.handle.is_some())
             {
@@ -334,6 +291,22 @@ impl GraphCore {
         }
         Ok(())
     }
+}
+
+/// The index of the parameter with this name, if `value` may replace its argument.
+fn place_for(launch: &CapturedLaunch, name: &str, value: &RawArg<'_>) -> Result<usize, String> {
+    let (kernel, signature) = (launch.entry.kernel.name, launch.entry.signature.as_ref());
+    let found = signature.and_then(|signature| {
+        Some((signature, signature.parameters.iter().position(|known| known.name == name)?))
+    });
+    let (signature, index) =
+        found.ok_or_else(|| format!("kernel `{kernel}` has no parameter `{name}`"))?;
+    if launch.is_memory[index] {
+        return Err(format!(
+            "`{name}` of kernel `{kernel}` is memory, which a graph stays bound to"
+        ));
+    }
+    signature.refuse_one(kernel, index, value).map_or(Ok(index), Err)
 }
 
 impl Drop for GraphCore {
@@ -347,7 +320,7 @@ impl Drop for GraphCore {
 
 impl<B> fmt::Debug for Graph<B> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (steps, site) = (self.core.nodes.len(), self.core.anchor.allocation().site);
+        let (steps, site) = (self.core.sequence.len(), self.core.anchor.allocation().site);
         write!(f, "Graph({steps} steps, captured at {})", site.location)
     }
 }

@@ -22,12 +22,12 @@ impl<'a, B> Arg<'a, B> {
         Self { raw, backend: PhantomData }
     }
 
-    /// The bytes of `value` as one argument, for a kernel whose source was generated to match them.
+    /// The bytes `value` as one argument, for a kernel whose source was generated to match them.
     /// They hold the addresses of the memory in `accesses`, which is ordered and kept alive as any
     /// other argument is. The launch checks only that the parameter has their size.
     #[doc(hidden)]
     #[inline]
-    pub fn packed<T: ?Sized>(value: &'a T, accesses: &'a [Access<'a>]) -> Self {
+    pub fn packed(value: &'a [u8], accesses: &'a [Access<'a>]) -> Self {
         Self::new(RawArg::packed(value, accesses))
     }
 

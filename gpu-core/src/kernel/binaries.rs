@@ -4,21 +4,27 @@
 //! one. The first binary's copy is the true one. A constant is written to every copy, and an
 //! instance's launch borrows the writable variables: copied in before it, and out after it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use gpu_source::Layout;
 
 use crate::backend::{CompileOptions, DevicePtr, MemcpyKind, ModuleHandle, PitchedCopy};
-use crate::compile::{Image, SymbolImage};
+use crate::compile::{Image, SymbolImage, kernels_that_wait_first};
 use crate::context::{DeviceCall, LiveHandle};
 use crate::error::Site;
 use crate::lock::Lock;
-use crate::order::{Region, Transfer};
+use crate::order::{LoopRecording, Region};
 use crate::pool::Owned;
-use crate::state::{Fence, Resource};
+use crate::state::{Fence, Resource, Transfer};
 use crate::stream::StreamCore;
 use crate::{Result, fork};
+
+pub(super) struct LoadedBinary {
+    pub handle: ModuleHandle,
+    /// The names in it of the kernels that begin by waiting for the kernel before them.
+    pub waiting_kernels: HashSet<String>,
+}
 
 pub(super) struct Variable {
     pub name: String,
@@ -62,21 +68,21 @@ impl ModuleBinaries {
         site: Site,
         image: &Image,
         options: &CompileOptions,
-    ) -> Result<(Arc<Self>, ModuleHandle)> {
+    ) -> Result<(Arc<Self>, LoadedBinary)> {
         let (call, anchor) = (stream.at(site), Owned::anchor(&stream.home, site));
         // SAFETY: passed on to the caller.
-        let handle = unsafe { load_binary(call, &anchor, image, options)? };
+        let binary = unsafe { load_binary(call, &anchor, image, options)? };
         let mut variables = Vec::new();
         for symbol in &image.symbols {
             // SAFETY: the anchor keeps the module loaded.
-            let (home, bytes) = unsafe { call.module_symbol(handle, &symbol.lowered)? };
+            let (home, bytes) = unsafe { call.module_symbol(binary.handle, &symbol.lowered)? };
             let SymbolImage { name, lowered, layout, is_constant, .. } = symbol.clone();
             variables.push(Variable { name, lowered, layout, is_constant, bytes, home });
         }
         // SAFETY: the region lives beside its anchor.
         let everything = unsafe { anchor.everything() };
         let (constants, _alive) = (Lock::default(), LiveHandle::new(&stream.home.context));
-        Ok((Arc::new(Self { everything, anchor, variables, constants, _alive }), handle))
+        Ok((Arc::new(Self { everything, anchor, variables, constants, _alive }), binary))
     }
 
     /// Loads an instance, and returns it with its copies of the writable variables.
@@ -88,10 +94,10 @@ impl ModuleBinaries {
         site: Site,
         image: &Image,
         options: &CompileOptions,
-    ) -> Result<(ModuleHandle, Vec<Replica>)> {
+    ) -> Result<(LoadedBinary, Vec<Replica>)> {
         let call = self.at(site);
         // SAFETY: passed on to the caller.
-        let handle = unsafe { load_binary(call, &self.anchor, image, options)? };
+        let binary = unsafe { load_binary(call, &self.anchor, image, options)? };
         let mut replicas = Vec::new();
         for symbol in &image.symbols {
             let Some(variable) = self.variables.iter().position(|known| known.name == symbol.name)
@@ -99,7 +105,7 @@ impl ModuleBinaries {
                 continue;
             };
             // SAFETY: the anchor keeps the module loaded.
-            let (ptr, bytes) = unsafe { call.module_symbol(handle, &symbol.lowered)? };
+            let (ptr, bytes) = unsafe { call.module_symbol(binary.handle, &symbol.lowered)? };
             if bytes == self.variables[variable].bytes {
                 replicas.push(Replica { variable, ptr });
             }
@@ -109,10 +115,11 @@ impl ModuleBinaries {
         let mut constants = self.constants.lock();
         let stream = StreamCore::on_queue(&self.anchor.home);
         for &variable in &constants.written {
-            self.refresh(&stream, site, variable, &fixed)?;
+            let refresh = || self.refresh(&stream, site, variable, &fixed);
+            LoopRecording::suspended(&stream.home.queue, refresh)?;
         }
         constants.replicas.extend(fixed);
-        Ok((handle, writable))
+        Ok((binary, writable))
     }
 
     pub(super) fn at(&self, site: Site) -> DeviceCall<'_> {
@@ -187,7 +194,7 @@ unsafe fn load_binary(
     anchor: &Owned,
     image: &Image,
     options: &CompileOptions,
-) -> Result<ModuleHandle> {
+) -> Result<LoadedBinary> {
     call.usable()?;
     call.reap_modules();
     // SAFETY: passed on to the caller.
@@ -202,5 +209,6 @@ unsafe fn load_binary(
             call.memcpy(symbol, value, bytes, MemcpyKind::HostToDevice)?;
         }
     }
-    Ok(handle)
+    let waiting_kernels = kernels_that_wait_first(&image.binary, call.context.info.capability);
+    Ok(LoadedBinary { handle, waiting_kernels })
 }

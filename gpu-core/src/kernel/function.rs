@@ -6,15 +6,16 @@ use std::marker::PhantomData;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use super::binaries::{ModuleBinaries, Replica};
+use super::binaries::{LoadedBinary, ModuleBinaries, Replica};
 use super::shape::{self, Fit, LaunchShape, Request};
 use super::{Arg, KernelArgs, Launch};
-use crate::backend::{CachePreference, KernelAttributes, KernelHandle, ModuleHandle};
+use crate::backend::{CachePreference, KernelAttributes, KernelHandle};
 use crate::compile::KernelImage;
 use crate::context::DeviceCall;
 use crate::error::Site;
 use crate::lock::Lock;
 use crate::order::{EntryPoint, Signature};
+use crate::state::LoadedKernel;
 use crate::{GpuBackend, Result, Stream};
 
 /// Amounts of dynamic shared memory whose best block size a kernel remembers.
@@ -38,18 +39,18 @@ pub(crate) struct Function {
 }
 
 impl Function {
-    /// `module` is one of `binaries`'s binaries.
+    /// `binary` is one of `binaries`'s binaries.
     pub(super) fn find(
         site: Site,
         binaries: &Arc<ModuleBinaries>,
-        module: ModuleHandle,
+        binary: &LoadedBinary,
         image: &KernelImage,
         replicas: Vec<Replica>,
     ) -> Result<Arc<Self>> {
         let call = binaries.at(site);
         // SAFETY: `binaries` keeps the module loaded.
         let (handle, attributes) = unsafe {
-            let handle = call.module_kernel(module, &image.lowered)?;
+            let handle = call.module_kernel(binary.handle, &image.lowered)?;
             (handle, call.kernel_attributes(handle)?)
         };
         let shared_allowed =
@@ -57,8 +58,11 @@ impl Function {
         let (name, instrumented) = (intern(&image.name), image.instrumented);
         let signature = image.params.as_ref().map(|params| Signature::new(params, instrumented));
         let loans = binaries.loans(&replicas);
+        let waits_first = binary.waiting_kernels.contains(&image.lowered);
+        let kernel =
+            LoadedKernel { name, handle, module: binary.handle, instrumented, waits_first };
         Ok(Arc::new(Self {
-            entry: Arc::new(EntryPoint { name, handle, instrumented, signature, loans }),
+            entry: Arc::new(EntryPoint { kernel, has_run: false.into(), signature, loans }),
             attributes,
             shared_allowed: AtomicUsize::new(shared_allowed),
             plain_fit: OnceLock::new(),
@@ -88,7 +92,7 @@ impl Function {
 
     #[cold]
     pub(super) fn refusal(&self, call: DeviceCall<'_>, reason: &str) -> crate::Error {
-        call.invalid(format!("cannot launch kernel `{}`: {reason}", self.entry.name))
+        call.invalid(format!("cannot launch kernel `{}`: {reason}", self.entry.kernel.name))
     }
 
     fn most_threads(&self, call: DeviceCall<'_>) -> u32 {
@@ -117,7 +121,7 @@ impl Function {
         let _one_at_a_time = self.fits.lock();
         if bytes > self.shared_allowed.load(Ordering::Acquire) {
             // SAFETY: `binaries` keeps the kernel loaded.
-            unsafe { call.kernel_allow_shared(self.entry.handle, bytes)? };
+            unsafe { call.kernel_allow_shared(self.entry.kernel.handle, bytes)? };
             self.shared_allowed.store(bytes, Ordering::Release);
         }
         Ok(())
@@ -137,8 +141,9 @@ impl Function {
             return Ok(*fit);
         }
         // SAFETY: `binaries` keeps the kernel loaded.
-        let occupancy =
-            |threads| unsafe { call.kernel_occupancy(self.entry.handle, threads, shared_bytes) };
+        let occupancy = |threads| unsafe {
+            call.kernel_occupancy(self.entry.kernel.handle, threads, shared_bytes)
+        };
         let fit = Fit::best(self.most_threads(call), occupancy)?;
         if shared_bytes == 0 {
             return Ok(*self.plain_fit.get_or_init(|| fit));
@@ -158,7 +163,7 @@ impl<B> Kernel<B> {
 impl<B: GpuBackend> Kernel<B> {
     /// Its C++ name, with any template arguments.
     pub fn name(&self) -> &str {
-        self.function.entry.name
+        self.function.entry.kernel.name
     }
 
     /// Its registers, its static shared memory and its largest block.
@@ -169,7 +174,7 @@ impl<B: GpuBackend> Kernel<B> {
     /// The back end's own kernel, which is valid for as long as this or its module lives. One that
     /// anygpu compiled may have a hidden first parameter, so foreign code only asks about it.
     pub fn raw_handle(&self) -> KernelHandle {
-        self.function.entry.handle
+        self.function.entry.kernel.handle
     }
 
     /// Queues the kernel on `stream`. The arguments' types must be exactly the kernel's, and there
@@ -240,7 +245,9 @@ impl<B: GpuBackend> Kernel<B> {
         let call = self.function.binaries.at(Site::caller("occupancy"));
         self.function.shape(call, &Launch::new(1, block_threads).shared_bytes(shared_bytes))?;
         // SAFETY: the function keeps its module loaded.
-        unsafe { call.kernel_occupancy(self.function.entry.handle, block_threads, shared_bytes) }
+        unsafe {
+            call.kernel_occupancy(self.function.entry.kernel.handle, block_threads, shared_bytes)
+        }
     }
 
     /// Says how the kernel would like on-chip memory split. Some devices ignore it.
@@ -251,7 +258,7 @@ impl<B: GpuBackend> Kernel<B> {
     pub fn set_cache_preference(&self, preference: CachePreference) -> Result<()> {
         let call = self.function.binaries.at(Site::caller("set_cache_preference"));
         // SAFETY: the function keeps its module loaded.
-        unsafe { call.kernel_prefer(self.function.entry.handle, preference) }
+        unsafe { call.kernel_prefer(self.function.entry.kernel.handle, preference) }
     }
 }
 
@@ -263,7 +270,7 @@ impl<B> Clone for Kernel<B> {
 
 impl<B> fmt::Debug for Kernel<B> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Kernel({})", self.function.entry.name)
+        write!(f, "Kernel({})", self.function.entry.kernel.name)
     }
 }
 

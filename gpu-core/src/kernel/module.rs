@@ -8,10 +8,10 @@ use std::sync::Arc;
 
 use gpu_source::Source;
 
-use super::binaries::ModuleBinaries;
+use super::binaries::{LoadedBinary, ModuleBinaries};
 use super::log::Log;
 use super::{Function, Kernel, Symbol, SymbolValue};
-use crate::backend::{CompileOptions, KernelHandle, ModuleHandle, Status};
+use crate::backend::{CompileOptions, KernelHandle, Status};
 use crate::compile::{Image, Program};
 use crate::context::DeviceCall;
 use crate::error::Site;
@@ -34,7 +34,7 @@ struct Loaded {
     /// The place of each of its kernels, by either name.
     listed: HashMap<String, usize>,
     log: Log,
-    handle: ModuleHandle,
+    first: LoadedBinary,
     binaries: Arc<ModuleBinaries>,
     functions: Lock<HashMap<String, Arc<Function>>>,
     /// The same functions again. Two names of one kernel must share its opt-in to shared memory.
@@ -250,7 +250,7 @@ impl Loaded {
         options: &CompileOptions,
     ) -> Result<Arc<Self>> {
         // SAFETY: passed on to the caller.
-        let (binaries, handle) = unsafe { ModuleBinaries::load(stream, site, &image, options)? };
+        let (binaries, first) = unsafe { ModuleBinaries::load(stream, site, &image, options)? };
         image.binary = Vec::new();
         let log = Log::new(image.log.clone());
         // Of two kernels with one name, the first is found.
@@ -264,7 +264,7 @@ impl Loaded {
             image,
             listed,
             log,
-            handle,
+            first,
             binaries,
             functions,
             by_handle,
@@ -279,24 +279,25 @@ impl Loaded {
         }
         // No lock is held, so that launches go on while another kernel compiles.
         let function = self.load_function(site, name)?;
-        let function =
-            Arc::clone(self.by_handle.lock().entry(function.entry.handle).or_insert(function));
+        let function = Arc::clone(
+            self.by_handle.lock().entry(function.entry.kernel.handle).or_insert(function),
+        );
         Ok(Arc::clone(self.functions.lock().entry(name.to_owned()).or_insert(function)))
     }
 
     fn load_function(&self, site: Site, name: &str) -> Result<Arc<Function>> {
         let call = self.binaries.at(site);
         if let Some(kernel) = self.listed.get(name).map(|&place| &self.image.kernels[place]) {
-            return Function::find(site, &self.binaries, self.handle, kernel, Vec::new());
+            return Function::find(site, &self.binaries, &self.first, kernel, Vec::new());
         }
         let Some(program) = &self.program else { return self.unlisted_function(call, name) };
         let image = build(call, program, Some(name))?;
         self.log.add(&image.log);
         let kernel = image.kernels.first().ok_or_else(|| self.unknown_kernel(call, name))?;
         // SAFETY: the binary is this device's compiler's, or from the bundle that was vouched for.
-        let (handle, replicas) =
+        let (binary, replicas) =
             unsafe { self.binaries.load_instance(site, &image, &CompileOptions::default())? };
-        Function::find(site, &self.binaries, handle, kernel, replicas)
+        Function::find(site, &self.binaries, &binary, kernel, replicas)
     }
 
     /// A compressed binary lists nothing, so only its driver knows its kernels.
@@ -311,7 +312,7 @@ impl Loaded {
             params: None,
             usage: Default::default(),
         };
-        Function::find(call.site, &self.binaries, self.handle, &kernel, Vec::new())
+        Function::find(call.site, &self.binaries, &self.first, &kernel, Vec::new())
     }
 
     fn unknown_kernel(&self, call: DeviceCall<'_>, name: &str) -> crate::Error {

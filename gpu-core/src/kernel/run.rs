@@ -9,6 +9,7 @@ use crate::Result;
 use crate::context::DeviceCall;
 use crate::error::Site;
 use crate::order::{Access, Action, Command, KernelLaunch, MOST_ARGUMENTS, RawArg};
+use crate::state::LaunchSize;
 use crate::stream::StreamCore;
 
 /// Room on the stack for an access by each argument and each declaration. Only packed arguments
@@ -49,8 +50,8 @@ impl Function {
         if launch.declared > 0 {
             accesses.extend(launch.accesses());
         }
-        let shared_bytes = launch.shared_bytes as u32;
-        let action = Action::Launch(&KernelLaunch { entry, grid, block, shared_bytes, arguments });
+        let size = LaunchSize { grid, block, shared_bytes: launch.shared_bytes as u32 };
+        let action = Action::Launch(&KernelLaunch { entry, size, arguments });
         // SAFETY: the types are checked, the module is unloaded only behind all work, and the caller
         // vouches for the kernel.
         unsafe { stream.issue(call, Command { action, accesses: &accesses }) }
@@ -67,7 +68,7 @@ impl Function {
         let most_bytes = call.context.info.max_argument_bytes;
         let signature = self.entry.signature.as_ref();
         if let Some(message) =
-            signature.and_then(|known| known.refuse(self.entry.name, arguments, most_bytes))
+            signature.and_then(|known| known.refuse(self.entry.kernel.name, arguments, most_bytes))
         {
             return Err(call.invalid(message));
         }

@@ -100,6 +100,8 @@ impl<T, B> Drop for Borrowed<T, B> {
         }
         let call = self.stream.core().at(self.owner.allocation().site);
         if let Err(error) = call.without_unwinding(|| note_write(&self.owner, &self.region)) {
+            // A batch that fails to send never runs what it held.
+            let _ = call.send_batches();
             // SAFETY: no stream is given.
             unsafe { call.drain_or_abort(None, &error) };
             call.keep(error);

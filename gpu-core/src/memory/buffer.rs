@@ -52,7 +52,7 @@ impl<T, B> Buffer<T, B> {
         let region = unsafe { owner.region(owner.allocation().ptr, len, bytes) };
         // A buffer from a capture may be read before any replay.
         if let Some(capture) = &stream.capture {
-            capture.parent.zero(site, &region)?;
+            capture.initialise(&region, |parent| parent.zero(site, &region))?;
         }
         Ok(Self { region, owner, types: PhantomData })
     }

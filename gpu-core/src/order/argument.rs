@@ -1,6 +1,7 @@
 //! One argument of a launch with its type erased, and the memory that it leads to.
 
 use std::any::TypeId;
+use std::mem::MaybeUninit;
 
 use gpu_source::{Layout, Shape};
 
@@ -46,10 +47,16 @@ impl<'a> RawArg<'a> {
     }
 
     #[inline]
-    pub fn packed<T: ?Sized>(value: &'a T, accesses: &'a [Access<'a>]) -> Self {
-        let (address, size) = (std::ptr::from_ref(value).cast(), size_of_val(value));
+    pub fn packed(value: &'a [u8], accesses: &'a [Access<'a>]) -> Self {
+        let (address, size) = (value.as_ptr(), value.len());
         let layout = || Layout::new("packed bytes", 0, 1, Shape::Struct(Vec::new()));
         Self { address, size, kind: ArgKind::Packed(accesses), key: TypeId::of::<[u8]>(), layout }
+    }
+
+    #[inline]
+    pub fn bytes(&self) -> &[MaybeUninit<u8>] {
+        // SAFETY: an argument borrows `size` bytes at its address.
+        unsafe { std::slice::from_raw_parts(self.address.cast(), self.size) }
     }
 
     #[inline]

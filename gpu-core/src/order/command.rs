@@ -1,17 +1,16 @@
 //! The one path for work. A launch, a copy and a fill each become a [`Command`], which borrows all
-//! that it names. `StreamCore::issue` then has it queued here, or recorded in a graph.
+//! that it names. `StreamCore::issue` then has it queued here, held in a batch, or recorded.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use arrayvec::ArrayVec;
 
 use super::{Access, Operation, RawArg, Signature, Ticket};
-use crate::backend::{
-    DevicePtr, GraphNode, KernelHandle, LaunchRequest, MemcpyKind, PitchedCopy, StreamHandle,
-};
+use crate::backend::{GraphNode, LaunchRequest, MemcpyKind, PitchedCopy, StreamHandle};
 use crate::compile::Hidden;
 use crate::context::DeviceCall;
-use crate::state::{Queue, Step, Work};
+use crate::state::{Fill, LaunchSize, LoadedKernel, Queue, Step, Transfer, Work};
 use crate::trace::Activity;
 use crate::{ErrorKind, Result};
 
@@ -36,10 +35,9 @@ pub(crate) enum Action<'a> {
 
 /// What queueing a kernel needs to know of it.
 pub(crate) struct EntryPoint {
-    pub name: &'static str,
-    pub handle: KernelHandle,
-    /// Whether it takes the hidden first argument.
-    pub instrumented: bool,
+    pub kernel: LoadedKernel,
+    /// Whether the back end has ever taken a launch of it.
+    pub has_run: AtomicBool,
     /// None for a binary that does not describe its parameters.
     pub signature: Option<Signature>,
     /// A template instance has its own copy of the module's writable variables. For each of them,
@@ -50,26 +48,8 @@ pub(crate) struct EntryPoint {
 /// A launch whose arguments and shape have been checked.
 pub(crate) struct KernelLaunch<'a> {
     pub entry: &'a Arc<EntryPoint>,
-    pub grid: [u32; 3],
-    pub block: [u32; 3],
-    pub shared_bytes: u32,
+    pub size: LaunchSize,
     pub arguments: &'a [RawArg<'a>],
-}
-
-/// Work that the back end does with no kernel. It borrows nothing, so a graph keeps it as it is.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Transfer {
-    Copy(PitchedCopy),
-    Fill(Fill),
-}
-
-/// Sets `count` units to `value`. A unit is 1 byte, or 4 aligned bytes.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Fill {
-    pub dst: DevicePtr,
-    pub value: u32,
-    pub unit: usize,
-    pub count: usize,
 }
 
 impl Command<'_> {
@@ -77,7 +57,7 @@ impl Command<'_> {
     #[inline(always)]
     pub fn is_empty(&self) -> bool {
         match self.action {
-            Action::Launch(launch) => matches!(launch.grid, [0, _, _] | [_, 0, _] | [_, _, 0]),
+            Action::Launch(launch) => matches!(launch.size.grid, [0, _, _] | [_, 0, _] | [_, _, 0]),
             Action::Transfer(Transfer::Copy(copy)) => copy.extent.contains(&0),
             Action::Transfer(Transfer::Fill(fill)) => fill.count == 0,
         }
@@ -89,16 +69,17 @@ impl Command<'_> {
     /// It is not empty, it stays within its accesses, and those are of this device. A launch is
     /// sound as `Kernel::launch` defines it.
     #[inline(always)]
-    pub unsafe fn queue_on(self, call: DeviceCall<'_>, queue: &Queue) -> Result<()> {
+    pub unsafe fn queue_on(self, call: DeviceCall<'_>, queue: &Arc<Queue>) -> Result<()> {
+        // SAFETY: passed on to the caller.
+        if queue.detours.load(Ordering::Relaxed) != 0 && unsafe { self.take_detour(call, queue)? } {
+            return Ok(());
+        }
         let operation = Operation::on(self.accesses);
         // SAFETY: passed on to the caller. The accesses' histories order the memory and keep it.
         let submitted = unsafe {
             match self.action {
                 Action::Launch(launch) => {
-                    let context = call.context;
-                    let stream_announces = !launch.entry.instrumented
-                        && context.settings.blame_binaries
-                        && !context.info.is_cpu;
+                    let stream_announces = launch.needs_announcing(call);
                     let work = Work::Single(launch.step(call, stream_announces));
                     let enqueue = |ticket| launch.enqueue(call, ticket, stream_announces);
                     queue.submit(call, Operation { work: Some(&work), ..operation }, enqueue)
@@ -116,14 +97,21 @@ impl Command<'_> {
 }
 
 impl KernelLaunch<'_> {
+    /// Whether the stream has to say that it starts, since the kernel cannot.
+    #[inline(always)]
+    pub fn needs_announcing(&self, call: DeviceCall<'_>) -> bool {
+        let context = call.context;
+        !self.entry.kernel.instrumented && context.settings.blame_binaries && !context.info.is_cpu
+    }
+
     /// How blame and traces name it.
     #[inline(always)]
     pub fn step(&self, call: DeviceCall<'_>, stream_announces: bool) -> Step {
         Step {
-            name: self.entry.name,
+            name: self.entry.kernel.name,
             location: call.site.location,
-            shape: Some((self.grid, self.block)),
-            announces: self.entry.instrumented || stream_announces,
+            shape: Some((self.size.grid, self.size.block)),
+            announces: self.entry.kernel.instrumented || stream_announces,
         }
     }
 
@@ -136,17 +124,17 @@ impl KernelLaunch<'_> {
         Ticket { stream, position, slot }: Ticket,
         stream_announces: bool,
     ) -> Result<()> {
-        let Self { entry, grid, block, shared_bytes, .. } = *self;
+        let Self { entry, size: LaunchSize { grid, block, shared_bytes }, .. } = *self;
         let hidden = Hidden { slot: slot.address(), number: position };
         let mut addresses = ArrayVec::<*const u8, { 1 + MOST_ARGUMENTS }>::new();
-        if entry.instrumented {
+        if entry.kernel.instrumented {
             addresses.push((&raw const hidden).cast());
         }
         for argument in self.arguments {
             addresses.push(argument.address);
         }
-        let (kernel, arguments) = (entry.handle, &*addresses);
-        let request = LaunchRequest { kernel, grid, block, shared_bytes, arguments, tag: position };
+        let request = LaunchRequest::new(entry.kernel.handle, grid, block, &addresses);
+        let request = LaunchRequest { shared_bytes, tag: position, ..request };
         // SAFETY: passed on to the caller. The slot outlives the queue's work, and a launch with
         // loans is ordered as a write of its module.
         unsafe {
@@ -157,6 +145,9 @@ impl KernelLaunch<'_> {
                 call.stream_write(stream, slot, position)?;
             }
             call.launch(&request, stream)?;
+            if !entry.has_run.load(Ordering::Relaxed) {
+                entry.has_run.store(true, Ordering::Relaxed);
+            }
             entry.loans.iter().try_for_each(|[_, take_back]| take_back.enqueue(call, stream))
         }
     }
@@ -173,14 +164,14 @@ impl Transfer {
     pub fn graph_node(&self) -> GraphNode<'static> {
         match *self {
             Self::Copy(copy) => GraphNode::Copy(copy),
-            Self::Fill(Fill { dst, value, unit, count }) => {
+            Self::Fill(Fill { dst, value, unit, count, .. }) => {
                 GraphNode::Fill { dst, value, unit, count }
             }
         }
     }
 
     /// A large copy over the bus usually feeds another stream, which should wait for it alone.
-    fn is_pipeline_stage(&self) -> bool {
+    pub(super) fn is_pipeline_stage(&self) -> bool {
         let Self::Copy(PitchedCopy { kind, extent, dst_pitch, .. }) = *self else { return false };
         let span = extent[0] + (extent[1] - 1) * dst_pitch[0] + (extent[2] - 1) * dst_pitch[1];
         kind != MemcpyKind::DeviceToDevice && span >= WORTH_A_MARK
@@ -192,7 +183,7 @@ impl Transfer {
         // SAFETY: passed on to the caller. A copy's rows make up its box.
         unsafe {
             match *self {
-                Self::Fill(Fill { dst, value, unit: 1, count }) => {
+                Self::Fill(Fill { dst, value, unit: 1, count, .. }) => {
                     call.memset_async(dst, value as u8, count, stream)
                 }
                 Self::Fill(fill) => call.memset32_async(fill.dst, fill.value, fill.count, stream),

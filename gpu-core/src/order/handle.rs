@@ -59,9 +59,10 @@ impl Queue {
         self.handle.set(successor);
     }
 
-    /// Gives up the marks, the slot and any stream. The work is finished.
+    /// Gives up the marks, the graphs, the slot and any stream. The work is finished.
     pub fn close(&self, call: DeviceCall<'_>, state: &mut QueueState) {
         *state = QueueState::default();
+        self.destroy_graphs(call);
         let journal = std::mem::take(&mut *self.journal.lock());
         call.context.blame_slots.give_back(journal.slot());
         if let Some(handle) = self.handle() {

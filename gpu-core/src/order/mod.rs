@@ -6,16 +6,20 @@
 
 mod access;
 mod argument;
+mod batch;
 mod command;
+mod detour;
 mod handle;
+mod kept;
+mod nodes;
 mod progress;
 mod signature;
 mod submit;
 
 pub use access::{Access, Region};
 pub(crate) use argument::{ArgKind, RawArg};
-pub(crate) use command::{
-    Action, Command, EntryPoint, Fill, KernelLaunch, MOST_ARGUMENTS, Transfer,
-};
+pub(crate) use command::{Action, Command, EntryPoint, KernelLaunch, MOST_ARGUMENTS};
+pub(crate) use detour::LoopRecording;
+pub(crate) use nodes::Tags;
 pub(crate) use signature::Signature;
 pub(crate) use submit::{Operation, Ticket};

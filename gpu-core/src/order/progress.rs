@@ -14,6 +14,20 @@ const MOST_MARKS: usize = 1024;
 pub(crate) type Mark = (u64, Arc<EventLease>);
 
 impl Queue {
+    /// The position of the last operation that the back end has.
+    pub(super) fn sent(&self, state: &QueueState) -> u64 {
+        state.first_held.map_or(self.issued(), |first| first - 1)
+    }
+
+    fn send_up_to(
+        &self,
+        call: DeviceCall<'_>,
+        state: &mut QueueState,
+        position: u64,
+    ) -> Result<()> {
+        if position > self.sent(state) { self.send_held(call, state) } else { Ok(()) }
+    }
+
     /// The earliest mark at or after `position`, recorded now if there is none. There is no need
     /// of one if the work is known to be finished.
     pub(super) fn mark(
@@ -22,6 +36,7 @@ impl Queue {
         state: &mut QueueState,
         position: u64,
     ) -> Result<Option<Mark>> {
+        self.send_up_to(call, state, position)?;
         let completed = self.completed();
         let Some(handle) = self.handle().filter(|_| completed < position) else { return Ok(None) };
         let stale = state.marks.partition_point(|(marked, _)| *marked <= completed);
@@ -34,7 +49,7 @@ impl Queue {
         }
         // SAFETY: the handle is destroyed only under the lock that `state` proves is held.
         let lease = unsafe { call.record(EventKind::Ordering, handle)? };
-        let mark = (self.issued(), Arc::new(lease));
+        let mark = (self.sent(state), Arc::new(lease));
         state.marks.push_back(mark.clone());
         Ok(Some(mark))
     }
@@ -42,6 +57,7 @@ impl Queue {
     /// An event for the work so far. It takes a position, so no two of a queue's events tie.
     pub fn record(&self, call: DeviceCall<'_>, kind: EventKind) -> Result<Mark> {
         let mut state = self.state.lock();
+        self.send_held(call, &mut state)?;
         let handle = self.open(call, &mut state)?;
         // SAFETY: the handle is destroyed only under the lock that is held here.
         let lease = unsafe { call.record(kind, handle)? };
@@ -56,12 +72,13 @@ impl Queue {
         state: &mut QueueState,
         position: u64,
     ) -> Result<bool> {
+        self.send_up_to(call, state, position)?;
         let Some(handle) = self.handle() else { return Ok(true) };
         let (reached, finished) = match state.mark_after(position) {
             // SAFETY: the mark's lease keeps the event alive.
             Some((marked, lease)) => (*marked, unsafe { call.event_query(lease.event)? }),
             // SAFETY: the handle is destroyed only under the lock that `state` proves is held.
-            None => (self.issued(), unsafe { call.stream_query(handle)? }),
+            None => (self.sent(state), unsafe { call.stream_query(handle)? }),
         };
         if finished {
             self.finish(reached);
@@ -74,6 +91,7 @@ impl Queue {
     /// Waits for all the work so far. The caller's `Stream` keeps the handle alive.
     pub fn synchronize(&self, call: DeviceCall<'_>) -> Result<()> {
         let position = self.issued();
+        self.send(call)?;
         let Some(handle) = self.handle() else { return call.usable() };
         // SAFETY: a stream is destroyed only after its last `Stream` has dropped.
         unsafe { call.stream_sync(handle)? };
@@ -84,6 +102,7 @@ impl Queue {
     /// Whether all the work so far is finished. The caller's `Stream` keeps the handle alive.
     pub fn is_idle(&self, call: DeviceCall<'_>) -> Result<bool> {
         let position = self.issued();
+        self.send(call)?;
         let Some(handle) = self.handle() else { return call.usable().map(|()| true) };
         // SAFETY: a stream is destroyed only after its last `Stream` has dropped.
         let idle = unsafe { call.stream_query(handle)? };

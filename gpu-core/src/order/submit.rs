@@ -79,6 +79,7 @@ impl Queue {
         let mut waited = false;
         let (mut state, stream, fence) = loop {
             let mut state = self.state.lock();
+            self.send_held(call, &mut state)?;
             let stream = self.open(call, &mut state)?;
             let fence = Fence { queue: self.id, position: self.issued() + 1 };
             let Some(blockers) = claim(call, &state.seen, operation.accesses, fence) else {
@@ -154,6 +155,7 @@ impl Queue {
     ) -> Result<Fence> {
         call.usable()?;
         let mut state = self.state.lock();
+        self.send_held(call, &mut state)?;
         let stream = self.open(call, &mut state)?;
         // SAFETY: the lock keeps the stream alive, and the caller the event.
         unsafe { call.stream_wait_event(stream, event)? };
@@ -167,7 +169,7 @@ impl Queue {
 
     /// Enters `work` in the journal, and returns the queue's slot.
     #[inline]
-    fn log(
+    pub(super) fn log(
         &self,
         call: DeviceCall<'_>,
         state: &mut QueueState,
@@ -194,8 +196,9 @@ impl Queue {
             return Ok(());
         }
         // The slot proves too little, so ask the driver, and leave a mark for the next time.
-        while self.completed() < self.issued() && self.poll(call, state, self.completed() + 1)? {}
-        self.mark(call, state, self.issued())?;
+        let sent = self.sent(state);
+        while self.completed() < sent && self.poll(call, state, self.completed() + 1)? {}
+        self.mark(call, state, sent)?;
         let mut journal = self.journal.lock();
         let grown = if journal.trim(self.completed()) { Ok(()) } else { journal.grow() };
         drop(journal);
@@ -215,7 +218,7 @@ impl QueueState {
 
 /// Records `accesses` at `fence`, up to the first that has to wait; returns what for.
 #[inline(always)]
-fn claim(
+pub(super) fn claim(
     call: DeviceCall<'_>,
     seen: &Fences,
     accesses: &[Access<'_>],

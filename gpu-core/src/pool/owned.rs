@@ -111,7 +111,8 @@ impl Allocation {
         origin: Origin,
     ) -> Self {
         let (queue, device) = (Arc::clone(&home.queue), Arc::as_ptr(&home.context).addr());
-        Self { ptr, kind, origin, history: ShortLock::default(), queue, record: None, device, site }
+        let (history, times_lent) = (ShortLock::default(), Default::default());
+        Self { ptr, kind, origin, history, queue, record: None, device, site, times_lent }
     }
 
     /// Hands the memory back, to be reused or freed once its last uses are finished.

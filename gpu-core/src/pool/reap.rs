@@ -12,6 +12,7 @@ impl DeviceCall<'_> {
     pub fn synchronize(self) -> Result<()> {
         self.usable()?;
         let issued = self.context.queues.tails();
+        self.send_batches()?;
         self.sync()?;
         for (queue, position) in issued {
             queue.finish(position);

@@ -1,6 +1,7 @@
 //! One allocation: where it came from, and which queued work uses it.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::{Block, History, Queue};
 use crate::backend::{DevicePtr, GraphHandle, MemoryType, ModuleHandle};
@@ -56,4 +57,25 @@ pub(crate) struct Allocation {
     /// The address of its device's `Context`, which its owners keep alive.
     pub device: usize,
     pub site: Site,
+    /// How often foreign code has been lent some of it: to read, and to write.
+    pub times_lent: [AtomicU32; 2],
+}
+
+/// An allocation's `times_lent` at one moment.
+#[derive(Clone, Copy)]
+pub(crate) struct Lendings {
+    pub reads: u32,
+    pub writes: u32,
+}
+
+impl Allocation {
+    pub fn lendings(&self) -> Lendings {
+        let [reads, writes] = self.times_lent.each_ref().map(|it| it.load(Ordering::Relaxed));
+        Lendings { reads, writes }
+    }
+
+    /// Whether it is another owner's memory.
+    pub fn is_borrowed(&self) -> bool {
+        self.record.is_none() && !self.ptr.is_null()
+    }
 }

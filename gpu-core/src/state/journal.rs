@@ -32,6 +32,8 @@ pub(crate) struct Step {
 pub(crate) struct GraphSteps {
     number: u64,
     steps: Vec<Step>,
+    /// Whether the first step may follow the last.
+    pub is_loop: bool,
 }
 
 impl GraphSteps {
@@ -39,7 +41,16 @@ impl GraphSteps {
 
     pub fn new(steps: Vec<Step>) -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(0);
-        Self { number: NEXT.fetch_add(1, Ordering::Relaxed), steps }
+        Self { number: NEXT.fetch_add(1, Ordering::Relaxed), steps, is_loop: false }
+    }
+
+    /// The same graph, whose launches now have other shapes.
+    pub fn revised(&self, steps: Vec<Step>) -> Self {
+        Self { steps, ..*self }
+    }
+
+    pub fn has_the_shapes_of(&self, steps: impl Iterator<Item = Step>) -> bool {
+        steps.map(|step| step.shape).eq(self.steps.iter().map(|step| step.shape))
     }
 
     pub fn tag(&self, step: usize) -> u64 {
@@ -50,7 +61,8 @@ impl GraphSteps {
 #[derive(Clone, Debug)]
 pub(crate) enum Work {
     Single(Step),
-    Replay(Arc<GraphSteps>, &'static Location<'static>),
+    /// With the user's call of `replay`, if there was one.
+    Replay(Arc<GraphSteps>, Option<&'static Location<'static>>),
 }
 
 #[derive(Debug, Default)]
@@ -135,13 +147,15 @@ impl Pending<'_> {
                 Work::Single(step) => (std::slice::from_ref(step), None),
                 Work::Replay(graph_steps, at) => (&graph_steps.steps[..], Some((graph_steps, *at))),
             };
-            steps.iter().enumerate().map(move |(index, step)| {
+            let rounds =
+                1 + usize::from(replay.is_some_and(|(graph_steps, _)| graph_steps.is_loop));
+            steps.iter().enumerate().cycle().take(rounds * steps.len()).map(move |(index, step)| {
                 let suspect = Suspect {
                     name: step.name,
                     location: step.location,
                     stream: self.stream,
                     shape: step.shape,
-                    replayed_at: replay.map(|(_, at)| at),
+                    replayed_at: replay.and_then(|(_, at)| at),
                 };
                 (
                     replay.map_or(*position, |(graph_steps, _)| graph_steps.tag(index)),
@@ -174,13 +188,15 @@ impl Pending<'_> {
     }
 }
 
-/// Keeps the first suspect of each kernel and line.
+/// Keeps one suspect of each kernel and line, with what all of those agree on.
 fn distinct(suspects: impl Iterator<Item = Suspect>) -> Vec<Suspect> {
     let mut kept: Vec<Suspect> = Vec::new();
     for new in suspects {
         match kept.iter_mut().find(|old| (old.name, old.location) == (new.name, new.location)) {
-            Some(old) if old.replayed_at != new.replayed_at => old.replayed_at = None,
-            Some(_) => {}
+            Some(old) => {
+                old.replayed_at = old.replayed_at.filter(|_| old.replayed_at == new.replayed_at);
+                old.shape = old.shape.filter(|_| old.shape == new.shape);
+            }
             None => kept.push(new),
         }
     }
@@ -219,12 +235,20 @@ mod tests {
     #[test]
     fn a_graph_step_is_one_suspect_however_often_it_is_queued() {
         let graph_steps = Arc::new(GraphSteps::new(vec![step("A"), step("B")]));
-        let replay = Work::Replay(Arc::clone(&graph_steps), Location::caller());
+        let replay = Work::Replay(Arc::clone(&graph_steps), None);
         let journal = journal([replay.clone(), replay, Work::Single(step("c"))]);
         let pending = journal.pending(0, 0);
         assert_eq!(names(pending.running(graph_steps.tag(0))), ["A"]);
         assert_eq!(names(pending.running(graph_steps.tag(1))), ["B", "c"]);
         assert_eq!(names(pending.tagged(graph_steps.tag(1))), ["B"]);
+    }
+
+    #[test]
+    fn a_loop_may_have_come_round_to_its_silent_first_step() {
+        let steps = GraphSteps { is_loop: true, ..GraphSteps::new(vec![step("c"), step("B")]) };
+        let last = steps.tag(1);
+        let journal = journal([Work::Single(step("A")), Work::Replay(Arc::new(steps), None)]);
+        assert_eq!(names(journal.pending(0, 0).running(last)), ["B", "c"]);
     }
 
     #[test]

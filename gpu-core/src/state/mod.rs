@@ -2,6 +2,7 @@
 
 mod allocation;
 mod arena;
+mod batch;
 mod fence;
 mod history;
 mod journal;
@@ -9,10 +10,13 @@ mod pools;
 mod queue;
 mod queue_buffers;
 mod queues;
+mod runs;
+mod sequence;
 mod waitlist;
 
-pub(crate) use allocation::{Allocation, Origin, Resource, ResourceKind};
+pub(crate) use allocation::{Allocation, Lendings, Origin, Resource, ResourceKind};
 pub(crate) use arena::{Arena, Block, SegmentChoice};
+pub(crate) use batch::{Batch, KeptGraph, KeptGraphs};
 pub(crate) use fence::{Fence, Fences};
 pub(crate) use history::{History, Touch};
 pub(crate) use journal::{GraphSteps, Journal, Step, Work};
@@ -20,4 +24,9 @@ pub(crate) use pools::{Pools, SlotList, Staging, StagingSlot};
 pub(crate) use queue::{EventLease, Queue, QueueState, SpareEvents};
 pub(crate) use queue_buffers::QueueBuffers;
 pub(crate) use queues::Queues;
+pub(crate) use runs::Runs;
+pub(crate) use sequence::{
+    Difference, Fill, LaunchNode, LaunchSize, LoadedKernel, Node, Sequence, Transfer, launch_key,
+    mix, transfer_key,
+};
 pub(crate) use waitlist::{Waitlist, walk_waitlist};

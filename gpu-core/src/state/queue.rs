@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 
-use super::{Fences, Journal, QueueBuffers};
+use super::{Batch, Fences, Journal, KeptGraphs, QueueBuffers};
 use crate::backend::{EventHandle, Priority, StreamHandle};
 use crate::error::Site;
 use crate::fork;
@@ -22,13 +22,16 @@ pub(crate) struct Queue {
     /// Empty only while there is no unfinished work, which other threads rely on with no lock.
     /// Written under `state`.
     pub handle: HandleCell,
-    /// The position of the last operation that the back end has. Written under `state`.
+    /// The position of the last operation, which a batch may still be holding. Written under `state`.
     pub(super) issued: AtomicU64,
     /// The last position that is proved finished.
     pub(super) completed: AtomicU64,
     /// Whether foreign code has had the raw handle, and may queue work that is not counted.
     pub exposed: AtomicBool,
+    /// Counts an open batch, and the loops that are being recorded.
+    pub detours: AtomicUsize,
     pub state: Lock<QueueState>,
+    pub graphs: Lock<KeptGraphs>,
     pub journal: ShortLock<Journal>,
     pub buffers: ShortLock<QueueBuffers>,
 }
@@ -60,6 +63,13 @@ pub(crate) struct QueueState {
     pub pruned: usize,
     /// Events at rising positions.
     pub marks: VecDeque<(u64, Arc<EventLease>)>,
+    /// The open batch, and otherwise the last one, for the sake of what it has learned.
+    pub batch: Option<Box<Batch>>,
+    pub spare_batch: Option<Box<Batch>>,
+    /// The first position that a batch has not handed to the back end.
+    pub first_held: Option<u64>,
+    /// Whether a thread is watching for work that is held too long.
+    pub has_timer: bool,
 }
 
 pub(crate) type SpareEvents = Arc<Lock<Vec<EventHandle>>>;

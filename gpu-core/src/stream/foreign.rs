@@ -79,11 +79,15 @@ impl StreamCore {
     ) -> Result<(DeviceCall<'_>, &Queue)> {
         let (call, queue) = self.live(site, "foreign work")?;
         accesses.iter().try_for_each(|access| access.region.check_device(call))?;
+        for Access { region, write, .. } in accesses {
+            region.allocation().times_lent[usize::from(*write)].fetch_add(1, Ordering::Relaxed);
+        }
         queue.order(call, accesses).map(|()| (call, queue))
     }
 }
 
 fn expose(call: DeviceCall<'_>, queue: &Queue) -> Result<StreamHandle> {
     queue.exposed.store(true, Ordering::Relaxed);
+    queue.send(call)?;
     queue.opened(call)
 }

@@ -1,11 +1,12 @@
 //! Streams: ordered queues of work on a device.
 
+mod batch;
 mod capture;
 mod event;
+mod fingerprint;
 mod finished;
 mod foreign;
 mod locals;
-mod node;
 mod notes;
 mod state;
 mod waiter;
@@ -14,11 +15,11 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-pub(crate) use capture::{Capture, CapturedRegion, Recording};
+pub(crate) use capture::{Capture, CaptureGuard, CapturedLaunch, CapturedRegion, Recording};
 pub use event::Event;
+use fingerprint::Fingerprint;
 pub use finished::Finished;
 pub(crate) use locals::Locals;
-pub(crate) use node::{LaunchNode, Node, OwnedArg, with_backend_nodes};
 pub use notes::RangeGuard;
 pub(crate) use state::{Role, StreamCore};
 
@@ -91,6 +92,23 @@ impl<B: GpuBackend> Stream<B> {
         create: impl FnOnce() -> Result<T>,
     ) -> Result<Arc<T>> {
         self.core.locals.get_or_create(create)
+    }
+
+    /// As [`local`](Self::local), without the lock and the reference count that a launch would notice.
+    ///
+    /// # Safety
+    /// The result is not used after a reset of the device.
+    ///
+    /// # Errors
+    /// As for [`local`](Self::local).
+    #[doc(hidden)]
+    #[inline]
+    pub unsafe fn borrow_local<T: Send + Sync + 'static>(
+        &self,
+        create: impl FnOnce() -> Result<T>,
+    ) -> Result<&T> {
+        // SAFETY: passed on to the caller, as only a reset clears them.
+        unsafe { self.core.locals.borrow(create) }
     }
 }
 

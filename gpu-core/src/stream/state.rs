@@ -7,8 +7,8 @@ use crate::Result;
 use crate::backend::{Priority, StreamHandle};
 use crate::context::{Context, DeviceCall, DeviceQueue, LiveHandle};
 use crate::error::Site;
-use crate::order::{Access, Action, Command, Fill, Operation, Region, Transfer};
-use crate::state::{Queue, Queues, ResourceKind, Step, Work};
+use crate::order::{Access, Action, Command, Operation, Region};
+use crate::state::{Fill, Queue, Queues, ResourceKind, Step, Transfer, Work};
 
 /// Creating a stream closes the dropped ones that are idle, but gives up after this many busy ones.
 const MOST_BUSY_POLLED: usize = 8;
@@ -65,9 +65,9 @@ impl StreamCore {
         Ok(sibling)
     }
 
-    /// The private stream of a capture on this one.
-    pub fn capturing(self: &Arc<Self>) -> Arc<Self> {
-        self.relative(Arc::clone(&self.home), Some(Capture::new(Arc::clone(self))))
+    /// The private stream of a capture on this one, for a graph or for the body of a loop.
+    pub fn capturing(self: &Arc<Self>, is_loop: bool) -> Arc<Self> {
+        self.relative(Arc::clone(&self.home), Some(Capture::new(Arc::clone(self), is_loop)))
     }
 
     fn relative(self: &Arc<Self>, home: Arc<DeviceQueue>, capture: Option<Capture>) -> Arc<Self> {
@@ -95,9 +95,9 @@ impl StreamCore {
     pub fn live(&self, site: Site, what: &str) -> Result<(DeviceCall<'_>, &Queue)> {
         let call = self.at(site);
         call.usable()?;
-        match self.capture {
-            None => Ok((call, &self.home.queue)),
-            Some(_) => Err(call.invalid(format!("{what} cannot be captured in a graph"))),
+        match &self.capture {
+            None => self.home.queue.refuse_beside_a_loop(call).map(|()| (call, &*self.home.queue)),
+            Some(capture) => Err(capture.refusal(call, what)),
         }
     }
 
@@ -139,8 +139,9 @@ impl StreamCore {
         }
     }
 
+    /// Gives a new buffer its first contents.
     pub fn zero(&self, site: Site, region: &Region) -> Result<()> {
-        let fill = Fill { dst: region.ptr, value: 0, unit: 1, count: region.bytes };
+        let fill = Fill { initialises: true, ..Fill::new(region.ptr, 0, 1, region.bytes) };
         // SAFETY: the fill is the region.
         unsafe { self.transfer(site, &Transfer::Fill(fill), &[region.writing()]) }
     }

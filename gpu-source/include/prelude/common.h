@@ -71,6 +71,10 @@ __device__ __forceinline__ void anygpu_note(AnygpuHidden launch) {
 #ifdef ANYGPU_HOST
     (void)launch;
 #else
+#if defined(ANYGPU_CUDA) && __CUDA_ARCH__ >= 900
+    // In a graph, this lets the kernel be started before the one ahead of it has finished.
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
     // Most blocks leave at the first test. The empty `asm` keeps the compiler from folding the two
     // into one, which makes every thread read five more special registers.
     if (__builtin_expect(blockIdx.x == 0, 0)) {

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use gpu_core::backend::{
     Annotation, CachePreference, CompileOptions, Compiler, DeviceInfo, DevicePtr, EventHandle,
-    EventKind, GpuBackend, GraphHandle, GraphNode, KernelAttributes, KernelHandle, LaunchRequest,
-    MemcpyKind, MemoryInfo, MemoryType, ModuleHandle, Outcome, PitchedCopy, Place, Priority,
-    Status, StreamHandle, VendorStatus,
+    EventKind, GpuBackend, GraphHandle, GraphLoop, GraphNode, KernelAttributes, KernelHandle,
+    LaunchRequest, MemcpyKind, MemoryInfo, MemoryType, ModuleHandle, Outcome, PitchedCopy, Place,
+    Priority, Status, StreamHandle, VendorStatus,
 };
 
 use super::graph::Chain;
@@ -416,8 +416,16 @@ unsafe impl<V: Vendor> GpuBackend for VendorDevice<V> {
 
     unsafe fn graph_create(&self, nodes: &[GraphNode<'_>]) -> Outcome<GraphHandle> {
         // SAFETY: the caller's promise.
-        let chain = self.entered(|| unsafe { Chain::build(&self.vendor, self.calls, nodes) })?;
-        Ok(GraphHandle::from_raw(Box::into_raw(Box::new(chain))))
+        unsafe { self.create_chain(nodes, None) }
+    }
+
+    unsafe fn graph_create_loop(
+        &self,
+        nodes: &[GraphNode<'_>],
+        repetition: &GraphLoop,
+    ) -> Outcome<GraphHandle> {
+        // SAFETY: the caller's promise.
+        unsafe { self.create_chain(nodes, Some(repetition)) }
     }
 
     unsafe fn graph_update(
@@ -426,8 +434,23 @@ unsafe impl<V: Vendor> GpuBackend for VendorDevice<V> {
         index: usize,
         request: &LaunchRequest<'_>,
     ) -> Outcome<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.graph_replace(graph, index, &GraphNode::Launch(*request)) }
+    }
+
+    unsafe fn graph_replace(
+        &self,
+        graph: GraphHandle,
+        index: usize,
+        node: &GraphNode<'_>,
+    ) -> Outcome<()> {
         // SAFETY: the caller's promise; a live handle points to a chain, which is this call's alone.
-        self.entered(|| unsafe { (*graph.as_raw::<Chain>()).update(&self.vendor, index, request) })
+        self.entered(|| unsafe { (*graph.as_raw::<Chain>()).update(&self.vendor, index, node) })
+    }
+
+    unsafe fn graph_update_loop(&self, graph: GraphHandle, repetition: &GraphLoop) -> Outcome<()> {
+        // SAFETY: as above.
+        self.entered(|| unsafe { (*graph.as_raw::<Chain>()).update_loop(&self.vendor, repetition) })
     }
 
     unsafe fn graph_launch(&self, graph: GraphHandle, stream: StreamHandle) -> Outcome<()> {

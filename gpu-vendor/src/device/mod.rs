@@ -11,7 +11,7 @@ mod scope;
 mod vendor;
 
 pub use calls::{CallNames, Calls, GraphNodeHandle, GraphTemplate, Numbers, argument_list};
-pub use graph::NodePlace;
+pub use graph::{LoopCondition, NodePlace};
 pub use image::AlignedBinary;
 pub use profiler::{Profiler, ProfilerCalls, ProfilerNames};
 pub use scope::VendorDevice;

@@ -8,11 +8,13 @@ use std::sync::Arc;
 use gpu_core::ErrorKind;
 use gpu_core::backend::{
     CachePreference, CompileOptions, Compiler, DeviceInfo, DevicePtr, GraphHandle, GraphNode,
-    KernelHandle, LaunchRequest, MemoryType, ModuleHandle, Outcome, PitchedCopy, Status,
-    StreamHandle,
+    KernelHandle, MemoryType, ModuleHandle, Outcome, PitchedCopy, Status, StreamHandle,
 };
 
-use super::{AlignedBinary, Calls, GraphNodeHandle, NodePlace, Numbers, Profiler};
+use super::{
+    AlignedBinary, Calls, GraphNodeHandle, GraphTemplate, LoopCondition, NodePlace, Numbers,
+    Profiler,
+};
 use crate::table::{Answer, Code};
 
 /// One device, as far as its vendor's interface is unlike the other's.
@@ -131,13 +133,23 @@ pub unsafe trait Vendor: Debug + Sized + Send + Sync + 'static {
     /// Adds a node to a graph.
     unsafe fn add_node(&self, place: NodePlace, node: &GraphNode<'_>) -> Outcome<GraphNodeHandle>;
 
-    /// Gives a kernel node of a ready graph new arguments.
-    unsafe fn update_node(
+    /// Changes a node of a ready graph.
+    unsafe fn replace_node(
         &self,
         graph: GraphHandle,
         node: GraphNodeHandle,
-        request: &LaunchRequest<'_>,
+        new: &GraphNode<'_>,
     ) -> Outcome<Code>;
+
+    /// Creates the condition for a loop in `template`.
+    unsafe fn create_condition(&self, _template: GraphTemplate) -> Outcome<LoopCondition> {
+        Err(Status::unsupported("loops in graphs"))
+    }
+
+    /// Adds a node that repeats a graph while `condition` is set, and returns that graph, empty.
+    unsafe fn add_loop(&self, _: NodePlace, _condition: &LoopCondition) -> Outcome<GraphTemplate> {
+        Err(Status::unsupported("loops in graphs"))
+    }
 
     /// Turns a status into a result.
     #[inline]

@@ -5,12 +5,14 @@ mod container;
 mod elf;
 mod mangled;
 mod ptx;
+mod wait;
 
 use gpu_source::{Layout, Shape};
 
 pub use self::elf::require_whole_elf;
 pub(super) use self::elf::variable_bytes;
 pub(super) use self::mangled::name as demangled_name;
+pub use self::wait::kernels_that_wait_first;
 use super::program::invalid;
 use super::{Image, KernelImage, SymbolImage};
 use crate::backend::{KernelUsage, Outcome, Status};
