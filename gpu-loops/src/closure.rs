@@ -199,7 +199,7 @@ impl<A, R, K: Code> fmt::Debug for Closure<A, R, K> {
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot capture `{Self}`",
     label = "this lives on the host",
-    note = "a kernel captures plain `Copy` values, and buffers or grids to read",
+    note = "a kernel captures plain `Copy` values, and buffers, grids or scalars to read",
     note = "upload a collection, copy the value out of a reference, put `#[device]` on a type of your \
             own, or wrap a function in a closure"
 )]
@@ -208,8 +208,35 @@ pub trait Capture<Kind> {
     type Seen<'a>: DeviceType
     where
         Self: 'a;
+    type Passed: Passing;
 
     fn pack<'a>(&'a self, arguments: &mut Arguments<'a>);
+}
+
+/// Where a kernel finds a capture.
+pub trait Passing {
+    /// The type through which the closure reaches a capture that it sees as `seen`.
+    fn holder(seen: Type) -> Type;
+}
+
+/// The capture is among the launch's arguments.
+#[derive(Debug)]
+pub enum InArguments {}
+
+impl Passing for InArguments {
+    fn holder(seen: Type) -> Type {
+        seen.borrowed(false)
+    }
+}
+
+/// The launch has only its address.
+#[derive(Debug)]
+pub enum InMemory {}
+
+impl Passing for InMemory {
+    fn holder(seen: Type) -> Type {
+        Type::Pointer(seen.into())
+    }
 }
 
 #[derive(Debug)]
@@ -218,6 +245,7 @@ pub enum ByValue {}
 #[diagnostic::do_not_recommend]
 impl<T: Value> Capture<ByValue> for T {
     type Seen<'a> = T;
+    type Passed = InArguments;
 
     #[inline]
     fn pack<'a>(&'a self, arguments: &mut Arguments<'a>) {
@@ -228,27 +256,29 @@ impl<T: Value> Capture<ByValue> for T {
 /// A borrow of one capture. It carries all that it needs of [`Capture`], so that what cannot be
 /// captured is one error, and not another at each use of the kernel.
 #[doc(hidden)]
-pub struct Captured<'c, C: ?Sized, Seen> {
+pub struct Captured<'c, C: ?Sized, Seen, Passed> {
     source: &'c C,
     pack: for<'a> fn(&'a C, &mut Arguments<'a>),
-    seen: PhantomData<fn() -> Seen>,
+    seen: PhantomData<fn() -> (Seen, Passed)>,
 }
 
 #[doc(hidden)]
 #[inline]
-pub fn capture<C: Capture<Kind> + ?Sized, Kind>(source: &C) -> Captured<'_, C, C::Seen<'_>> {
+pub fn capture<C: Capture<Kind> + ?Sized, Kind>(
+    source: &C,
+) -> Captured<'_, C, C::Seen<'_>, C::Passed> {
     Captured { source, pack: C::pack, seen: PhantomData }
 }
 
-impl<C: ?Sized, Seen> Clone for Captured<'_, C, Seen> {
+impl<C: ?Sized, Seen, Passed> Clone for Captured<'_, C, Seen, Passed> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<C: ?Sized, Seen> Copy for Captured<'_, C, Seen> {}
+impl<C: ?Sized, Seen, Passed> Copy for Captured<'_, C, Seen, Passed> {}
 
-impl<C: ?Sized, Seen> fmt::Debug for Captured<'_, C, Seen> {
+impl<C: ?Sized, Seen, Passed> fmt::Debug for Captured<'_, C, Seen, Passed> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(std::any::type_name::<C>())
     }
@@ -273,7 +303,9 @@ impl Captures for () {
     fn types(_: &mut Vec<Type>) {}
 }
 
-impl<C: ?Sized, Seen: DeviceType, Rest: Captures> Captures for (Captured<'_, C, Seen>, Rest) {
+impl<C: ?Sized, Seen: DeviceType, Passed: Passing, Rest: Captures> Captures
+    for (Captured<'_, C, Seen, Passed>, Rest)
+{
     type Seen = (Seen, Rest::Seen);
 
     #[inline]
@@ -283,7 +315,7 @@ impl<C: ?Sized, Seen: DeviceType, Rest: Captures> Captures for (Captured<'_, C, 
     }
 
     fn types(types: &mut Vec<Type>) {
-        types.push(Seen::anygpu_type().borrowed(false));
+        types.push(Passed::holder(Seen::anygpu_type()));
         Rest::types(types);
     }
 }

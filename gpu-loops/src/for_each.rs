@@ -1,11 +1,11 @@
 //! The plain loop.
 
 use gpu_core::{GpuBackend, Result};
+use gpu_translate::describe::Header;
 use gpu_translate::describe::probe::never;
-use gpu_translate::describe::{Callee, Header};
 
 use crate::closure::Callable;
-use crate::launch::{Arguments, Call, Family, Geometry, Recipe, Space};
+use crate::launch::{Arguments, Call, Family, Geometry, Recipe, Space, entry_of};
 use crate::producer::{Cursor, Producer};
 use crate::{Closure, Code, device};
 
@@ -47,12 +47,9 @@ impl<B: GpuBackend> Call<'_, B> {
         let (mut space, mut arguments) = (Space::default(), Arguments::default());
         producers.pack(&mut space, &mut arguments);
         kernel.pack(&mut arguments);
-        // SAFETY: the twin is never called.
-        let twin = || unsafe {
-            entry::on_device::<N, P::Cursor, Closure<P::Item, (), K>>(never(), never(), never())
-        };
+        let entry = entry_of!(entry::on_device::<N, P::Cursor, Closure<P::Item, (), K>>, _, _, _);
         let recipe = Recipe {
-            entry: Callee::of_twin(twin),
+            entry,
             name: Closure::<P::Item, (), K>::name,
             family: if N == 1 { Family::Line } else { Family::Box },
         };

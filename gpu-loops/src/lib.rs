@@ -23,6 +23,7 @@ mod pointer;
 mod producer;
 mod reduce;
 mod reducer;
+mod scalar;
 mod scan;
 mod select;
 mod stream;
@@ -47,6 +48,7 @@ pub use launch::use_bundle;
 pub use pointer::PtrAccess;
 pub use producer::{Indices, Producer, indices};
 pub use reducer::{All, Any, Combine, Max, Min, Product, Reducer, Sum, combine};
+pub use scalar::Scalar;
 pub use stream::Loops;
 pub use team::{
     Brick, Line, Part, Points, Private, Scratch, Shape, Shared, SharedArray, Team, TeamAtomics,

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use gpu_core::{Borrowed, Buffer, Managed, Pinned, Slice, View, ViewMut};
 use gpu_translate::describe::Value;
 
-use crate::closure::Capture;
+use crate::closure::{Capture, InArguments};
 use crate::device;
 use crate::launch::{Arguments, Space};
 use crate::producer::{Cursor, Producer};
@@ -67,6 +67,7 @@ impl<M: Memory + ?Sized> Capture<AsSlice> for M {
         = &'a [M::Item]
     where
         Self: 'a;
+    type Passed = InArguments;
 
     #[inline]
     fn pack<'a>(&'a self, arguments: &mut Arguments<'a>) {

@@ -2,11 +2,11 @@
 
 use gpu_core::{GpuBackend, Result};
 use gpu_translate::describe::probe::never;
-use gpu_translate::describe::{Callee, Value};
+use gpu_translate::describe::{DeviceType, Value};
 
 use crate::closure::Callable;
 use crate::for_each::TILES;
-use crate::launch::{Arguments, Call, Family, Geometry, Recipe, Space};
+use crate::launch::{Arguments, Call, Family, Geometry, Recipe, Space, entry_of};
 use crate::memory::ItemsMut;
 use crate::producer::{Cursor, Producer};
 use crate::{Closure, Code, Reducer, device};
@@ -44,6 +44,39 @@ macro_rules! destinations {
 
 crate::reducer::for_each_pairing!(destinations);
 
+/// What one thread does with a reduction's total.
+#[device]
+trait Ending<T> {
+    /// # Safety
+    /// It is called once in a launch.
+    unsafe fn end(&self, total: T);
+}
+
+/// Stores the total at the one point of a cursor.
+#[device]
+struct Store<A>(A);
+
+#[device]
+impl<T, A: Cursor<1, Item: Destination<T>>> Ending<T> for Store<A> {
+    unsafe fn end(&self, total: T) {
+        // SAFETY: the cursor has one point, which nothing else asks for.
+        unsafe { self.0.at([0]) }.store(total);
+    }
+}
+
+/// Gives the total and the one point of a cursor to a closure.
+#[device]
+struct Then<A, F>(A, F);
+
+#[device]
+impl<T, A: Cursor<1>, F: Callable<(T, A::Item), Output = ()>> Ending<T> for Then<A, F> {
+    #[cold]
+    unsafe fn end(&self, total: T) {
+        // SAFETY: as for `Store`.
+        self.1.call((total, unsafe { self.0.at([0]) }));
+    }
+}
+
 /// Combines the terms of all the points, and has one thread store the total.
 #[device]
 #[unsafe(cpp = "loops::reduce")]
@@ -62,18 +95,18 @@ unsafe fn combine_all<const N: usize, T>(
 /// The scratch memory is in an array because blocks share it, so it must not be `__restrict__`.
 #[device]
 #[allow(dead_code, reason = "only a device runs it")]
-unsafe fn entry<const N: usize, C, F, O, A>(
+unsafe fn entry<const N: usize, C, F, O, E>(
     cursor: C,
     kernel: F,
     reducer: &O,
     geometry: &Geometry<N>,
     [scratch]: [*mut u8; 1],
-    answer: A,
+    ending: E,
 ) where
     C: Cursor<N>,
     F: Callable<C::Item>,
     O: Reducer<F::Output>,
-    A: Cursor<1, Item: Destination<F::Output>>,
+    E: Ending<F::Output>,
 {
     // SAFETY: the geometry is the cursor's, each point has one term, and one thread stores.
     unsafe {
@@ -81,7 +114,7 @@ unsafe fn entry<const N: usize, C, F, O, A>(
             Some(point) => kernel.call(cursor.at(point)),
             None => reducer.identity(),
         };
-        let store = |total| answer.at([0]).store(total);
+        let store = |total| ending.end(total);
         combine_all(
             geometry,
             scratch,
@@ -94,19 +127,19 @@ unsafe fn entry<const N: usize, C, F, O, A>(
 }
 
 impl<B: GpuBackend> Call<'_, B> {
-    /// Queues a reduction. `answer` adds the pieces of an `A` with one item.
+    /// Queues a reduction. `ending` has the pieces of an `E` whose cursor has one point.
     #[track_caller]
-    fn queue_reduction<const N: usize, P, T, O, K, A>(
+    fn queue_reduction<const N: usize, P, T, O, K, E>(
         &self,
         (producers, reducer, kernel): (&P, &O, &Closure<P::Item, T, K>),
-        answer: &Arguments<'_>,
+        ending: &Arguments<'_>,
     ) -> Result<()>
     where
         P: Producer<N>,
         T: Value,
         O: Reducer<T>,
         K: Code,
-        A: Cursor<1, Item: Destination<T>> + gpu_translate::describe::DeviceType,
+        E: Ending<T> + DeviceType,
     {
         const {
             let extent = T::ANYGPU_EXTENT;
@@ -120,24 +153,21 @@ impl<B: GpuBackend> Call<'_, B> {
         producers.pack(&mut space, &mut arguments);
         kernel.pack(&mut arguments);
         arguments.value(reducer);
-        // SAFETY: the twin is never called.
-        let twin = || unsafe {
-            entry::on_device::<N, P::Cursor, Closure<P::Item, T, K>, O, A>(
-                never(),
-                never(),
-                never(),
-                never(),
-                never(),
-                never(),
-            )
-        };
+        let entry = entry_of!(
+            entry::on_device::<N, P::Cursor, Closure<P::Item, T, K>, O, E>,
+            _,
+            _,
+            _,
+            _,
+            _,
+            _
+        );
         let name = Closure::<P::Item, T, K>::name;
-        let program =
-            self.program(Recipe { entry: Callee::of_twin(twin), name, family: Family::Reduction })?;
+        let program = self.program(Recipe { entry, name, family: Family::Reduction })?;
         let (variant, geometry) = self.plan(program, &mut space)?;
         let (library, tuning) = (&self.scratch.library, self.scratch.library.tuning());
-        let geometry = match program.is_light || tuning.is_serial {
-            true => geometry.for_reduction(variant, tuning),
+        let geometry = match tuning.is_serial {
+            true => geometry.for_reduction(),
             false => {
                 geometry.in_waves(library.kernel(self.stream, program, variant)?.resident, tuning)
             }
@@ -146,7 +176,7 @@ impl<B: GpuBackend> Call<'_, B> {
         let bytes = PARTIALS_START + geometry.blocks as usize * T::ANYGPU_EXTENT.size;
         partials = self.scratch.partials();
         arguments.memory(partials.at_least(self.stream, bytes)?, 0, true);
-        arguments.append(answer);
+        arguments.append(ending);
         // SAFETY: the pieces are in the entry's order, and there is a partial result for each block.
         unsafe { self.launch(program, variant, geometry.blocks, &arguments) }
     }
@@ -157,7 +187,7 @@ impl<B: GpuBackend> Call<'_, B> {
         work: (&P, &O, &Closure<P::Item, T, K>),
     ) -> Result<T> {
         self.with_answer(|answer| {
-            self.queue_reduction::<N, P, T, O, K, ItemsMut<'_, T>>(work, answer)
+            self.queue_reduction::<N, P, T, O, K, Store<ItemsMut<'_, T>>>(work, answer)
         })
     }
 
@@ -170,11 +200,44 @@ impl<B: GpuBackend> Call<'_, B> {
     where
         D: Producer<1, Item: Destination<T>>,
     {
-        let (mut space, mut answer) = (Space::default(), Arguments::default());
-        result.pack(&mut space, &mut answer);
-        if space.shape() != Ok([1]) || D::Cursor::IS_COLOURED {
-            return Err(self.invalid("each buffer of `result` must be one item long".to_owned()));
+        let mut ending = Arguments::default();
+        self.pack_point("result", result, &mut ending)?;
+        self.queue_reduction::<N, P, T, O, K, Store<D::Cursor>>(work, &ending)
+    }
+
+    #[track_caller]
+    pub fn reduce_then<const N: usize, P: Producer<N>, T: Value, O: Reducer<T>, K: Code, D, L>(
+        &self,
+        work: (&P, &O, &Closure<P::Item, T, K>),
+        results: &D,
+        finish: &Closure<(T, D::Item), (), L>,
+    ) -> Result<()>
+    where
+        D: Producer<1>,
+        L: Code,
+    {
+        let mut ending = Arguments::default();
+        self.pack_point("results", results, &mut ending)?;
+        finish.pack(&mut ending);
+        self.queue_reduction::<N, P, T, O, K, Then<D::Cursor, Closure<(T, D::Item), (), L>>>(
+            work, &ending,
+        )
+    }
+
+    /// Adds the pieces of `producers`, which must have one point. An error calls them `name`.
+    #[inline]
+    #[track_caller]
+    pub fn pack_point<'s, P: Producer<1>>(
+        &self,
+        name: &str,
+        producers: &'s P,
+        arguments: &mut Arguments<'s>,
+    ) -> Result<()> {
+        let mut space = Space::default();
+        producers.pack(&mut space, arguments);
+        if space.shape() != Ok([1]) || P::Cursor::IS_COLOURED {
+            return Err(self.invalid(format!("each buffer of `{name}` must be one item long")));
         }
-        self.queue_reduction::<N, P, T, O, K, D::Cursor>(work, &answer)
+        Ok(())
     }
 }

@@ -1,12 +1,12 @@
 //! The loop that gives each point the combination of what its closure has returned so far.
 
 use gpu_core::{GpuBackend, Result};
+use gpu_translate::describe::Value;
 use gpu_translate::describe::probe::never;
-use gpu_translate::describe::{Callee, Value};
 
 use crate::chain::{Chain, SCANS};
 use crate::closure::Callable;
-use crate::launch::{Arguments, Call};
+use crate::launch::{Arguments, Call, entry_of};
 use crate::producer::{Cursor, Producer};
 use crate::reduce::Destination;
 use crate::{Closure, Code, Reducer, device};
@@ -78,20 +78,18 @@ impl<B: GpuBackend> Call<'_, B> {
             return Err(self.invalid(format!("the length of `out` is {len}, and must be {points}")));
         }
         arguments.value(&is_inclusive);
-        // SAFETY: the twin is never called.
-        let twin = || unsafe {
-            entry::on_device::<P::Cursor, Closure<P::Item, T, K>, O, D::Cursor>(
-                never(),
-                never(),
-                never(),
-                never(),
-                never(),
-                never(),
-                never(),
-            )
-        };
+        let entry = entry_of!(
+            entry::on_device::<P::Cursor, Closure<P::Item, T, K>, O, D::Cursor>,
+            _,
+            _,
+            _,
+            _,
+            _,
+            _,
+            _
+        );
         let chain = Chain {
-            entry: Callee::of_twin(twin),
+            entry,
             name: Closure::<P::Item, T, K>::name,
             points,
             total_size: T::ANYGPU_EXTENT.size,

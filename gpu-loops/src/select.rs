@@ -2,11 +2,11 @@
 
 use gpu_core::{GpuBackend, Result};
 use gpu_translate::describe::probe::never;
-use gpu_translate::describe::{Callee, DeviceType, Value};
+use gpu_translate::describe::{DeviceType, Value};
 
 use crate::chain::{Chain, SCANS};
 use crate::closure::Callable;
-use crate::launch::{Arguments, Call};
+use crate::launch::{Arguments, Call, entry_of};
 use crate::memory::ItemsMut;
 use crate::producer::{Cursor, Producer};
 use crate::reduce::Destination;
@@ -91,20 +91,18 @@ impl<B: GpuBackend> Call<'_, B> {
         }
         arguments.value(&capacity);
         arguments.append(answer);
-        // SAFETY: the twin is never called.
-        let twin = || unsafe {
-            entry::on_device::<T, P::Cursor, Closure<P::Item, Option<T>, K>, D::Cursor, A>(
-                never(),
-                never(),
-                never(),
-                never(),
-                never(),
-                never(),
-                never(),
-            )
-        };
+        let entry = entry_of!(
+            entry::on_device::<T, P::Cursor, Closure<P::Item, Option<T>, K>, D::Cursor, A>,
+            _,
+            _,
+            _,
+            _,
+            _,
+            _,
+            _
+        );
         let chain = Chain {
-            entry: Callee::of_twin(twin),
+            entry,
             name: Closure::<P::Item, Option<T>, K>::name,
             points,
             total_size: size_of::<u64>(),
@@ -150,9 +148,7 @@ impl<B: GpuBackend> Call<'_, B> {
         D: Producer<1, Item: Destination<T>>,
     {
         let mut answer = Arguments::default();
-        if self.pack_line(count, &mut answer)? != 1 {
-            return Err(self.invalid("`count` must be one item long".to_owned()));
-        }
+        self.pack_point("count", count, &mut answer)?;
         self.queue_selection::<P, T, K, D, C::Cursor>((out, Room::ForEveryPoint), work, &answer)?;
         Ok(())
     }

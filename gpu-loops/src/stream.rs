@@ -1,11 +1,11 @@
 //! The loops, as methods of a stream.
 
-use gpu_core::{GpuBackend, Result, Stream};
+use gpu_core::{Error, GpuBackend, Result, Stream};
 
 use crate::launch::Call;
 use crate::reduce::Destination;
 use crate::team::TeamItem;
-use crate::{Closure, Code, Producer, Reducer, Scratch, Shape, Value};
+use crate::{Closure, Code, Producer, Reducer, Scalar, Scratch, Shape, Value};
 
 /// The loops of a [`Stream`]. The prelude brings them into scope.
 ///
@@ -52,7 +52,8 @@ pub trait Loops: sealed::Sealed {
 
     /// As [`reduce`](Self::reduce), but leaves the answer on the device and does not wait.
     ///
-    /// `result` is `&mut` of a buffer of one item, or for a tuple of results a tuple of those.
+    /// `result` is `&mut` of a [`Scalar`] or of a buffer of one item, or for a tuple of results a tuple
+    /// of those.
     fn reduce_into<const N: usize, P: Producer<N>, T: Value, O: Reducer<T>, K: Code, D>(
         &self,
         result: D,
@@ -62,6 +63,82 @@ pub trait Loops: sealed::Sealed {
     ) -> Result<()>
     where
         D: Producer<1, Item: Destination<T>>;
+
+    /// As [`reduce_into`](Self::reduce_into), and then one thread runs `finish` on the answer and the
+    /// items of `results`, in the same launch. So scalars are combined at no cost.
+    ///
+    /// `results` are producers with one point, such as `&mut` of a [`Scalar`].
+    ///
+    /// ```
+    /// # use gpu_core::{Buffer, GpuBackend, Result, Stream};
+    /// # use gpu_loops::{Loops, Scalar, Sum, kernel};
+    /// fn step_length<B: GpuBackend>(
+    ///     stream: &Stream<B>,
+    ///     alpha: &mut Scalar<f64, B>,
+    ///     rr: &Scalar<f64, B>,
+    ///     (p, ap): (&Buffer<f64, B>, &Buffer<f64, B>),
+    /// ) -> Result<()> {
+    ///     let product = kernel!(|(p, ap)| p * ap);
+    ///     stream.reduce_then((p, ap), Sum, product, alpha, kernel!(|(pap, alpha)| *alpha = rr / pap))
+    /// }
+    /// ```
+    fn reduce_then<const N: usize, P: Producer<N>, T: Value, O: Reducer<T>, K: Code, D, L>(
+        &self,
+        producers: P,
+        reducer: O,
+        kernel: Closure<P::Item, T, K>,
+        results: D,
+        finish: Closure<(T, D::Item), (), L>,
+    ) -> Result<()>
+    where
+        D: Producer<1>,
+        L: Code;
+
+    /// Has the device repeat the work of `body` until a kernel sets `done`, or for `most` rounds, and
+    /// gives the number of rounds. `done` is tested before each round, the first too.
+    ///
+    /// `body` is recorded, and not run for each round. So it must queue the same work whenever it is
+    /// called, on the stream that it is given, and whatever changes between rounds must be on the
+    /// device. It is called twice to check that. It may not wait, nor use pinned, managed or borrowed
+    /// memory. A buffer that it allocates is the same one in each round.
+    ///
+    /// From CUDA 12.3 on, the call returns at once. Elsewhere it waits for `done` after each round,
+    /// with the same result.
+    ///
+    /// ```
+    /// # use gpu_core::{Buffer, GpuBackend, Result, Stream};
+    /// # use gpu_loops::{Loops, Max, Scalar, kernel};
+    /// /// Newton's method. It gives the number of steps.
+    /// fn square_roots<B: GpuBackend>(
+    ///     stream: &Stream<B>,
+    ///     roots: &mut Buffer<f64, B>,
+    ///     squares: &Buffer<f64, B>,
+    /// ) -> Result<usize> {
+    ///     let rounds = stream.repeat_until(&mut Scalar::new(stream, false)?, 100, |stream, done| {
+    ///         stream.reduce_then(
+    ///             (&mut *roots, squares),
+    ///             Max,
+    ///             kernel!(|(root, square)| {
+    ///                 *root = 0.5 * (*root + square / *root);
+    ///                 (*root * *root - square).abs()
+    ///             }),
+    ///             done,
+    ///             kernel!(|(error, done)| *done = error < 1e-12),
+    ///         )
+    ///     })?;
+    ///     rounds.get(stream)
+    /// }
+    /// ```
+    ///
+    /// # Errors
+    /// Those of `body`; `InvalidArgument` if it breaks the rules above or queues nothing, or in a
+    /// capture. No round has run then.
+    fn repeat_until<E: From<Error>>(
+        &self,
+        done: &mut Scalar<bool, Self::Backend>,
+        most: usize,
+        body: impl FnMut(&Self, &mut Scalar<bool, Self::Backend>) -> Result<(), E>,
+    ) -> Result<Scalar<usize, Self::Backend>, E>;
 
     /// Cuts the points of `producers` into tiles of `shape`, and runs `kernel` once for each.
     ///
@@ -211,9 +288,13 @@ pub trait Loops: sealed::Sealed {
 }
 
 mod sealed {
-    pub trait Sealed {}
+    pub trait Sealed {
+        type Backend;
+    }
 
-    impl<B> Sealed for gpu_core::Stream<B> {}
+    impl<B> Sealed for gpu_core::Stream<B> {
+        type Backend = B;
+    }
 }
 
 impl<B: GpuBackend> Loops for Stream<B> {
@@ -249,6 +330,36 @@ impl<B: GpuBackend> Loops for Stream<B> {
         D: Producer<1, Item: Destination<T>>,
     {
         Call::new("reduce_into", self)?.reduce_into(&result, (&producers, &reducer, &kernel))
+    }
+
+    #[track_caller]
+    fn reduce_then<const N: usize, P: Producer<N>, T: Value, O: Reducer<T>, K: Code, D, L>(
+        &self,
+        producers: P,
+        reducer: O,
+        kernel: Closure<P::Item, T, K>,
+        results: D,
+        finish: Closure<(T, D::Item), (), L>,
+    ) -> Result<()>
+    where
+        D: Producer<1>,
+        L: Code,
+    {
+        Call::new("reduce_then", self)?.reduce_then(
+            (&producers, &reducer, &kernel),
+            &results,
+            &finish,
+        )
+    }
+
+    #[track_caller]
+    fn repeat_until<E: From<Error>>(
+        &self,
+        done: &mut Scalar<bool, B>,
+        most: usize,
+        body: impl FnMut(&Self, &mut Scalar<bool, B>) -> Result<(), E>,
+    ) -> Result<Scalar<usize, B>, E> {
+        crate::scalar::repeat_until(self, done, most, body)
     }
 
     #[track_caller]

@@ -32,6 +32,8 @@ pub struct Function {
     pub tracks_caller: bool,
     /// Whether it has `#[inline(never)]`.
     pub is_outlined: bool,
+    /// Whether it has `#[cold]`, so that what it calls adds nothing to a kernel's weight.
+    pub is_cold: bool,
 }
 
 impl Function {

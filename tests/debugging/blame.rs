@@ -132,6 +132,39 @@ pub fn a_launch_in_a_graph<B: GpuBackend>() {
     });
 }
 
+/// The launch that faults is a node of a graph that has run many times, with other arguments.
+pub fn a_launch_in_a_batch<B: GpuBackend>() {
+    isolated::<B>(&[], |rig| {
+        let lane = rig.lane(rig.device.stream());
+        let error = lane.fault_of(|| {
+            lane.stream.batch(|_| {
+                (0..1000).try_for_each(|round| {
+                    lane.step(0, None)?;
+                    lane.step(1, (round == 900).then(|| rig.usual_bug()))?;
+                    lane.step(2, None)
+                })
+            })
+        });
+        assert_eq!(rig.assert_blamed(&error).suspects()[0].replayed_at(), None);
+    });
+}
+
+pub fn a_launch_in_a_loop_that_the_device_runs<B: GpuBackend>() {
+    isolated::<B>(&[], |rig| {
+        let lane = rig.lane(rig.device.stream());
+        let mut done = anygpu::loops::Scalar::new(&lane.stream, false).unwrap();
+        let error = lane.fault_of(|| {
+            let looped = lane.stream.repeat_until(&mut done, 5, |stream, _| {
+                lane.launch(&rig.step, stream, numbered(0), None)?;
+                lane.launch(&rig.step, stream, numbered(1), Some(rig.usual_bug()))?;
+                lane.launch(&rig.step, stream, numbered(2), None)
+            });
+            looped.map(drop)
+        });
+        rig.assert_blamed(&error);
+    });
+}
+
 /// A GPU's queue is short, so there a later launch meets the fault. The CPU's is not, and is held
 /// until all are queued.
 pub fn a_launch_100_000_back<B: GpuBackend>() {

@@ -45,6 +45,8 @@ macro_rules! suite {
                 one_of_four_streams,
                 one_of_four_threads,
                 a_launch_in_a_graph,
+                a_launch_in_a_batch,
+                a_launch_in_a_loop_that_the_device_runs,
                 a_launch_100_000_back,
                 a_late_block_of_a_huge_grid,
                 blame_survives_drops_in_a_panic,
@@ -55,7 +57,7 @@ macro_rules! suite {
             checks::{
                 with_sync_the_launch_returns_its_own_failed_assert,
                 a_span_names_its_index_length_and_buffer,
-        a_grid_names_the_axis_that_an_index_leaves,
+                a_grid_names_the_axis_that_an_index_leaves,
                 checks_that_are_off_do_not_fire,
             },
             rust::{

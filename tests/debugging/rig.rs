@@ -103,7 +103,9 @@ impl<B: GpuBackend> Rig<B> {
     pub fn expect(&self, kernel: &Kernel<B>, stream: &Stream<B>, shape: (u32, u32)) {
         let (kernel, location) = (kernel.name().to_owned(), Location::caller());
         println!("{CULPRIT}{location}");
-        self.culprit.set(Culprit { kernel, location, stream: stream.id(), shape }).unwrap();
+        let culprit =
+            self.culprit.get_or_init(|| Culprit { kernel, location, stream: stream.id(), shape });
+        assert_eq!(culprit.location, location, "a test has one culprit");
     }
 
     /// Prints `error`, checks that the culprit is among its suspects, and gives its fault.

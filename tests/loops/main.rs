@@ -16,6 +16,7 @@ mod numbers;
 mod reductions;
 mod rig;
 mod safety;
+mod scalars;
 mod scans;
 mod teams;
 
@@ -57,6 +58,8 @@ suite! {
     scans: running_totals, scans_join_only_neighbours, the_largest_items_are_scanned,
         float_scans_stay_accurate, selections_keep_their_order, short_outputs_are_refused,
         heavy_closures, chains_are_ordered_and_captured;
+    scalars: scalars_hold_any_plain_data, results_pass_between_kernels,
+        the_device_repeats_until_a_flag_or_a_cap, a_body_that_cannot_repeat_is_refused;
     atomics: histograms_and_extremes, cell_lists_and_queues;
     teams: tiled_products, reductions_and_scans, shared_arrays;
     hatches: cpp_and_pointers, captured_pointers, shuffles_and_barriers;

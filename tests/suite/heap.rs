@@ -167,6 +167,70 @@ fn the_cpus_events_go_with_their_device() {
     });
 }
 
+pub fn batches_leave_memory_flat<B: GpuBackend>() {
+    in_child(&[], || match device_info::<B>(0)?.is_cpu {
+        true => churn_in_batches(Device::new(Discrete(B::open(0).unwrap()))?, 30_000),
+        false => churn_in_batches(Device::<B>::open(0)?, 100_000),
+    });
+}
+
+#[cfg(feature = "cuda")]
+pub fn a_million_batched_launches_leave_memory_flat<B: GpuBackend>() {
+    in_child(&[], || churn_in_batches(Device::<B>::open(0)?, 1_100_000));
+}
+
+fn resident_bytes() -> isize {
+    let pages = std::fs::read_to_string("/proc/self/statm").unwrap();
+    pages.split(' ').nth(1).unwrap().parse::<isize>().unwrap() * 4096
+}
+
+/// Launches with temporaries, each time in one batch: from one line, and from lines chosen at random.
+fn churn_in_batches<B: GpuBackend>(device: Device<B>, rounds: usize) -> anygpu::Result<()> {
+    /// What a stream keeps is bounded, but it need not be full at the first look.
+    const SLACK: isize = 600 << 10;
+    const BETWEEN_WAITS: usize = 1000;
+
+    let (kernels, one) = (counting::load(&device)?, Launch::new(1, 1));
+    let (mut count, mut random) = (device.stream().zeros::<u32>(1)?, fastrand::Rng::with_seed(1));
+    for lines in [1, 3] {
+        device.stream().batch(|stream| {
+            let mut run = |rounds: usize| -> anygpu::Result<_> {
+                for round in 1..=rounds {
+                    // SAFETY: the kernel touches one item of each, and does not read the scratch.
+                    unsafe {
+                        let mut scratch = stream.uninit::<u32>(1 + round % 3 * 500)?;
+                        match random.u32(..lines) {
+                            0 => kernels.tally(stream, one, 1, &mut count, &mut scratch, 1)?,
+                            1 => kernels.tally(stream, one, 1, &mut count, &mut scratch, 1)?,
+                            _ => kernels.tally(stream, one, 1, &mut count, &mut scratch, 1)?,
+                        }
+                    }
+                    if round % BETWEEN_WAITS == 0 {
+                        stream.synchronize()?;
+                    }
+                }
+                Ok((
+                    LIVE_BYTES.load(Ordering::Relaxed),
+                    resident_bytes(),
+                    device.pool_statistics().held,
+                ))
+            };
+            let (early, late) = (run(rounds / 10)?, run(rounds / 10 * 9)?);
+            assert!(late.0 - early.0 < SLACK, "the heap grew from {} to {} bytes", early.0, late.0);
+            assert!(
+                late.1 - early.1 < 16 * SLACK,
+                "the process grew from {} to {} bytes",
+                early.1,
+                late.1
+            );
+            assert_eq!(late.2, early.2, "the pool grew");
+            anygpu::Result::<()>::Ok(())
+        })?;
+    }
+    assert_eq!(device.stream().download(&count)?, [2 * rounds as u32]);
+    Ok(())
+}
+
 fn churn<B: GpuBackend>(rounds: usize) -> anygpu::Result<()> {
     const BATCH: usize = 200;
     // Half of what one leaked word a round would come to.

@@ -14,12 +14,15 @@ mod discrete;
 mod environment;
 mod errors;
 mod files;
+mod graphs;
 mod halves;
 mod heap;
 mod interop;
 mod layers;
 mod loops;
 mod outside;
+#[cfg(feature = "cuda")]
+mod overlap;
 mod process;
 mod scaling;
 mod shortage;
@@ -42,6 +45,8 @@ macro_rules! tests_of_this_binary {
             heap::a_warm_loop_does_not_allocate,
             loops::a_device_closes_after_loops,
             loops::a_device_resets_after_loops,
+            loops::a_loop_keeps_one_graph_and_survives_any_error,
+            heap::batches_leave_memory_flat,
             commands::a_packed_argument_is_ordered_and_captured,
             commands::accesses_are_ordered_with_no_work,
             heap::warm_scans_and_selections_do_not_allocate,
@@ -95,11 +100,11 @@ mod host_strict {
     );
 }
 
-/// The paths that only a device behind a bus takes: staged copies, and slots for blame.
+/// The paths that only a device behind a bus takes: staged copies, slots for blame, and graphs.
 mod host_discrete {
     gpu_conformance::tests!(
         open = |ordinal| crate::cpu().open(ordinal).map(crate::discrete::Discrete),
-        topics = [foreign, copies, peers, order, graphs, failures]
+        topics = [foreign, copies, peers, order, graphs, batches, model, failures]
     );
 }
 
@@ -127,6 +132,9 @@ mod cuda {
     tests_of_a_gpu! { #[ignore = "needs an NVIDIA GPU"] Cuda }
     tests_of_this_binary! {
         #[ignore = "needs an NVIDIA GPU"] Cuda:
+        heap::a_million_batched_launches_leave_memory_flat,
+        overlap::only_a_kernel_that_waits_before_any_load_starts_early,
+        overlap::a_kernel_of_a_released_bundle_never_starts_early,
         binaries::ptx_runs_within_a_register_cap,
         binaries::a_cubin_runs_from_a_file,
         contexts::work_reaches_its_device_and_leaves_a_foreign_context_current,

@@ -8,7 +8,7 @@ use gpu_translate::describe::Value;
 use super::strided::{Cells, Strided, strides_for};
 use super::{Grid, GridView, GridViewMut};
 use crate::__device::Standard;
-use crate::closure::Capture;
+use crate::closure::{Capture, InArguments};
 use crate::device;
 use crate::launch::Arguments;
 
@@ -125,6 +125,7 @@ impl<G: Gridded<T, N>, T: Value, const N: usize> Capture<AsField<T, N>> for G {
         = Field<'a, T, N>
     where
         Self: 'a;
+    type Passed = InArguments;
 
     #[inline]
     fn pack<'a>(&'a self, arguments: &mut Arguments<'a>) {

@@ -124,29 +124,43 @@ template <class T, class Combine> struct Tally {
     RS_FN T total() { return combine(tiers[2], combine(tiers[1], tiers[0])); }
 };
 
+// The first lane gets the total of the warp's first `lanes`, which is a power of two.
+template <u32 lanes, class T, class Combine> RS_FN T warp_total(T total, Combine& combine) {
+#pragma unroll
+    for (u32 distance = lanes / 2; distance > 0; distance /= 2) {
+        // Only the lanes that count combine, so that a check for overflow sees only true sums.
+        const T other = gpu::shfl_down(total, distance);
+        if (threadIdx.x % gpu::warp_size < distance) total = combine(total, other);
+    }
+    return total;
+}
+
 // The first thread gets the block's total.
 template <class T, class Combine> RS_FN T block_total(T total, Combine& combine) {
     if constexpr (!is_serial) {
         constexpr u32 warps = threads / gpu::warp_size;
         __shared__ T of_warps[warps];
-#pragma unroll
-        for (u32 distance = gpu::warp_size / 2; distance > 0; distance /= 2) {
-            // Only the lanes that count combine, so that a check for overflow sees only true sums.
-            const T other = gpu::shfl_down(total, distance);
-            if (threadIdx.x % gpu::warp_size < distance) total = combine(total, other);
-        }
+        total = warp_total<gpu::warp_size>(total, combine);
         if (threadIdx.x % gpu::warp_size == 0) of_warps[threadIdx.x / gpu::warp_size] = total;
         __syncthreads();
-        if (threadIdx.x == 0) {
-            for (u32 warp = 1; warp < warps; ++warp) total = combine(total, of_warps[warp]);
-        }
+        if (threadIdx.x < gpu::warp_size) total = warp_total<warps>(of_warps[threadIdx.x % warps], combine);
     }
     return total;
 }
 
-// Whether every other block has got here, in which case all their writes can be seen.
+// Whether every other block has got here, in which case their first threads' writes can be seen.
 RS_FN bool arrives_last(u32* arrivals) {
     bool is_last = false;
+#if defined(ANYGPU_CUDA) && __CUDA_ARCH__ >= 700
+    // One atomic does the work of two fences, as the barrier passes on what the first thread has seen.
+    if (threadIdx.x == 0) {
+        u32 earlier;
+        asm volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;"
+                     : "=r"(earlier) : "l"(arrivals), "r"(gridDim.x - 1) : "memory");
+        is_last = earlier == gridDim.x - 1;
+    }
+    return __syncthreads_or(is_last);
+#else
     if (threadIdx.x == 0) {
         __threadfence();
         is_last = atomicAdd(arrivals, 1u) == gridDim.x - 1;
@@ -155,6 +169,7 @@ RS_FN bool arrives_last(u32* arrivals) {
     if constexpr (!is_serial) is_last = __syncthreads_or(is_last);
     if (is_last) __threadfence();
     return is_last;
+#endif
 }
 
 // As `PARTIALS_START` in `reduce.rs`.

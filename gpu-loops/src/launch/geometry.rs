@@ -128,8 +128,8 @@ impl<const N: usize> Geometry<N> {
         (self.blocks, if self.tiles > self.blocks { self.tiles.div_ceil(self.blocks) } else { 1 })
     }
 
-    /// As [`for_reduction`](Self::for_reduction) for a heavy closure on a GPU, which runs `resident`
-    /// blocks at once. The blocks come in whole waves.
+    /// Blocks for a reduction on a GPU, which runs `resident` of them at once. Each takes several
+    /// tiles, so that there are few partial results, and they come in whole waves.
     #[inline]
     pub fn in_waves(self, resident: usize, tuning: &Tuning) -> Self {
         let tiles = self.tiles as usize;
@@ -137,14 +137,10 @@ impl<const N: usize> Geometry<N> {
         Self { blocks: blocks.min(tiles).clamp(1, MOST_REDUCING_BLOCKS) as u32, ..self }
     }
 
-    /// Gives each block several tiles, so that a reduction has few partial results and at least one.
+    /// Blocks for a reduction on the CPU. There is at least one, to store the total.
     #[inline]
-    pub fn for_reduction(self, variant: Variant, tuning: &Tuning) -> Self {
-        let (tiles, threads) = (self.tiles as usize, variant.threads as usize);
-        // Only a closure that is light enough for several items gains from longer blocks.
-        let most_rounds = if variant.items > 1 { tuning.rounds as usize } else { 1 };
-        let rounds = (tiles * threads / tuning.filling_threads).clamp(1, most_rounds);
-        Self { blocks: tiles.div_ceil(rounds).clamp(1, MOST_REDUCING_BLOCKS) as u32, ..self }
+    pub fn for_reduction(self) -> Self {
+        Self { blocks: self.tiles.clamp(1, MOST_REDUCING_BLOCKS as u32), ..self }
     }
 }
 

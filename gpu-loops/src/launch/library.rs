@@ -18,6 +18,18 @@ pub(crate) struct Recipe {
     pub family: Family,
 }
 
+/// The [`Callee`] of a loop's entry, from its twin and a `_` for each parameter.
+macro_rules! entry_of {
+    (@ _) => { gpu_translate::describe::probe::never() };
+    ($twin:path, $($argument:tt),*) => {
+        gpu_translate::describe::Callee::of_twin(
+            // SAFETY: the twin is never called.
+            || unsafe { $twin($($crate::launch::entry_of!(@ $argument)),*) },
+        )
+    };
+}
+pub(crate) use entry_of;
+
 /// An entry in the kernel language. Its text is the same for every target.
 pub(crate) struct Program {
     key: usize,
@@ -58,7 +70,7 @@ const WORTH_SQUEEZING: RangeInclusive<u32> = 97..=112;
 
 pub(crate) struct Compiled<B> {
     pub kernel: Kernel<B>,
-    /// For a heavy reduction, the blocks that the device runs at once.
+    /// For a reduction, the blocks that the device runs at once.
     pub resident: usize,
 }
 
@@ -146,7 +158,7 @@ impl<B: GpuBackend> Library<B> {
         {
             kernel = load(squeezed)?;
         }
-        let is_in_waves = program.family == Family::Reduction && !program.is_light;
+        let is_in_waves = program.family == Family::Reduction && !self.tuning().is_serial;
         let each = if is_in_waves { kernel.occupancy(variant.threads, 0)? } else { 1 };
         let resident = (each * self.info.multiprocessors).max(1) as usize;
         Ok(self.kernels.insert((program.key, variant), Compiled { kernel, resident }))

@@ -11,14 +11,12 @@ mod space;
 mod table;
 mod tuning;
 
-use std::sync::Arc;
-
 pub use arguments::Arguments;
 pub use bundles::{compile_options, use_bundle};
 pub(crate) use geometry::Geometry;
 use gpu_core::{Dimensions, Error, ErrorKind, GpuBackend, Launch, OuterCall, Result, Stream};
 use gpu_translate::describe::Value;
-pub(crate) use library::{Program, Recipe};
+pub(crate) use library::{Program, Recipe, entry_of};
 pub use recording::Recorded;
 pub(crate) use scratch::Scratch;
 pub use space::Space;
@@ -30,7 +28,7 @@ pub(crate) struct Call<'a, B> {
     /// The public method, for errors.
     name: &'static str,
     pub stream: &'a Stream<B>,
-    pub scratch: Arc<Scratch<B>>,
+    pub scratch: &'a Scratch<B>,
     _outer: OuterCall,
 }
 
@@ -39,7 +37,8 @@ impl<'a, B: GpuBackend> Call<'a, B> {
     #[track_caller]
     pub fn new(name: &'static str, stream: &'a Stream<B>) -> Result<Self> {
         let _outer = OuterCall::enter(name);
-        Ok(Self { name, stream, scratch: Scratch::of(stream)?, _outer })
+        // SAFETY: a call resets nothing, and no other thread may while the device is in use.
+        Ok(Self { name, stream, scratch: unsafe { Scratch::of(stream)? }, _outer })
     }
 
     #[cold]

@@ -17,16 +17,20 @@ pub(crate) struct Scratch<B> {
 }
 
 impl<B: GpuBackend> Scratch<B> {
+    /// # Safety
+    /// The result is not used after a reset of the device.
     #[inline]
-    pub fn of(stream: &Stream<B>) -> Result<Arc<Self>> {
-        stream.local(|| {
+    pub unsafe fn of(stream: &Stream<B>) -> Result<&Self> {
+        let create = || {
             Ok(Self {
                 library: Library::of(&stream.device())?,
                 mailboxes: Mailboxes::new("anygpu::loops answer"),
                 partials: Mutex::new(Kept::new(LABEL)),
                 posts: Mutex::new(Posts::new(LABEL)),
             })
-        })
+        };
+        // SAFETY: passed on to the caller.
+        unsafe { stream.borrow_local(create) }
     }
 
     /// A reduction's count of finished blocks, which is zero between launches, and then its blocks'

@@ -96,19 +96,22 @@ impl Tuning {
     /// choose each variant, but never in the variants, so one recording serves them all.
     pub(super) fn usual(is_cpu: bool) -> Self {
         let mut info = DeviceInfo::default();
-        info.is_cpu = is_cpu;
+        (info.is_cpu, info.multiprocessors, info.max_threads_per_multiprocessor) =
+            (is_cpu, 1, 2048);
         Self::of(&info)
     }
 
     /// Every answer that [`variant`](Self::variant) can give for `program`.
     pub(super) fn variants(&self, program: &Program) -> Vec<Variant> {
-        let mut variants = vec![self.variant(program, [0]), self.variant(program, [usize::MAX])];
+        let mut variants = [0, self.filling_threads, usize::MAX]
+            .map(|points| self.variant(program, [points]))
+            .to_vec();
         variants.dedup();
         variants.extend(variants[0].squeezed(program));
         variants
     }
 
-    /// The variant for a loop of this shape. It depends on the shape only by whether that is large.
+    /// The variant for a loop of this shape. A reduction has three, and other loops at most two.
     #[inline]
     pub(crate) fn variant<const N: usize>(&self, program: &Program, shape: [usize; N]) -> Variant {
         let (threads, items) = match program.family {
@@ -119,14 +122,27 @@ impl Tuning {
             _ if !program.is_light => (self.heavy_threads, 1),
             Family::Line => (self.light_threads, self.line_items),
             Family::Box => (self.light_threads, self.box_items),
-            Family::Reduction => (self.reduction_threads, self.reduction_items),
+            Family::Reduction => return self.reduction_variant(shape),
         };
-        let points = shape.into_iter().fold(1, usize::saturating_mul);
-        let is_large = points >> items.ilog2() >= self.filling_threads
-            && (0..N).all(|axis| shape[axis] >= share::<N>(items, axis) as usize);
+        let is_large = has_threads(shape, items, self.filling_threads);
         // Asking for only four blocks lets a stencil have the registers to load far ahead.
         let blocks = if is_large && items > 1 && program.family == Family::Box { 4 } else { 0 };
         Variant { threads, items: if is_large { items } else { 1 }, blocks }
+    }
+
+    /// Blocks take turns to count themselves, so a light reduction has few of them even if that
+    /// leaves much of the device empty.
+    #[inline]
+    fn reduction_variant<const N: usize>(&self, shape: [usize; N]) -> Variant {
+        let (threads, items) = (self.reduction_threads, self.reduction_items);
+        let few = self.light_threads;
+        let sizes = [
+            (threads, items, self.filling_threads / 2),
+            (few, self.line_items, self.filling_threads / 8),
+        ];
+        let fitting = sizes.into_iter().find(|&(_, items, least)| has_threads(shape, items, least));
+        let (threads, items, _) = fitting.unwrap_or((few, 1, 0));
+        Variant { threads, items, blocks: 0 }
     }
 
     /// Each tile of a chain waits for those before it, so tiles are long even in a short loop.
@@ -146,6 +162,13 @@ impl Tuning {
         let fitting = 1 << (CHAIN_TILE_BYTES / (items * size)).ilog2();
         Variant { threads: threads.min(fitting), items: items as u32, blocks: 0 }
     }
+}
+
+/// Whether a loop of this shape has work for `threads` threads, with so many `items` each.
+#[inline]
+fn has_threads<const N: usize>(shape: [usize; N], items: u32, threads: usize) -> bool {
+    shape.into_iter().fold(1, usize::saturating_mul) >> items.ilog2() >= threads
+        && (0..N).all(|axis| shape[axis] >= share::<N>(items, axis) as usize)
 }
 
 /// Sets a device's tuning, for benchmarks, and for tests that run a GPU's kernels on the CPU. It

@@ -192,6 +192,7 @@ fn translated(
     let (mut function, twin) =
         walker.function(&names::text(&signature.ident), &patterns, &mut body)?;
     function.tracks_caller = attributes.iter().any(|it| it.path().is_ident("track_caller"));
+    function.is_cold = attributes.iter().any(|it| it.path().is_ident("cold"));
     function.is_outlined = attributes.iter().any(|it| {
         it.path().is_ident("inline") && it.parse_args::<Ident>().is_ok_and(|how| how == "never")
     });

@@ -104,7 +104,11 @@ impl Frame<'_> {
             types = others;
         }
         list.extend(self.parameters(&function.parameters, types)?);
+        let weight_before = self.program.weight;
         let output = self.body(&function.body)?;
+        if function.is_cold {
+            (self.program.weight, self.weight) = (weight_before, 0);
+        }
         let inlining = if function.is_outlined { "__device__ __noinline__" } else { "RS_FN" };
         let heading = format!("{inlining} {output} {OWN_NAME}({})", list.join(", "));
         let text = self.finish(&heading, function.line);

@@ -87,6 +87,7 @@ impl Walker {
             body,
             tracks_caller: false,
             is_outlined: false,
+            is_cold: false,
         };
         let pending = std::mem::take(&mut self.pending);
         Ok((function, quote!(#pending #twin)))
