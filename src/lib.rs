@@ -97,6 +97,8 @@ mod manual {
     #[cfg(feature = "algo")]
     #[doc = include_str!("../docs/guide.md")]
     mod guide {}
+    #[doc = include_str!("../docs/batches.md")]
+    mod batches {}
     #[doc = include_str!("../docs/cli.md")]
     mod cli {}
     #[doc = include_str!("../docs/cpu.md")]

@@ -10,9 +10,10 @@ mod launch;
 mod peer;
 #[path = "../support/mod.rs"]
 mod support;
+#[path = "../support/tuning.rs"]
+mod tuning;
 mod work;
 
-use anygpu::__device::{Tuning, tune};
 use anygpu::prelude::*;
 use peer::Peer;
 use support::{Figure, Result, wanted};
@@ -22,7 +23,7 @@ fn main() -> Result {
         return Ok(());
     }
     let device = Device::<Cuda>::open(0)?;
-    apply_tuning(&device, &std::env::var("TUNE").unwrap_or_default())?;
+    tuning::apply(&device)?;
     let scale = std::env::var("SCALE").map_or(Ok(1), |scale| scale.parse())?;
     let bench = work::Bench { stream: device.stream(), peer: Peer::load()?, scale };
     println!(
@@ -56,23 +57,4 @@ fn main() -> Result {
 
 fn row(work: &str, [ours, theirs]: [Figure; 2], peer: &str) {
     println!("| {work} | {ours} | {peer} | {theirs} | {:.3} |", theirs.seconds / ours.seconds);
-}
-
-fn apply_tuning(device: &Device<Cuda>, settings: &str) -> Result {
-    let mut tuning = Tuning::of(device.info());
-    for setting in settings.split_whitespace() {
-        let (name, value) = setting.split_once('=').ok_or("expected name=value")?;
-        *match name {
-            "light_threads" => &mut tuning.light_threads,
-            "heavy_threads" => &mut tuning.heavy_threads,
-            "reduction_threads" => &mut tuning.reduction_threads,
-            "line_items" => &mut tuning.line_items,
-            "box_items" => &mut tuning.box_items,
-            "reduction_items" => &mut tuning.reduction_items,
-            "row_threads" => &mut tuning.row_threads,
-            "rounds" => &mut tuning.rounds,
-            _ => return Err(format!("there is no setting `{name}`").into()),
-        } = value.parse()?;
-    }
-    if tune(device, tuning) { Ok(()) } else { Err("the device is tuned already".into()) }
 }

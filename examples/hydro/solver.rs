@@ -77,17 +77,19 @@ impl<'job, B: GpuBackend> Solver<'job, B> {
 
     /// Takes `steps` steps, or fewer if the end time comes first, and waits only once.
     pub fn advance(&mut self, steps: u64) -> Result<Clock> {
-        for _ in 0..steps {
-            // Alternating the order makes the splitting second order in time.
-            if self.steps_queued.is_multiple_of(2) {
-                self.sweep_both::<X, Y>()?;
-            } else {
-                self.sweep_both::<Y, X>()?;
-            }
-            self.tick()?;
-            self.steps_queued += 1;
-        }
+        self.stream.clone().batch(|_| (0..steps).try_for_each(|_| self.step()))?;
         Ok(self.stream.download(&self.clock)?[0])
+    }
+
+    fn step(&mut self) -> Result<()> {
+        // Alternating the order makes the splitting second order in time.
+        if self.steps_queued.is_multiple_of(2) {
+            self.sweep_both::<X, Y>()?;
+        } else {
+            self.sweep_both::<Y, X>()?;
+        }
+        self.steps_queued += 1;
+        self.tick()
     }
 
     fn sweep_both<const FIRST: usize, const SECOND: usize>(&mut self) -> Result<()> {
