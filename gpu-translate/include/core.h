@@ -175,7 +175,7 @@ template <class T> RS_FN i32 order(T a, T b) { return a < b ? -1 : a > b ? 1 : a
 // CUDA 13's assembler unrolls a loop as if neither three steps nor the distance to its end could
 // overflow. Rust's wrapping arithmetic allows both, and the loop then runs too long or too short. So
 // this steps out of its function to turn that unrolling off. The compiler's own is unaffected.
-#ifdef ANYGPU_CUDA
+#ifdef __CUDACC_RTC__
 __device__ __noinline__ __attribute__((used)) void forbid_the_assembler_to_unroll() {
     asm volatile("ret; } .pragma \"nounroll\"; .func rs_after_the_pragma() {");
 }

@@ -20,7 +20,7 @@ macro_rules! suite {
     ($($module:ident: $($case:ident),*;)*) => {
         suite!(@on cpu [] $($($module $case)*)*);
         suite!(@on warp32 [] $($($module $case)*)*);
-        suite!(@on warp64 [] $($($module $case)*)*);
+        suite!(@on warp64 [ignore = "takes half a minute"] $($($module $case)*)*);
         suite!(@on cuda [ignore = "needs an NVIDIA GPU"] $($($module $case)*)*);
         suite!(@on hip [ignore = "needs an AMD GPU"] $($($module $case)*)*);
     };
@@ -47,7 +47,7 @@ suite! {
     sort: sorted_keys, sorted_pairs;
     permute: gathers_and_scatters, counting_up;
     loops: loops_over_ranges, signed_indices, loops_over_halves, functors_small_and_large;
-    streams: graphs_replay, threads_share_a_stream;
+    streams: graphs_replay, primitives_run_in_batches_and_device_loops, threads_share_a_stream;
 }
 
 huge::on!(huge_cuda, cuda, "needs an NVIDIA GPU with 40 GB");

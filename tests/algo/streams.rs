@@ -2,6 +2,7 @@
 
 use anygpu::Result;
 use anygpu::algo;
+use anygpu::loops::Scalar;
 use anygpu::prelude::*;
 
 use crate::data::random;
@@ -39,6 +40,25 @@ pub fn graphs_replay<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
         let kept = stream.download(&chosen.slice(..stream.download(&count)?[0] as usize)?)?;
         assert_eq!(kept, items.into_iter().step_by(round).collect::<Vec<_>>());
     }
+    Ok(())
+}
+
+pub fn primitives_run_in_batches_and_device_loops<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
+    let (stream, mut items) = (&rig.stream, random::<u32>(if rig.is_gpu() { 30_000 } else { 500 }));
+    let (mut keys, mut sums) = (stream.upload(&items)?, stream.zeros(items.len())?);
+    let mut step = |stream: &Stream<B>| {
+        algo::sort(stream, &mut keys)?;
+        algo::inclusive_sum(stream, &mut sums, &keys)?;
+        stream.copy(&mut keys, &sums)
+    };
+    let steps = if rig.is_gpu() { 50 } else { 2 };
+    stream.batch(|stream| (0..steps).try_for_each(|_| step(stream)))?;
+    stream.repeat_until(&mut Scalar::new(stream, false)?, steps, |stream, _| step(stream))?;
+    for _ in 0..2 * steps {
+        items.sort_unstable();
+        (1..items.len()).for_each(|at| items[at] = items[at].wrapping_add(items[at - 1]));
+    }
+    assert_eq!(stream.download(&keys)?, items);
     Ok(())
 }
 

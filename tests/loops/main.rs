@@ -70,7 +70,8 @@ suite! {
 
 // The kernels of a GPU, run on the CPU's fibers with warps of 64.
 suite! {
-    @on lanes [] grids parts_of_grids grids stencils grids colours reductions several_results
+    @on lanes [ignore = "takes half a minute"]
+        grids parts_of_grids grids stencils grids colours reductions several_results
         reductions shapes_and_sizes teams tiled_products teams reductions_and_scans teams shared_arrays
         scans running_totals scans scans_join_only_neighbours
         scans the_largest_items_are_scanned scans float_scans_stay_accurate

@@ -143,7 +143,7 @@ template <class T, class Combine> RS_FN T block_total(T total, Combine& combine)
         total = warp_total<gpu::warp_size>(total, combine);
         if (threadIdx.x % gpu::warp_size == 0) of_warps[threadIdx.x / gpu::warp_size] = total;
         __syncthreads();
-        if (threadIdx.x < gpu::warp_size) total = warp_total<warps>(of_warps[threadIdx.x % warps], combine);
+        if (threadIdx.x < gpu::warp_size) total = warp_total<warps>(of_warps[threadIdx.x & (warps - 1)], combine);
     }
     return total;
 }

@@ -353,17 +353,8 @@ unsafe impl<V: Vendor> GpuBackend for VendorDevice<V> {
     }
 
     unsafe fn kernel_attributes(&self, kernel: KernelHandle) -> Outcome<KernelAttributes> {
-        let get = |attribute| {
-            // SAFETY: the caller's promise; the call writes one number.
-            unsafe { self.output(|value| self.calls.kernel_attribute(value, attribute, kernel)) }
-                .map(c_int::cast_unsigned)
-        };
-        let mut attributes = KernelAttributes::default();
-        attributes.max_threads_per_block = get(V::NUMBERS.kernel_max_threads)?;
-        attributes.registers = get(V::NUMBERS.kernel_registers)?;
-        attributes.static_shared_bytes = get(V::NUMBERS.kernel_shared_bytes)? as usize;
-        attributes.local_bytes = get(V::NUMBERS.kernel_local_bytes)? as usize;
-        Ok(attributes)
+        // SAFETY: the caller's promise.
+        unsafe { self.attributes_of(kernel) }
     }
 
     unsafe fn kernel_occupancy(
@@ -392,26 +383,8 @@ unsafe impl<V: Vendor> GpuBackend for VendorDevice<V> {
 
     #[inline]
     unsafe fn launch(&self, request: &LaunchRequest<'_>, stream: StreamHandle) -> Outcome<()> {
-        let [grid_x, grid_y, grid_z] = request.grid;
-        let [block_x, block_y, block_z] = request.block;
-        // SAFETY: the caller's promise. The driver only reads the arguments.
-        let launch = || unsafe {
-            self.calls.launch(
-                request.kernel,
-                grid_x,
-                grid_y,
-                grid_z,
-                block_x,
-                block_y,
-                block_z,
-                request.shared_bytes,
-                stream,
-                super::argument_list(request),
-                ptr::null_mut(),
-            )
-        };
-        // A launch that fails has queued nothing, so it can be tried again with the device current.
-        if V::LAUNCH_FOLLOWS_STREAM && launch() == 0 { Ok(()) } else { self.call(launch) }
+        // SAFETY: the caller's promise.
+        unsafe { self.queue_kernel(request, stream) }
     }
 
     unsafe fn graph_create(&self, nodes: &[GraphNode<'_>]) -> Outcome<GraphHandle> {

@@ -5,6 +5,7 @@ mod backend;
 mod calls;
 mod graph;
 mod image;
+mod kernel;
 mod poll;
 mod profiler;
 mod scope;
