@@ -13,6 +13,7 @@ mod context;
 mod event;
 mod memory;
 mod module;
+mod processor;
 mod run;
 mod stream;
 mod strict;

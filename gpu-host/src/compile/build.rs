@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use gpu_core::ErrorKind;
-use gpu_core::backend::{CompileOptions, Compiled, Inputs, Outcome, Status};
+use gpu_core::backend::{CompileRequest, Compiled, Inputs, Outcome, Status};
 use gpu_core::compile::HeaderSearch;
 
 use super::flags::{CLANG, Flags, GCC, Watch};
@@ -12,6 +12,7 @@ use super::process::{self, Folder};
 use super::rewrite::{Rewritten, rewrite};
 use super::toolchain::Toolchain;
 use super::user_flags::ALLOWED;
+use crate::processor;
 use crate::strict::BUILD_FOLDER;
 use crate::target::Target;
 
@@ -19,7 +20,7 @@ pub(super) struct Build<'a> {
     toolchain: Toolchain,
     folder: Folder,
     target: Target,
-    options: &'a CompileOptions,
+    request: &'a CompileRequest<'a>,
 }
 
 fn io_failure(error: io::Error) -> Status {
@@ -29,9 +30,9 @@ fn io_failure(error: io::Error) -> Status {
 }
 
 impl<'a> Build<'a> {
-    pub(super) fn new(target: Target, options: &'a CompileOptions) -> Outcome<Self> {
+    pub(super) fn new(target: Target, request: &'a CompileRequest<'a>) -> Outcome<Self> {
         let toolchain = Toolchain::find()?;
-        Ok(Self { toolchain, folder: Folder::new().map_err(io_failure)?, target, options })
+        Ok(Self { toolchain, folder: Folder::new().map_err(io_failure)?, target, request })
     }
 
     /// Gives the library, the compiler's warnings and its inputs.
@@ -40,9 +41,7 @@ impl<'a> Build<'a> {
         for (name, text) in gpu_source::language::headers() {
             self.write(&format!("include/{name}"), text)?;
         }
-        let strict = self.target.strict;
-        let watch = if strict { Watch::Accesses } else { Watch::Nothing };
-        let mut flags = Flags { options: self.options, strict, watch };
+        let mut flags = self.flags();
         let mut compiled = Compiled::default();
         let mut rewritten = self.preprocess(source, &flags, &mut compiled)?;
         let needed = match (rewritten.has_volatile, rewritten.has_shared) {
@@ -54,15 +53,49 @@ impl<'a> Build<'a> {
             flags.watch = needed;
             rewritten = self.preprocess(source, &flags, &mut compiled)?;
         }
-        self.write("kernels.ii", &rewritten.text)?;
-        let is_clang = rewritten.text.contains("namespace anygpu_compiled_by_clang");
-        let mut compile = flags.compile(if is_clang { &CLANG } else { &GCC });
-        let folder = self.folder.path();
-        compile.push(format!("-fdebug-prefix-map={}={BUILD_FOLDER}", folder.display()));
-        compiled.log += &self.step("kernels.ii", "kernels.o", &compile, Some(folder))?;
-        compiled.log += &self.step("kernels.o", "kernels.so", &flags.link(), Some(folder))?;
+        compiled.log += &self.compile(&rewritten.text, &mut flags)?;
+        let folder = Some(self.folder.path());
+        compiled.log += &self.step("kernels.o", "kernels.so", &flags.link(), folder)?;
         compiled.binary = self.read("kernels.so")?;
         Ok(compiled)
+    }
+
+    /// A device's kernels are compiled for this processor, and those for a target that a user typed
+    /// for any, unless a flag names one.
+    fn flags(&self) -> Flags<'a> {
+        let (options, strict) = (self.request.options, self.target.strict);
+        let has_flag = |starts: &[&str]| {
+            let mut flags = options.flags_for("host").chain(self.toolchain.arguments());
+            flags.any(|flag| starts.iter().any(|start| flag.starts_with(start)))
+        };
+        let is_native = self.request.target_is_from_device && !has_flag(&["-march=", "-mno-"]);
+        Flags {
+            options,
+            strict,
+            watch: if strict { Watch::Accesses } else { Watch::Nothing },
+            processor: if is_native && !strict { processor::flags() } else { Vec::new() },
+            may_fuse: has_flag(&["-ffp-contract=fast", "-ffast-math", "-Ofast"]),
+            avoids_fused_instructions: false,
+        }
+    }
+
+    /// Makes the object file, and gives the warnings.
+    fn compile(&self, text: &str, flags: &mut Flags<'_>) -> Outcome<String> {
+        self.write("kernels.ii", text)?;
+        let is_clang = text.contains("namespace anygpu_compiled_by_clang");
+        let mut words = flags.compile(if is_clang { &CLANG } else { &GCC });
+        let folder = self.folder.path();
+        words.push(format!("-fdebug-prefix-map={}={BUILD_FOLDER}", folder.display()));
+        match self.step("kernels.ii", "kernels.o", &words, Some(folder)) {
+            Err(failure)
+                if failure.message().contains("anygpu_fused")
+                    && !flags.avoids_fused_instructions =>
+            {
+                flags.avoids_fused_instructions = true;
+                self.compile(text, flags)
+            }
+            outcome => outcome,
+        }
     }
 
     /// Sets the log and the inputs of `compiled`. It runs in the caller's working folder, which the
@@ -94,7 +127,7 @@ impl<'a> Build<'a> {
         // The rule starts with the source, unless it was not understood.
         read.first()?;
         read.retain(|file| !file.starts_with(self.folder.path()));
-        let operands = ALLOWED.check(self.options.flags_for("host")).ok()?.into_iter();
+        let operands = ALLOWED.check(self.request.options.flags_for("host")).ok()?.into_iter();
         let forced = operands.filter(|(flag, _)| matches!(*flag, "-include" | "-imacros"));
         let search = HeaderSearch {
             folders: folders?,

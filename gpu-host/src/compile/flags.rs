@@ -32,6 +32,13 @@ const CODE: &[&str] = &[
     "-pipe",
 ];
 
+/// A branch around arithmetic becomes a choice between two vectors only if the arithmetic cannot
+/// trap. No kernel can see the exception flags, and no result changes.
+const VECTORS: &[&str] = &["-ftree-vectorize", "-fno-trapping-math"];
+
+/// For a compiler that fuses arithmetic though told not to (see `unfused.h`).
+const NO_FUSED_INSTRUCTIONS: &[&str] = &["-mno-fma", "-mno-fma4", "-mno-avx512f"];
+
 /// The part of fast math that leaves the process's floating-point mode and NaN tests alone.
 const FAST_MATH: &[&str] = &["-freciprocal-math", "-fno-trapping-math"];
 
@@ -65,6 +72,7 @@ const STRICT_LINK: &[&str] =
 /// The flags that two families of compilers spell differently.
 pub(super) struct Family {
     always: &'static [&'static str],
+    vectors: &'static [&'static str],
     instrumented: &'static [&'static str],
     strict: &'static [&'static str],
     /// A hook in each basic block, and the blocks of one function in the order of the source.
@@ -74,6 +82,13 @@ pub(super) struct Family {
 pub(super) const GCC: Family = Family {
     // A whole program drops each kernel's own copy once that is inlined into its loop.
     always: &["-fwhole-program", "-fmax-errors=10", "-fno-diagnostics-show-caret"],
+    // These are the parts of `-O3` that a loop over threads gains from. The rest only costs time.
+    vectors: &[
+        "-fvect-cost-model=dynamic",
+        "-fpeel-loops",
+        "-funswitch-loops",
+        "--param=vect-max-version-for-alias-checks=32",
+    ],
     instrumented: &[
         "--param=tsan-distinguish-volatile=1",
         "--param=tsan-instrument-func-entry-exit=0",
@@ -105,6 +120,7 @@ pub(super) const CLANG: Family = Family {
         "-Wno-unused-value",
         "-fno-caret-diagnostics",
     ],
+    vectors: &[],
     instrumented: &[
         "-mllvm=-tsan-distinguish-volatile",
         "-mllvm=-tsan-instrument-read-before-write",
@@ -128,6 +144,11 @@ pub(super) struct Flags<'a> {
     pub(super) options: &'a CompileOptions,
     pub(super) strict: bool,
     pub(super) watch: Watch,
+    /// The flags that choose the processor, unless the user's do.
+    pub(super) processor: Vec<String>,
+    /// Whether the user's flags ask for multiplications and additions to be fused.
+    pub(super) may_fuse: bool,
+    pub(super) avoids_fused_instructions: bool,
 }
 
 fn when(condition: bool, flags: &'static [&'static str]) -> &'static [&'static str] {
@@ -136,9 +157,12 @@ fn when(condition: bool, flags: &'static [&'static str]) -> &'static [&'static s
 
 impl Flags<'_> {
     pub(super) fn preprocess(&self) -> Vec<String> {
-        let switches = [("INSTRUMENTED", Watch::Accesses), ("LOCKSTEP", Watch::Steps)];
-        let defines = switches
-            .map(|(name, level)| format!("-DANYGPU_{name}={}", u8::from(self.watch >= level)));
+        let switches = [
+            ("INSTRUMENTED", self.watch >= Watch::Accesses),
+            ("LOCKSTEP", self.watch >= Watch::Steps),
+            ("MAY_FUSE", self.may_fuse),
+        ];
+        let defines = switches.map(|(name, is_on)| format!("-DANYGPU_{name}={}", u8::from(is_on)));
         [self.with_users(&[&["-E"], LANGUAGE]), defines.into()].concat()
     }
 
@@ -150,6 +174,8 @@ impl Flags<'_> {
             CODE,
             family.always,
             when(self.options.fast_math, FAST_MATH),
+            when(!instrumented, VECTORS),
+            when(!instrumented, family.vectors),
             when(instrumented, INSTRUMENTED),
             when(instrumented, family.instrumented),
             when(self.strict, STRICT),
@@ -162,14 +188,16 @@ impl Flags<'_> {
         LINK.iter().chain(when(self.strict, STRICT_LINK)).map(|&flag| flag.to_owned()).collect()
     }
 
-    /// The user's flags come last, so that they win.
+    /// The user's flags come after ours, so that they win.
     fn with_users(&self, groups: &[&[&'static str]]) -> Vec<String> {
         // Older clangs take LLVM's options only as two words.
         let words = groups.iter().copied().flatten().flat_map(|&flag| match flag.split_once('=') {
             Some(("-mllvm", option)) => vec!["-mllvm", option],
             _ => vec![flag],
         });
-        let words = words.map(str::to_owned);
-        words.chain(self.options.flags_for("host").map(str::to_owned)).collect()
+        let processor = self.processor.iter().map(String::as_str);
+        let last = when(self.avoids_fused_instructions, NO_FUSED_INSTRUCTIONS).iter().copied();
+        let all = words.chain(processor).chain(self.options.flags_for("host")).chain(last);
+        all.map(str::to_owned).collect()
     }
 }

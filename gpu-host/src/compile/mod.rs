@@ -4,7 +4,6 @@ mod build;
 mod flags;
 mod prelude;
 mod process;
-mod processor;
 mod rewrite;
 mod toolchain;
 mod user_flags;
@@ -21,6 +20,7 @@ use sha2::{Digest, Sha256};
 use self::build::Build;
 use self::toolchain::Toolchain;
 use crate::module::SharedObject;
+use crate::processor;
 use crate::target::Target;
 
 /// The compiler for the CPU's targets: `host`, `host-w32` and `host-w64`, each also with `-strict`.
@@ -81,7 +81,7 @@ impl Compiler for HostCompiler {
         let target = Target::parse(request.target)?;
         user_flags::ALLOWED.check(request.options.flags_for("host"))?;
         let source = request.text.to_owned() + &prelude::epilogue(request, target)?;
-        let mut compiled = Build::new(target, request.options)?.run(&source)?;
+        let mut compiled = Build::new(target, request)?.run(&source)?;
         let Some(image) = SharedObject::read(&compiled.binary) else {
             let message = "the C++ compiler's output lacks its symbols: is a flag stripping them?";
             return Err(Status::new(ErrorKind::Compile, message));

@@ -6,6 +6,7 @@ use gpu_core::ErrorKind;
 use gpu_core::backend::{CompileRequest, Outcome, Status};
 use gpu_source::language;
 
+use crate::processor::EXTENSIONS;
 use crate::run::SCRATCH_BYTES;
 use crate::strict::SHADOW_BYTES;
 use crate::target::Target;
@@ -24,6 +25,7 @@ macro_rules! files {
 /// built in.
 const BUILT_IN: &[(&str, &str)] = files![
     "language.h",
+    "unfused.h",
     "launch.h",
     "scheduler.h",
     "hooks.h",
@@ -63,6 +65,11 @@ pub(super) fn text(target: Target) -> String {
 /// The records that make the requested kernels and variables reachable.
 pub(super) fn epilogue(request: &CompileRequest<'_>, target: Target) -> Outcome<String> {
     let mut text = format!("ANYGPU_EXPORT const char anygpu_target[] = \"{target}\";\n");
+    text += "ANYGPU_EXPORT const char anygpu_needs[] = \"\"\n";
+    for extension in EXTENSIONS {
+        text += &format!("#ifdef {}\n\"{} \"\n#endif\n", extension.symbol, extension.name);
+    }
+    text += ";\n";
     for (kind, names) in [("KERNEL", request.kernels), ("VARIABLE", request.symbols)] {
         for (number, name) in names.iter().enumerate() {
             let allowed =

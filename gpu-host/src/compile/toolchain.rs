@@ -86,6 +86,10 @@ impl Toolchain {
         words.join(" ") + &environment_identity(VARIABLES)
     }
 
+    pub(super) fn arguments(&self) -> impl Iterator<Item = &str> {
+        self.arguments.iter().map(String::as_str)
+    }
+
     pub(super) fn program(&self) -> &Path {
         &self.program
     }

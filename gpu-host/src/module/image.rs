@@ -17,6 +17,8 @@ use crate::run::{MAX_THREADS, abi};
 pub(crate) struct SharedObject {
     /// The name of the target that it was compiled for.
     pub(crate) target: String,
+    /// The extensions that the processor must have, with spaces between them.
+    pub(crate) needs: String,
     pub(crate) kernels: Vec<KernelEntry>,
     pub(crate) variables: Vec<VariableImage>,
     /// Where `anygpu_enter` lies. Like every address here, it counts from the library's base.
@@ -78,6 +80,7 @@ impl SharedObject {
         let is_output = |name: &str| name.contains("printf") || name.starts_with("put");
         Some(Self {
             target: reader.text("anygpu_target")?,
+            needs: reader.text("anygpu_needs")?,
             kernels: kernels.collect::<Option<_>>()?,
             variables: variables.collect::<Option<_>>()?,
             entry: reader.symbol("anygpu_enter")?.address() as usize,

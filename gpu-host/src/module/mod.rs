@@ -16,8 +16,8 @@ use self::image::VariableImage;
 pub(crate) use self::image::{KernelEntry, SharedObject};
 use crate::memory::registry::{self, Content, Region};
 use crate::sync::lock;
-use crate::system;
 use crate::target::Target;
+use crate::{processor, system};
 
 pub(crate) struct Module {
     pub(crate) file: Box<[u8]>,
@@ -60,6 +60,14 @@ impl Module {
         };
         if image.target != target.to_string() {
             return Err(invalid(format!("the binary is for {}, not for {target}", image.target)));
+        }
+        let lacking = processor::lacking(&image.needs);
+        if !lacking.is_empty() {
+            let message = format!(
+                "the kernels were compiled for a processor with {}, which this one lacks",
+                lacking.join(", ")
+            );
+            return Err(Status::new(ErrorKind::Unsupported, message));
         }
         let sizes = image.variables.iter().map(|variable| variable.size);
         let bytes = sizes.fold(0, usize::saturating_add);

@@ -4,6 +4,7 @@ mod language;
 mod memory;
 mod modules;
 mod process;
+mod processors;
 mod rig;
 mod settings;
 mod streams;

@@ -41,6 +41,7 @@ pub fn compile_with(
     let (kernels, symbols) = (owned(kernels), owned(symbols));
     let mut request = CompileRequest::new(&text, &target, options);
     (request.kernels, request.symbols) = (&kernels, &symbols);
+    request.target_is_from_device = true;
     compiler.compile(&request)
 }
 
