@@ -64,6 +64,9 @@ pub struct CheckedKernel {
     pub name: String,
     /// Its registers, shared memory and spills.
     pub usage: KernelUsage,
+    /// On the CPU, how its threads run: `split`, or else `loop` or `fibers` with a colon and the
+    /// reason.
+    pub schedule: Option<String>,
 }
 
 impl Checked {
@@ -108,7 +111,15 @@ fn run(
         let image = program.build_into(&mut checked.bundle, &*compiler, target, kernel)?;
         for found in image.kernels {
             if checked.kernels.iter().all(|known| known.name != found.name) {
-                checked.kernels.push(CheckedKernel { name: found.name, usage: found.usage });
+                #[cfg(feature = "host")]
+                let schedule = gpu_host::schedule(&image.binary, &found.lowered);
+                #[cfg(not(feature = "host"))]
+                let schedule = None;
+                checked.kernels.push(CheckedKernel {
+                    name: found.name,
+                    usage: found.usage,
+                    schedule,
+                });
             }
         }
         // Every unit holds the whole source, so most repeat the warnings of the first.

@@ -43,8 +43,9 @@ ANYGPU_RUNTIME static int64_t combine(Party party, int64_t value, Reduction redu
 }
 
 // The lane that a shuffle reads, within segments of `width` lanes.
-template <Shuffle mode> ANYGPU_INLINE unsigned source_lane(unsigned operand, unsigned width) {
-    const unsigned lane = anygpu_host::lane_id(), place = lane & (width - 1);
+template <Shuffle mode>
+ANYGPU_INLINE unsigned source_lane(unsigned lane, unsigned operand, unsigned width) {
+    const unsigned place = lane & (width - 1);
     if constexpr (mode == Shuffle::index) {
         return (lane - place + (operand & (width - 1))) % warp_size;
     } else if constexpr (mode == Shuffle::up) {
@@ -59,7 +60,7 @@ template <Shuffle mode> ANYGPU_INLINE unsigned source_lane(unsigned operand, uns
 
 template <Shuffle mode>
 ANYGPU_INLINE Word shuffle_word(Party party, Word word, int operand, int width) {
-    return exchange(party, word, source_lane<mode>(operand, width));
+    return exchange(party, word, source_lane<mode>(anygpu_host::lane_id(), operand, width));
 }
 
 template <Reduction reduction, class T> ANYGPU_INLINE T reduce(Party party, T value) {

@@ -13,11 +13,10 @@
 // These survive the preprocessor, and are rewritten after it.
 #define __shared__ __shared__
 #define __launch_bounds__ __launch_bounds__
-#if ANYGPU_LOCKSTEP
 #define __global__ __global__
+#if ANYGPU_LOCKSTEP
 #define __noinline__
 #else
-#define __global__
 #define __noinline__ __noinline__
 #endif
 

@@ -1,5 +1,6 @@
-// Runs a range of blocks on one worker thread. A block is a plain loop over its threads until one
-// of them has to wait for another; from then on each thread is a fiber (see scheduler.h).
+// Runs a range of blocks on one worker thread. A split kernel runs a whole block in one call (see
+// split.h). Any other is called in a plain loop over the threads until one of them has to wait for
+// another; from then on each thread is a fiber (see scheduler.h).
 
 namespace anygpu_host {
 
@@ -17,6 +18,7 @@ enum class Finding : uint32_t {
     write_after_read,
     write_after_write,
     out_of_step,
+    waits_when_split,
 };
 
 struct Evidence {
@@ -69,6 +71,10 @@ static __thread Worker* worker;
 // Null while the block is a plain loop. A pointer keeps the scheduler out of modules that never
 // wait.
 static __thread void (*retire_fiber)();
+// Stands in `retire_fiber` while a split kernel runs, and so ends the loop over threads.
+ANYGPU_RUNTIME static void end_split_block() {}
+// The blocks that are left in this row of the range, and how many of them a call has run.
+static __thread unsigned blocks_in_row, blocks_run;
 
 #if ANYGPU_INSTRUMENTED
 ANYGPU_RUNTIME static void run_watched_block();
@@ -85,6 +91,9 @@ ANYGPU_RUNTIME static void run_watched_block();
 ANYGPU_RUNTIME static Worker* located_worker() {
     worker->block_index = blockIdx;
     worker->thread_index = threadIdx;
+    // A split kernel may run several blocks as one.
+    worker->block_index.x += threadIdx.x / blockDim.x;
+    worker->thread_index.x %= blockDim.x;
     return worker;
 }
 
@@ -104,18 +113,20 @@ ANYGPU_RUNTIME static void run_blocks() {
     const uint64_t row = worker->first_block / grid.x;
     uint3 index = {unsigned(worker->first_block % grid.x), unsigned(row % grid.y),
                    unsigned(row / grid.y)};
-    for (uint64_t left = worker->end_block - worker->first_block; left != 0; --left) {
+    for (uint64_t left = worker->end_block - worker->first_block; left != 0; left -= blocks_run) {
         leave_if_dead();
         blockIdx = index;
         threadIdx = {0, 0, 0};
         retire_fiber = nullptr;
+        blocks_in_row = left < grid.x - index.x ? left : grid.x - index.x;
+        blocks_run = 1;
 #if ANYGPU_INSTRUMENTED
         run_watched_block();
 #else
         worker->run_threads();
         if (retire_fiber) retire_fiber();
 #endif
-        if (++index.x != grid.x) continue;
+        if ((index.x += blocks_run) != grid.x) continue;
         index.x = 0;
         if (++index.y != grid.y) continue;
         index.y = 0;

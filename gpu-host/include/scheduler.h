@@ -212,6 +212,7 @@ struct Tally {
 
 ANYGPU_RUNTIME static Tally wait_for_block(bool predicate, unsigned site) {
     if (!retire_fiber) begin_fibers();
+    if (retire_fiber == end_split_block) fail({Finding::waits_when_split});
     note_barrier(site, ANYGPU_CALLER);
     Block& block = ANYGPU_BLOCK;
     block.arrived += 1;
@@ -230,6 +231,7 @@ struct Meeting {
 ANYGPU_RUNTIME static Meeting wait_for_lanes(Lanes wanted, uint64_t site, uint64_t offer,
                                              const void* code) {
     if (!retire_fiber) begin_fibers();
+    if (retire_fiber == end_split_block) fail({Finding::waits_when_split});
     Block& block = ANYGPU_BLOCK;
     const unsigned rank = block.current;
     Fiber& fiber = block.fibers[rank];
@@ -245,6 +247,7 @@ ANYGPU_RUNTIME static Meeting wait_for_lanes(Lanes wanted, uint64_t site, uint64
 // Lets every other thread of the block run.
 ANYGPU_RUNTIME static void pause() {
     leave_if_dead();
+    if (retire_fiber == end_split_block) return;
     if (!retire_fiber) begin_fibers();
     Block& block = ANYGPU_BLOCK;
     block.warps[block.current / warpSize].paused |= Lanes(1) << block.current % warpSize;

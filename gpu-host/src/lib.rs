@@ -1,7 +1,7 @@
 //! The CPU back end of anygpu: unchanged CUDA kernels on every core, with only a C++ compiler.
 //!
 //! Each stream is a thread with a queue, and a launch's blocks spread over a pool of helpers. A
-//! block runs as a plain loop until a thread waits for another, and as fibers from then on.
+//! kernel is split at its barriers into loops over a block's threads, or else runs on fibers.
 
 #[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
 compile_error!("anygpu's CPU back end needs Linux on x86-64 or AArch64: turn off feature `host`");
@@ -23,4 +23,4 @@ mod target;
 
 pub use backend::Host;
 pub use builder::HostBuilder;
-pub use compile::compiler;
+pub use compile::{compiler, schedule};

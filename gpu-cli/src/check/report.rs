@@ -17,6 +17,13 @@ impl Answer<'_> {
         })
     }
 
+    /// How each kernel's threads run on the CPU.
+    fn schedules(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.kernels().filter_map(|(file, kernel)| {
+            Some((file.unwrap_or(&kernel.name), kernel.schedule.as_deref()?))
+        })
+    }
+
     fn error(&self) -> Option<String> {
         let errors = self.results.iter().filter_map(|(_, result)| result.as_ref().err());
         (!self.is_ok()).then(|| distinct(errors.map(anygpu::Error::message)))
@@ -61,6 +68,12 @@ pub(super) fn print(answers: &[Answer<'_>]) -> io::Result<()> {
     }
     output::table(["target", "kernel", "registers", "shared bytes", "spilled bytes"], &rows)?;
 
+    for answer in answers {
+        for (name, schedule) in answer.schedules() {
+            output::line(format_args!("on {}, `{name}` runs as: {schedule}", answer.target))?;
+        }
+    }
+
     let compiled: Vec<_> = answers.iter().filter(|answer| answer.is_ok()).collect();
     for name in compiled.iter().take(1).flat_map(|answer| answer.unchecked_templates()) {
         output::note(format_args!("template `{name}` is unchecked: add --kernel '{name}<...>'"));
@@ -88,6 +101,7 @@ pub(super) fn document(file: &Path, answers: &[Answer<'_>], error: Option<String
             "error": answer.error(),
             "warnings": answer.warnings(),
             "kernels": answer.kernels().map(kernel).collect::<Value>(),
+            "schedules": answer.schedules().collect::<Value>(),
             "unchecked_templates": answer.unchecked_templates(),
         })
     };

@@ -16,12 +16,17 @@ fn usage_is_reported_as_a_table_and_as_json() {
         .run(command)
         .exits(0)
         .says("host    tile    -          256")
+        .says("on host, `tile` runs as: split")
         .says("`fill` is unchecked");
     let document = sandbox.run(&format!("{command} --kernel fill<int> --json")).exits(0).json();
     let kernel = |name, shared_bytes| json!({ "name": name, "registers": null, "shared_bytes": shared_bytes, "spill_bytes": null });
     assert_eq!(
         document["targets"][0]["kernels"],
         json!([kernel("tile", 256), kernel("fill<int>", 0)])
+    );
+    assert_eq!(
+        document["targets"][0]["schedules"],
+        json!({ "tile": "split", "fill<int>": "split" })
     );
     assert_eq!(document["ok"], true);
 }

@@ -10,6 +10,7 @@ use gpu_core::compile::HeaderSearch;
 use super::flags::{CLANG, Flags, GCC, Watch};
 use super::process::{self, Folder};
 use super::rewrite::{Rewritten, rewrite};
+use super::split::Splitting;
 use super::toolchain::Toolchain;
 use super::user_flags::ALLOWED;
 use crate::processor;
@@ -43,7 +44,8 @@ impl<'a> Build<'a> {
         }
         let mut flags = self.flags();
         let mut compiled = Compiled::default();
-        let mut rewritten = self.preprocess(source, &flags, &mut compiled)?;
+        let mut text = self.preprocess(source, &flags, &mut compiled)?;
+        let rewritten = self.rewrite(&text)?;
         let needed = match (rewritten.has_volatile, rewritten.has_shared) {
             (false, _) => Watch::Nothing,
             (true, false) => Watch::Accesses,
@@ -51,9 +53,9 @@ impl<'a> Build<'a> {
         };
         if needed > flags.watch {
             flags.watch = needed;
-            rewritten = self.preprocess(source, &flags, &mut compiled)?;
+            text = self.preprocess(source, &flags, &mut compiled)?;
         }
-        compiled.log += &self.compile(&rewritten.text, &mut flags)?;
+        compiled.log += &self.split_and_compile(&text, &mut flags)?;
         let folder = Some(self.folder.path());
         compiled.log += &self.step("kernels.o", "kernels.so", &flags.link(), folder)?;
         compiled.binary = self.read("kernels.so")?;
@@ -76,6 +78,31 @@ impl<'a> Build<'a> {
             processor: if is_native && !strict { processor::flags() } else { Vec::new() },
             may_fuse: has_flag(&["-ffp-contract=fast", "-ffast-math", "-Ofast"]),
             avoids_fused_instructions: false,
+        }
+    }
+
+    fn rewrite(&self, text: &str) -> Outcome<Rewritten> {
+        rewrite(text, self.target.strict)
+            .map_err(|refusal| Status::new(ErrorKind::Compile, refusal))
+    }
+
+    /// Splits the kernels that still compile then. So any error is of the source as it was written.
+    fn split_and_compile(&self, text: &str, flags: &mut Flags<'_>) -> Outcome<String> {
+        let ban = match flags.watch {
+            _ if flags.strict => Some("strict mode watches each thread"),
+            Watch::Accesses | Watch::Steps => Some("the source uses `volatile`"),
+            _ => text
+                .contains("namespace anygpu_not_split")
+                .then_some("`ANYGPU_NO_SPLIT` is defined"),
+        };
+        let mut splitting = Splitting::new(text, ban);
+        loop {
+            let unit =
+                self.rewrite(&splitting.text())?.text + &splitting.records(self.request.kernels);
+            match self.compile(&unit, flags) {
+                Err(failure) if splitting.splits_any() => splitting.retreat(failure.message()),
+                outcome => return outcome,
+            }
         }
     }
 
@@ -105,7 +132,7 @@ impl<'a> Build<'a> {
         source: &str,
         flags: &Flags<'_>,
         compiled: &mut Compiled,
-    ) -> Outcome<Rewritten> {
+    ) -> Outcome<String> {
         let folder = self.folder.path().display();
         let own =
             [&format!("-I{folder}/include"), "-MD", &format!("-MF{folder}/source.d"), "-Wp,-v"];
@@ -116,9 +143,7 @@ impl<'a> Build<'a> {
         let folders;
         (folders, compiled.log) = split_search_list(&log);
         compiled.inputs = self.inputs(source, folders).unwrap_or(Inputs::Unknown);
-        let text = self.read("source.ii")?;
-        let rewritten = rewrite(&String::from_utf8_lossy(&text), self.target.strict);
-        rewritten.map_err(|refusal| Status::new(ErrorKind::Compile, refusal))
+        Ok(String::from_utf8_lossy(&self.read("source.ii")?).into_owned())
     }
 
     /// `None` if the compiler did not tell where it looked, or what it read.

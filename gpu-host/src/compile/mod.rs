@@ -5,6 +5,7 @@ mod flags;
 mod prelude;
 mod process;
 mod rewrite;
+mod split;
 mod toolchain;
 mod user_flags;
 
@@ -28,6 +29,13 @@ use crate::target::Target;
 /// It runs the program that `CXX` names, or else `c++`.
 pub fn compiler() -> Arc<dyn Compiler> {
     Arc::new(HostCompiler)
+}
+
+/// How the threads of a kernel in a `binary` from [`compiler`] run: `split`, or else `loop` or
+/// `fibers` with a colon and the reason.
+#[doc(hidden)]
+pub fn schedule(binary: &[u8], kernel: &str) -> Option<String> {
+    SharedObject::read(binary)?.kernels.into_iter().find(|it| it.name == kernel)?.schedule
 }
 
 #[derive(Debug)]
@@ -64,7 +72,9 @@ impl Compiler for HostCompiler {
     fn identity(&self) -> Outcome<String> {
         // The output also depends on what this crate adds after the prelude has been hashed.
         let mut recipe = DefaultHasher::new();
-        (include_str!("flags.rs"), include_str!("rewrite.rs")).hash(&mut recipe);
+        [include_str!("build.rs"), include_str!("flags.rs"), include_str!("rewrite.rs")]
+            .hash(&mut recipe);
+        (include_str!("../processor.rs"), split::SOURCES).hash(&mut recipe);
         gpu_source::language::headers().for_each(|header| header.hash(&mut recipe));
         let (version, machine) = (env!("CARGO_PKG_VERSION"), std::env::consts::ARCH);
         let toolchain = Toolchain::find()?.identity();

@@ -29,6 +29,7 @@ const BUILT_IN: &[(&str, &str)] = files![
     "launch.h",
     "scheduler.h",
     "hooks.h",
+    "split.h",
     "atomics.h",
     "math.h",
     "intrinsics.h",
@@ -69,7 +70,7 @@ pub(super) fn epilogue(request: &CompileRequest<'_>, target: Target) -> Outcome<
     for extension in EXTENSIONS {
         text += &format!("#ifdef {}\n\"{} \"\n#endif\n", extension.symbol, extension.name);
     }
-    text += ";\n";
+    text += ";\n#ifdef ANYGPU_NO_SPLIT\nnamespace anygpu_not_split {}\n#endif\n";
     for (kind, names) in [("KERNEL", request.kernels), ("VARIABLE", request.symbols)] {
         for (number, name) in names.iter().enumerate() {
             let allowed =

@@ -60,7 +60,7 @@ pub(super) fn rewrite(source: &str, gaps: bool) -> Result<Rewritten, String> {
 }
 
 /// The tokens outside system headers and the CPU's own prelude, and the file of each.
-fn users_tokens(source: &str) -> (Vec<Token<'_>>, Vec<Arc<str>>) {
+pub(super) fn users_tokens(source: &str) -> (Vec<Token<'_>>, Vec<Arc<str>>) {
     let (mut tokens, mut files) = (Vec::new(), Vec::new());
     // Whether each open include is a system header. Their macros, expanded elsewhere, do not count.
     let mut includes = Vec::new();

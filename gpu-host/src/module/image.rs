@@ -45,6 +45,8 @@ pub(crate) struct KernelEntry {
     /// The bytes of each argument within a packed launch.
     pub(crate) arguments: Vec<Range<usize>>,
     pub(crate) attributes: KernelAttributes,
+    /// How its threads run, for people to read.
+    pub(crate) schedule: Option<String>,
 }
 
 pub(crate) struct VariableImage {
@@ -201,7 +203,14 @@ impl<'a> Reader<'a> {
         let arguments = pairs.map(|&[offset, size]| offset..offset + size).collect();
         let code = self.symbol(&format!("anygpu_kernel_run_{number}"))?;
         let attributes = self.attributes(&code)?;
-        Some(KernelEntry { name, address: code.address() as usize, arguments, attributes })
+        let schedule = self.text(&format!("anygpu_kernel_schedule_{number}"));
+        Some(KernelEntry {
+            name,
+            address: code.address() as usize,
+            arguments,
+            attributes,
+            schedule,
+        })
     }
 
     /// A kernel is flattened into one function, so that function's relocations name the

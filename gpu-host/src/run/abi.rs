@@ -25,6 +25,8 @@ pub(crate) enum Finding {
     WriteAfterWrite,
     /// A volatile access to shared memory by a kernel that is not in lockstep.
     OutOfStep,
+    /// A barrier or a warp operation that the splitting of a kernel did not see.
+    WaitsWhenSplit,
 }
 
 /// A finding, with zeros for whatever does not apply to it.

@@ -18,6 +18,9 @@ pub(crate) fn explain(runner: &BlockRunner<'_>, evidence: &Evidence) -> Verdict 
         Finding::OutOfStep => "a `volatile` kernel parameter points to shared memory; use a local \
                                `volatile` pointer, so that the CPU runs each warp in lockstep"
             .to_owned(),
+        Finding::WaitsWhenSplit => "a kernel that was split into loops waits in a way that anygpu \
+                                    did not foresee; define `ANYGPU_NO_SPLIT` to run it on fibers"
+            .to_owned(),
         Finding::BarriersDiffer => format!(
             "threads of a block wait at different barriers: {} is at another{}",
             other_thread(runner, evidence),

@@ -7,5 +7,6 @@ mod process;
 mod processors;
 mod rig;
 mod settings;
+mod splitting;
 mod streams;
 mod strict;

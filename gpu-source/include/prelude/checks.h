@@ -59,6 +59,11 @@ __device__ __noinline__ inline void fail(const char* file, unsigned line, const 
             report->thread[0] = threadIdx.x;
             report->thread[1] = threadIdx.y;
             report->thread[2] = threadIdx.z;
+#ifdef ANYGPU_HOST
+            // The CPU may run several blocks as one.
+            report->block[0] += threadIdx.x / blockDim.x;
+            report->thread[0] %= blockDim.x;
+#endif
             report->index = index;
             report->length = length;
             report->address = reinterpret_cast<unsigned long long>(start);

@@ -1,0 +1,175 @@
+//! Splits kernels at their barriers into loops over a block's threads, which need no fibers and
+//! which the compiler can turn into vector code.
+//!
+//! It works on preprocessed text and knows no types. What it has to assume of a type, it writes
+//! down as a `static_assert`, and a kernel that fails one is compiled again as it was written. The
+//! loops carry no promise of independence, so the compiler proves or tests that itself.
+//!
+//! | Step | Modules |
+//! |---|---|
+//! | Read the unit | `words`, `outline`, `effects` |
+//! | Read a kernel | `parse`, `declaration` and `shuffle` make a `tree`; `inline` adds its calls |
+//! | Study its variables | `usage`, `values` |
+//! | Decide | `plan`, `speed`, `homes` |
+//! | Write | `emit`, `print` |
+
+mod declaration;
+mod effects;
+mod emit;
+mod homes;
+mod inline;
+mod outline;
+mod parse;
+mod plan;
+mod print;
+mod shuffle;
+mod speed;
+mod tree;
+mod unit;
+mod usage;
+mod values;
+mod words;
+
+use std::collections::HashMap;
+use std::fmt;
+
+use gpu_source::edit::Edits;
+
+use self::effects::{POLLS, Reach, WAITS};
+use self::emit::DOUBT;
+use self::outline::Outline;
+use self::unit::Unit;
+use self::words::Words;
+
+/// The text of this pass, on which a cached library depends.
+pub(super) const SOURCES: &[&str] = &[
+    include_str!("mod.rs"),
+    include_str!("declaration.rs"),
+    include_str!("effects.rs"),
+    include_str!("emit.rs"),
+    include_str!("homes.rs"),
+    include_str!("inline.rs"),
+    include_str!("outline.rs"),
+    include_str!("parse.rs"),
+    include_str!("plan.rs"),
+    include_str!("print.rs"),
+    include_str!("shuffle.rs"),
+    include_str!("speed.rs"),
+    include_str!("tree.rs"),
+    include_str!("unit.rs"),
+    include_str!("usage.rs"),
+    include_str!("values.rs"),
+    include_str!("words.rs"),
+];
+
+/// How a kernel's threads run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Schedule<'a> {
+    Split,
+    /// As it was written, for this reason. It never waits, so it needs no fibers.
+    Loop(&'a str),
+    Fibers(&'a str),
+}
+
+impl fmt::Display for Schedule<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Split => f.write_str("split"),
+            Self::Loop(reason) => write!(f, "loop: {reason}"),
+            Self::Fibers(reason) => write!(f, "fibers: {reason}"),
+        }
+    }
+}
+
+struct Kernel<'a> {
+    name: &'a str,
+    /// The words of its body's braces.
+    body: [usize; 2],
+    may_wait: bool,
+    /// The split body, or why there is none.
+    outcome: Result<String, String>,
+}
+
+/// The kernels of a unit, each split or not.
+pub(super) struct Splitting<'a> {
+    source: &'a str,
+    words: Words<'a>,
+    kernels: Vec<Kernel<'a>>,
+}
+
+impl<'a> Splitting<'a> {
+    /// With a `ban`, no kernel is split, for that reason.
+    pub(super) fn new(source: &'a str, ban: Option<&str>) -> Self {
+        let words = Words::read(source).unwrap_or_default();
+        let outline = Outline::new(&words);
+        let reach = Reach::new(&words, &outline);
+        let mut kernels = Vec::new();
+        for function in outline.functions.iter().filter(|it| it.is_kernel && it.is_users) {
+            let (Some(open), Some(name)) = (function.body, function.names.last()) else { continue };
+            let effects = reach.ambient | reach.within(&words, words.inside(open));
+            let unit = Unit { source, words: &words, outline: &outline, reach: &reach };
+            let outcome = match ban {
+                Some(reason) => Err(reason.to_owned()),
+                None => unit.split(function, kernels.len()),
+            };
+            let (body, may_wait) = ([open, words.partner(open)], effects & (WAITS | POLLS) != 0);
+            kernels.push(Kernel { name, body, may_wait, outcome });
+        }
+        Self { source, words, kernels }
+    }
+
+    pub(super) fn splits_any(&self) -> bool {
+        self.kernels.iter().any(|kernel| kernel.outcome.is_ok())
+    }
+
+    /// The source with each split body before the original, which stays for its diagnostics.
+    pub(super) fn text(&self) -> String {
+        let mut edits = Edits::default();
+        for kernel in &self.kernels {
+            let Ok(split) = &kernel.outcome else { continue };
+            let [open, close] = kernel.body.map(|at| &self.words.list[at]);
+            let marker = print::marker(open, false);
+            edits.replace(open.offset..open.end(), format!("{{ {split}{marker} if (false) {{"));
+            edits.replace(close.offset..close.end(), "}}");
+        }
+        edits.apply(self.source)
+    }
+
+    /// Gives up the kernels that the compiler's `log` of errors names, or else all.
+    pub(super) fn retreat(&mut self, log: &str) {
+        let is_named = |number: usize| log.contains(&format!("{DOUBT}{number}."));
+        let names_any =
+            self.kernels.iter().zip(0..).any(|(it, at)| it.outcome.is_ok() && is_named(at));
+        for (number, kernel) in self.kernels.iter_mut().enumerate() {
+            if kernel.outcome.is_ok() && is_named(number) {
+                kernel.outcome =
+                    Err("a type or a mask is not as plain as splitting needs".to_owned());
+            } else if kernel.outcome.is_ok() && !names_any {
+                kernel.outcome = Err("the source does not compile when it is split".to_owned());
+            }
+        }
+    }
+
+    /// C++ that records the schedule of each of the `requested` kernels. Of namesakes, it is the worst.
+    pub(super) fn records(&self, requested: &[String]) -> String {
+        let mut worst = HashMap::new();
+        for kernel in &self.kernels {
+            let schedule = match &kernel.outcome {
+                Ok(_) => Schedule::Split,
+                Err(reason) if kernel.may_wait => Schedule::Fibers(reason),
+                Err(reason) => Schedule::Loop(reason),
+            };
+            let known = worst.entry(kernel.name).or_insert(schedule);
+            *known = schedule.max(*known);
+        }
+        let record = |(number, name): (usize, &String)| {
+            let schedule = worst.get(name.split('<').next()?.rsplit("::").next()?.trim())?;
+            let bytes: String =
+                schedule.to_string().bytes().map(|it| format!("\\{it:o}")).collect();
+            Some(format!(
+                "\nextern \"C\" [[gnu::used]] const char anygpu_kernel_schedule_{number}[] = \"{bytes}\";"
+            ))
+        };
+        requested.iter().enumerate().filter_map(record).collect()
+    }
+}

@@ -1,0 +1,155 @@
+// Kernels that must give the same result split and on fibers. `//>` says how each has to run.
+
+#define OWN \
+    (((blockIdx.y * blockDim.z + threadIdx.z) * blockDim.y + threadIdx.y) * gridDim.x * blockDim.x + \
+     (blockIdx.x * blockDim.x + threadIdx.x))
+#define RANK ((threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x)
+#define THREADS (blockDim.x * blockDim.y * blockDim.z)
+
+//> split
+__global__ void tree_sum(unsigned* out, size_t) {
+    extern __shared__ unsigned parts[];
+    const unsigned rank = RANK;
+    parts[rank] = out[OWN];
+    __syncthreads();
+    unsigned width = 512;
+    while (width > 0) {
+        if (rank < width && rank + width < THREADS) parts[rank] += parts[rank + width];
+        __syncthreads();
+        width >>= 1;
+    }
+    out[OWN] = parts[0];
+}
+
+template <class T> __device__ T warp_sum(T value) {
+    for (int by = warpSize / 2; by > 0; by /= 2) value += __shfl_down_sync(0xffffffff, value, by);
+    return value;
+}
+
+template <int most> __device__ unsigned block_sum(unsigned value) {
+    __shared__ unsigned of_warps[most];
+    value = warp_sum(value);
+    if (RANK % warpSize == 0) of_warps[RANK / warpSize] = value;
+    __syncthreads();
+    value = RANK * warpSize < THREADS ? of_warps[RANK] : 0;
+    return warp_sum(value);
+}
+
+//> split
+__global__ void shuffles_in_calls(unsigned* out, size_t) {
+    const unsigned total = block_sum<32>(out[OWN]);
+    if (RANK == 0) out[OWN] = total;
+}
+
+//> split
+__global__ void early_exits_and_a_shared_flag(unsigned* out, size_t seed) {
+    __shared__ unsigned rounds;
+    if (RANK == 0) rounds = 0;
+    if (RANK % 5 == 3) return;
+    float total = 0;
+    for (;;) {
+        __syncthreads();
+        if (rounds > seed) break;
+        total += rounds * 0.1f;
+        __syncthreads();
+        if (RANK == 0) rounds += 3;
+    }
+    out[OWN] += total * 1000;
+}
+
+//> split
+__global__ void edges_and_a_long_loop(unsigned* out, size_t seed) {
+    int x = blockIdx.x * blockDim.x + threadIdx.x;
+    if (x < 2 || x == 40 || x > 300) {
+        out[OWN] = 1;
+    } else {
+        float sum = 0;
+        for (size_t round = 0; round < 3 * seed; ++round) sum += 1.0f / (round + x);
+        out[OWN] = __float_as_uint(sum);
+    }
+}
+
+__device__ unsigned own_thread() { return threadIdx.x; }
+
+//> split
+__global__ void a_called_function_knows_its_block(unsigned* out, size_t) { out[OWN] = own_thread(); }
+
+//> split
+__global__ void each_thread_changes_its_own_parameters(unsigned* out, size_t seed) {
+    out += OWN;
+    unsigned kept[2] = {*out, 1};
+    unsigned* pointer = kept;
+    seed += threadIdx.x;
+    __syncthreads();
+    *out = pointer[0] + pointer[1] + seed;
+}
+
+//> fibers: threads may differ
+__global__ void barriers_in_two_branches(unsigned* out, size_t) {
+    __shared__ unsigned first;
+    if (RANK == 0) {
+        first = out[OWN];
+        __syncthreads();
+    } else {
+        __syncthreads();
+        out[OWN] = first;
+    }
+}
+
+__device__ void raise_by(unsigned& count, unsigned by) { count += by; }
+
+//> fibers: threads may differ
+__global__ void a_call_changes_a_bound(unsigned* out, size_t) {
+    unsigned rounds = 1;
+    raise_by(rounds, threadIdx.x % 2);
+    for (unsigned round = 0; round < rounds; ++round) {
+        out[OWN] += 1;
+        __syncthreads();
+    }
+}
+
+//> fibers: a variable hides
+__global__ void a_name_means_two_things(unsigned* out, size_t seed) {
+    const unsigned outer = seed + threadIdx.x;
+    {
+        const unsigned seed = 5;
+        __syncthreads();
+        out[OWN] = outer + seed;
+    }
+}
+
+//> fibers: it polls
+__global__ void spins_on_a_later_thread(unsigned* out, size_t) {
+    __shared__ unsigned flag;
+    flag = 0;
+    __syncthreads();
+    if (RANK == THREADS - 1) atomicExch(&flag, 7);
+    while (atomicAdd(&flag, 0) == 0) {
+    }
+    out[OWN] = flag;
+}
+
+struct Odd {
+    unsigned value;
+    __device__ operator bool() { return ++value % 2; }
+};
+__device__ Odd never_run;
+
+//> fibers: a type or a mask
+__global__ void a_condition_runs_an_operator(unsigned* out, size_t seed) {
+    if (seed == 0 && never_run) __syncthreads();
+    out[OWN] += 1;
+}
+
+//> fibers: a type or a mask
+__global__ void a_shuffle_of_half_a_warp(unsigned* out, size_t) {
+    if (RANK >= 16) return;
+    out[OWN] = __shfl_xor_sync(0xffff, out[OWN], 1);
+}
+
+//> loop: it has a `goto`
+__global__ void jumps(unsigned* out, size_t) {
+    if (threadIdx.x % 2) goto end;
+    out[OWN] = 0;
+end:;
+}
