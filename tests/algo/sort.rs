@@ -106,6 +106,35 @@ fn the_cpus_sort_can_count_in_64_bits() -> Result<()> {
     check_pairs::<_, u32, _>(rig, &u32::awkward(3000), &Order::ascending(), u32::cmp)
 }
 
+/// The lengths take the radix sort through its buckets, its passes and its comparisons.
+#[test]
+fn the_cpu_sorts_long_arrays_however_their_bits_are_spread() -> Result<()> {
+    let rig = &cpu()?;
+    let spreads: [fn(u64) -> u64; 3] = [|key| key, |key| key >> (key % 64), |key| key & 0x700_0f0f];
+    for (spread, len) in spreads.into_iter().zip([60_000, 110_000, 20_000]) {
+        let mut keys = Vec::from_iter(random::<u64>(len).into_iter().map(spread));
+        let narrow = Vec::from_iter(keys.iter().map(|&key| key as u32));
+        let by_bits = |a: &u32, b: &u32| (b >> 3 & 0xf_ffff).cmp(&(a >> 3 & 0xf_ffff));
+        check_pairs::<_, u32, _>(rig, &narrow, &Order::descending().bits(3..23), by_bits)?;
+        let mut placed = rig.place(&keys, 1)?;
+        algo::sort(&rig.stream, &mut placed.view_mut())?;
+        keys.sort_unstable();
+        placed.assert_holds(&keys, "a long sort");
+    }
+    Ok(())
+}
+
+#[test]
+fn the_cpu_sorts_in_place_with_no_room_for_a_second_array() -> Result<()> {
+    let mut keys = random::<u128>(200_000);
+    let device = Device::new(Host::builder().memory_limit(5 << 20).open(0)?)?;
+    let mut on_device = device.stream().upload(&keys)?;
+    algo::sort(device.stream(), &mut on_device)?;
+    keys.sort_unstable();
+    assert!(device.stream().download(&on_device)? == keys);
+    Ok(())
+}
+
 #[test]
 fn the_cpu_sorts_values_that_are_larger_than_a_stack() -> Result<()> {
     type Large = [[u64; 1024]; 512];

@@ -1,17 +1,18 @@
-//! Sorting on the CPU back end, where rayon is far faster than a radix sort on fibers.
+//! Sorting on the CPU back end, on rayon's threads, which is far faster than kernels on fibers.
 //!
-//! Rayon's stable sorts allocate, and abort if they cannot. So only its unstable sort is used, and
-//! all scratch memory is taken from the pool before the first key moves.
+//! All scratch memory is taken from the pool before the first key moves. The radix sort needs a
+//! second array; if that cannot be had, rayon's unstable sort works in place.
 
 use std::error::Error as _;
 use std::mem::MaybeUninit;
 use std::sync::OnceLock;
 
-use gpu_core::{Access, Error, ErrorKind, GpuBackend, Pod, Result, Slice};
+use gpu_core::{Access, Buffer, Error, ErrorKind, GpuBackend, Pod, Result, Slice};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::Plan;
+use super::cpu_radix::{self, Item};
 use crate::call::Call;
 use crate::types::sealed::Bits;
 
@@ -23,6 +24,33 @@ struct Entry<U, Place> {
     place: Place,
 }
 
+impl<U: Bits> Item for U {
+    type Key = U;
+    type Place = ();
+
+    fn key(self) -> U {
+        self
+    }
+
+    fn place(self) {}
+}
+
+impl<U: Bits, Place: Bits> Item for Entry<U, Place> {
+    type Key = U;
+    type Place = Place;
+
+    fn key(self) -> U {
+        self.key
+    }
+
+    fn place(self) -> Place {
+        self.place
+    }
+}
+
+/// Fewer items are sorted in place.
+const LEAST_FOR_RADIX: usize = 1 << 12;
+
 impl<B: GpuBackend> Call<'_, B> {
     /// Sorts on this thread and rayon's, once the earlier work on the arrays is finished.
     #[track_caller]
@@ -33,10 +61,11 @@ impl<B: GpuBackend> Call<'_, B> {
         plan: Plan<U>,
     ) -> Result<()> {
         if values.is_none() && plan.takes_whole_keys() {
+            let mut spare = self.spare::<U>(keys.len(), 1)?;
             self.wait_for(&[Access::write(keys)])?;
-            // SAFETY: the wait is over.
-            let keys = unsafe { on_host(keys) };
-            return in_parallel(|| sort_whole_keys(keys, plan));
+            // SAFETY: the wait is over, and the spare memory has room for the keys.
+            let (keys, spare) = unsafe { (on_host(keys), spare.as_mut().map(|it| as_room(it))) };
+            return in_parallel(|| sort_whole_keys(keys, spare, plan));
         }
         if keys.len() < self.tuning.wide_sort_from {
             self.sort_by_entries::<U, V, u32>(keys, values, plan)
@@ -62,6 +91,7 @@ impl<B: GpuBackend> Call<'_, B> {
         let value_bytes = values.as_ref().map_or(0, |values| values.len());
         // SAFETY: it is only seen as `MaybeUninit` until it is written.
         let mut scratch = unsafe { self.stream.uninit::<u8>(entry_bytes + value_bytes)? };
+        let mut spare = self.spare::<u8>(count, size_of::<Entry<U, Place>>())?;
         let mut accesses = vec![Access::write(keys), Access::write(&mut scratch)];
         accesses.extend(values.as_deref_mut().map(Access::write));
         self.wait_for(&accesses)?;
@@ -76,12 +106,30 @@ impl<B: GpuBackend> Call<'_, B> {
                 std::slice::from_raw_parts_mut(start.add(entry_bytes), value_bytes),
             )
         };
+        // SAFETY: the wait is over, and entries need no alignment.
+        let spare = spare.as_mut().map(|spare| unsafe { as_room(spare) });
         in_parallel(|| {
-            let entries = sort_entries::<U, Place>(keys, entries, plan);
+            let entries = sort_entries::<U, Place>(keys, entries, spare, plan);
             if let Some(values) = values {
                 reorder::<U, V, Place>(values, unsorted, entries);
             }
         })
+    }
+
+    /// The radix sort's second array, of `each` words for each of `count` items, if that pays and
+    /// fits. It is ready after the next wait.
+    #[track_caller]
+    fn spare<T: Pod>(&self, count: usize, each: usize) -> Result<Option<Buffer<T, B>>> {
+        if count < LEAST_FOR_RADIX {
+            return Ok(None);
+        }
+        // SAFETY: it is only seen as `MaybeUninit` until it is written.
+        let mut spare = match unsafe { self.stream.uninit::<T>(count * each) } {
+            Err(error) if error.kind() == ErrorKind::OutOfMemory => return Ok(None),
+            outcome => outcome?,
+        };
+        self.stream.external(&[Access::write(&mut spare)], |_| ())?;
+        Ok(Some(spare))
     }
 
     /// Waits for whatever any stream does with this memory.
@@ -97,6 +145,25 @@ impl<B: GpuBackend> Call<'_, B> {
 unsafe fn on_host<T: Pod, B: GpuBackend>(items: &mut Slice<T, B>) -> &mut [T] {
     // SAFETY: the borrow is exclusive, and the caller vouches for the rest.
     unsafe { std::slice::from_raw_parts_mut(items.device_ptr().as_raw(), items.len()) }
+}
+
+/// # Safety
+/// As for [`on_host`], and the memory is aligned for a `T`.
+unsafe fn as_room<T, Word: Pod, B: GpuBackend>(
+    words: &mut Slice<Word, B>,
+) -> &mut [MaybeUninit<T>] {
+    let count = words.len() * size_of::<Word>() / size_of::<T>();
+    // SAFETY: the borrow is exclusive, and the caller vouches for the rest.
+    unsafe { std::slice::from_raw_parts_mut(words.device_ptr().as_raw(), count) }
+}
+
+/// Writes every item of `room`.
+fn filled<T: Send>(room: &mut [MaybeUninit<T>], item: impl Fn(usize) -> T + Sync) -> &mut [T] {
+    room.par_iter_mut().enumerate().for_each(|(place, slot)| {
+        slot.write(item(place));
+    });
+    // SAFETY: every item has just been written.
+    unsafe { &mut *(std::ptr::from_mut(room) as *mut [T]) }
 }
 
 #[track_caller]
@@ -137,9 +204,14 @@ fn apart_from_the_callers_jobs(work: impl FnOnce() + Send) -> Result<(), String>
 }
 
 /// Equal keys cannot be told apart, so this sort need not be stable.
-fn sort_whole_keys<U: Bits>(keys: &mut [U], plan: Plan<U>) {
-    keys.par_iter_mut().for_each(|key| *key = plan.encode(*key));
-    keys.par_sort_unstable();
+fn sort_whole_keys<U: Bits>(keys: &mut [U], spare: Option<&mut [MaybeUninit<U>]>, plan: Plan<U>) {
+    if let Some(spare) = spare {
+        let encoded = filled(spare, |place| plan.encode(keys[place]));
+        cpu_radix::sort(encoded, keys, plan.mask(), false);
+    } else {
+        keys.par_iter_mut().for_each(|key| *key = plan.encode(*key));
+        keys.par_sort_unstable();
+    }
     keys.par_iter_mut().for_each(|key| *key = plan.decode(*key));
 }
 
@@ -147,15 +219,18 @@ fn sort_whole_keys<U: Bits>(keys: &mut [U], plan: Plan<U>) {
 fn sort_entries<'a, U: Bits, Place: Bits>(
     keys: &mut [U],
     room: &'a mut [MaybeUninit<Entry<U, Place>>],
+    spare: Option<&mut [MaybeUninit<Entry<U, Place>>]>,
     plan: Plan<U>,
 ) -> &'a [Entry<U, Place>] {
-    room.par_iter_mut().enumerate().for_each(|(place, entry)| {
-        entry.write(Entry { key: plan.encode(keys[place]), place: Place::truncate(place as u128) });
-    });
-    // SAFETY: every entry has just been written.
-    let entries = unsafe { &mut *(std::ptr::from_mut(room) as *mut [Entry<U, Place>]) };
-    let mask = plan.mask();
-    entries.par_sort_unstable_by_key(|entry| (entry.key & mask, entry.place));
+    let entry = |place: usize| Entry {
+        key: plan.encode(keys[place]),
+        place: Place::truncate(place as u128),
+    };
+    let (entries, mask) = (filled(room, entry), plan.mask());
+    match spare {
+        Some(spare) => cpu_radix::sort(entries, filled(spare, entry), mask, true),
+        None => entries.par_sort_unstable_by_key(|entry| (entry.key & mask, entry.place)),
+    }
     keys.par_iter_mut().zip(&*entries).for_each(|(key, entry)| *key = plan.decode(entry.key));
     entries
 }

@@ -1,6 +1,7 @@
 //! Stable sorts, of keys alone and of keys with values.
 
 mod cpu;
+mod cpu_radix;
 mod plan;
 mod radix;
 
