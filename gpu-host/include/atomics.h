@@ -32,6 +32,14 @@ template <class T> static ANYGPU_INLINE T compare_and_swap(T* address, T expecte
     return expected;
 }
 
+// Counts an arrival, and says whether it is the last of `count`. That one sees all that the others
+// wrote, and resets the counter. Nobody waits, so it is no poll.
+static ANYGPU_INLINE bool count_arrival(unsigned* arrivals, unsigned count) {
+    const bool is_last = __atomic_fetch_add(arrivals, 1, __ATOMIC_ACQ_REL) == count - 1;
+    if (is_last) *arrivals = 0;
+    return is_last;
+}
+
 }  // namespace anygpu_host
 
 // They are templates so that a source's own overload, such as `atomicMax` for floats, wins.

@@ -76,6 +76,24 @@ ANYGPU_RUNTIME static void end_split_block() {}
 // The blocks that are left in this row of the range, and how many of them a call has run.
 static __thread unsigned blocks_in_row, blocks_run;
 
+// An array whose atomic additions this worker is gathering (see private_sums.h).
+struct Gathering {
+    void* items;
+    size_t length, misses;
+    void (*add_sums)(const Gathering&);
+};
+static __thread Gathering gatherings[2];
+static __thread bool may_gather;
+
+ANYGPU_RUNTIME static void end_private_sums() {
+    if (!may_gather) return;
+    may_gather = false;
+    for (Gathering& gathering : gatherings) {
+        if (gathering.items) gathering.add_sums(gathering);
+        gathering.items = nullptr;
+    }
+}
+
 #if ANYGPU_INSTRUMENTED
 ANYGPU_RUNTIME static void run_watched_block();
 #endif
@@ -113,6 +131,8 @@ ANYGPU_RUNTIME static void run_blocks() {
     const uint64_t row = worker->first_block / grid.x;
     uint3 index = {unsigned(worker->first_block % grid.x), unsigned(row % grid.y),
                    unsigned(row / grid.y)};
+    gatherings[0] = gatherings[1] = {};
+    may_gather = true;
     for (uint64_t left = worker->end_block - worker->first_block; left != 0; left -= blocks_run) {
         leave_if_dead();
         blockIdx = index;
@@ -132,11 +152,19 @@ ANYGPU_RUNTIME static void run_blocks() {
         index.y = 0;
         ++index.z;
     }
+    end_private_sums();
     leave();
 }
 
-ANYGPU_EXPORT ANYGPU_RUNTIME void anygpu_enter(Worker* lent) {
+// A thread's first use of a thread-local variable allocates them all, and glibc before 2.40 then
+// overwrites vector registers. None is in use here.
+ANYGPU_RUNTIME static void set_worker(Worker* lent) {
     worker = lent;
+    asm volatile("" ::: "memory");
+}
+
+ANYGPU_EXPORT ANYGPU_RUNTIME void anygpu_enter(Worker* lent) {
+    set_worker(lent);
     gridDim.x = lent->grid.x, gridDim.y = lent->grid.y, gridDim.z = lent->grid.z;
     blockDim.x = lent->block.x, blockDim.y = lent->block.y, blockDim.z = lent->block.z;
     lent->start_stack(&lent->home, lent->lead_stack, run_blocks);

@@ -41,6 +41,11 @@ ANYGPU_LIBM_WITH(frexp, int*) ANYGPU_LIBM_WITH(ldexp, int) ANYGPU_LIBM_WITH(scal
 ANYGPU_LIBM_TO(int, ilogb) ANYGPU_LIBM_TO(long, lrint) ANYGPU_LIBM_TO(long, lround)
 ANYGPU_LIBM_TO(long long, llrint) ANYGPU_LIBM_TO(long long, llround)
 
+#if defined(__AVX2__) && defined(__FMA__) && !defined(__clang__)
+// g++ may now call the forms in vector_exp.cpp.
+extern "C" __attribute__((__simd__("notinbranch"))) float expf(float) noexcept;
+#endif
+
 extern "C" {
 double fma(double, double, double) noexcept;
 float fmaf(float, float, float) noexcept;
@@ -111,7 +116,6 @@ inline double inverse_erf(double y) {
     extern "C" inline float name##f(float x) noexcept { return float(name(double(x))); } \
     template <class T> anygpu_host::IfFloat<T> name(T x) { return name##f(x); }
 
-ANYGPU_EXTRA(rsqrt, 1 / sqrt(x))
 ANYGPU_EXTRA(rcbrt, 1 / cbrt(x))
 ANYGPU_EXTRA(sinpi, anygpu_host::sine_of_half_turns(x, 0))
 ANYGPU_EXTRA(cospi, anygpu_host::sine_of_half_turns(x, 1))
@@ -119,6 +123,19 @@ ANYGPU_EXTRA(erfinv, anygpu_host::inverse_erf(x))
 ANYGPU_EXTRA(erfcinv, anygpu_host::inverse_erfc(x))
 ANYGPU_EXTRA(normcdf, erfc(-x * M_SQRT1_2) / 2)
 ANYGPU_EXTRA(normcdfinv, -M_SQRT2 * anygpu_host::inverse_erfc(2 * x))
+
+extern "C" inline double rsqrt(double x) noexcept { return 1 / sqrt(x); }
+extern "C" inline float rsqrtf(float x) noexcept {
+#if defined(__FMA__) && !defined(__FAST_MATH__)
+    // One correction with an exact residual gives the bits of the other branch, without its doubles.
+    const float root = 1 / sqrtf(x), product = x * root;
+    const float residual = fmaf(-fmaf(x, root, -product), root, fmaf(-product, root, 1));
+    return residual == residual ? fmaf(root * residual, fmaf(residual, 0.375f, 0.5f), root) : root;
+#else
+    return float(rsqrt(double(x)));
+#endif
+}
+template <class T> anygpu_host::IfFloat<T> rsqrt(T x) { return rsqrtf(x); }
 
 #define ANYGPU_COMPOSITES(T, suffix) \
     inline void sincospi##suffix(T x, T* sine, T* cosine) { \

@@ -16,97 +16,106 @@ struct Thread {
     // Its place along x in the whole grid. The sum is of `int`s, since a sum that may wrap keeps
     // the compiler from seeing that neighbouring threads have neighbouring items.
     ANYGPU_INLINE unsigned place() const { return int(first_index) + step; }
+    // g++ sees that of an unsigned index only if it also knows that the top bit is clear.
+    ANYGPU_INLINE unsigned small_place() const { return int(first_index % (1u << 31)) + step; }
     ANYGPU_INLINE size_t index() const { return first_index + step; }
 };
+
+// A call of this makes the compiler spend little on the code that follows.
+__attribute__((cold)) ANYGPU_RUNTIME static void rarely() { asm volatile(""); }
+
+static ANYGPU_INLINE bool has_small_places() {
+    if (size_t(gridDim.x) * blockDim.x < 1u << 31) return true;
+    rarely();
+    return false;
+}
 
 // Neighbouring threads along x.
 struct Run {
     int x, count, rank;
     unsigned short y, z;
 
-    ANYGPU_INLINE Thread enter(int step) const {
+    // Makes it the current row, and gives its first thread's place in the grid.
+    ANYGPU_INLINE size_t enter() const {
+        threadIdx.y = y;
+        threadIdx.z = z;
+        return size_t(blockIdx.x) * blockDim.x + x;
+    }
+
+    ANYGPU_INLINE Thread thread(size_t first_index, int step) const {
         threadIdx.x = x + step;
-        return {rank + step, step, size_t(blockIdx.x) * blockDim.x + x};
+        return {rank + step, step, first_index};
     }
 };
 
-// What every set of threads can do, given its `each_run`.
-template <class Set> struct Threads {
-    template <class Code> ANYGPU_INLINE void each(Code code) const {
-        static_cast<const Set*>(this)->each_run([&](const Run run) __attribute__((__always_inline__)) {
-            threadIdx.y = run.y;
-            threadIdx.z = run.z;
-            for (int step = 0; step < run.count; ++step) code(run.enter(step));
-        });
+// A set of threads has `length` runs, and `run(at)` gives each. Whatever can be is kept out of line,
+// since the compiler would work through it again for each loop of each kernel.
+template <class Set, class Code> ANYGPU_INLINE void each_thread(const Set& threads, Code code) {
+    for (int at = 0; at < threads.length; ++at) {
+        const Run run = threads.run(at);
+        const size_t first = run.enter();
+#pragma GCC unroll 1
+        for (int step = 0; step < run.count; ++step) code(run.thread(first, step));
     }
-};
+}
 
-struct WholeBlock : Threads<WholeBlock> {
-    const int width = blockDim.x, height = blockDim.y, rows = blockDim.y * blockDim.z;
+struct WholeBlock {
+    const int width = blockDim.x, length = blockDim.y * blockDim.z;
+    // A product with this divides by the height of the block.
+    const unsigned height = blockDim.y, reciprocal = (1 << 20) / height + 1;
 
-    ANYGPU_INLINE WholeBlock() {}
-
-    template <class Visit> ANYGPU_INLINE void each_run(Visit visit) const {
-        Run run = {0, width, 0, 0, 0};
-        for (int row = 0; row < rows; ++row, run.rank += width) {
-            visit(run);
-            if (++run.y == height) run.y = 0, ++run.z;
-        }
+    ANYGPU_INLINE Run run(int row) const {
+        const unsigned z = row * reciprocal >> 20;
+        return {0, width, row * width, (unsigned short)(row - z * height), (unsigned short)z};
     }
 };
 
 // Each row of a kernel with no barrier, in turn. If it `joins`, the kernel knows only its threads'
 // places in the whole grid, so the next blocks along x are taken too, as if this one were wider.
-template <bool joins, bool stores> struct Rows : Threads<Rows<joins, stores>> {
-    // Stored variables should stay in the first cache.
-    static constexpr int longest = stores ? 256 : max_threads;
-    static constexpr unsigned widest = 4 * max_threads;
+struct Rows {
+    static constexpr int length = 1;
+    int width, longest;
+    Run current;
 
-    int width = blockDim.x;
-    Run run = {0, 0, 0, 0, 0};
-
-    ANYGPU_INLINE Rows() {
-        if constexpr (joins) {
-            const unsigned fitting = widest / blockDim.x;
-            blocks_run = blocks_in_row < fitting ? blocks_in_row : fitting;
-            width *= blocks_run;
-        }
+    ANYGPU_RUNTIME Rows(bool joins, bool stores) : current{} {
+        const unsigned fitting = joins ? 4 * max_threads / blockDim.x : 1;
+        blocks_run = blocks_in_row < fitting ? blocks_in_row : fitting;
+        width = blocks_run * blockDim.x;
+        // Stored variables should stay in the first cache.
+        longest = stores ? 256 : max_threads;
     }
 
-    ANYGPU_INLINE bool next() {
-        run.x += run.count;
-        if (run.x == width) {
-            run.x = 0;
-            if (++run.y == blockDim.y) run.y = 0, ++run.z;
+    ANYGPU_RUNTIME bool next() {
+        current.x += current.count;
+        if (current.x == width) {
+            current.x = 0;
+            if (++current.y == blockDim.y) current.y = 0, ++current.z;
         }
         // A run ends where `Thread::place` would overflow.
-        const unsigned place = blockIdx.x * blockDim.x + run.x;
+        const unsigned place = blockIdx.x * blockDim.x + current.x;
         const unsigned room = (1u << 31) - place % (1u << 31);
-        run.count = width - run.x < longest ? width - run.x : longest;
-        if (room < unsigned(run.count)) run.count = room;
-        return run.z < blockDim.z;
+        current.count = width - current.x < longest ? width - current.x : longest;
+        if (room < unsigned(current.count)) current.count = room;
+        return current.z < blockDim.z;
     }
 
-    template <class Visit> ANYGPU_INLINE void each_run(Visit visit) const { visit(run); }
+    ANYGPU_INLINE Run run(int) const { return current; }
 };
 
 // The threads of another set that take a branch.
-struct Selection : Threads<Selection> {
+struct Selection {
     int length = 0;
     Run runs[max_threads];
 
     ANYGPU_INLINE Selection() {}
-    ANYGPU_INLINE bool any() const { return length != 0; }
-
-    template <class Visit> ANYGPU_INLINE void each_run(Visit visit) const {
-        for (int at = 0; at < length; ++at) visit(runs[at]);
-    }
+    ANYGPU_INLINE Run run(int at) const { return runs[at]; }
 
     // Adds the threads of `run` from the step `first` up to `end`.
     ANYGPU_RUNTIME void add(const Run run, int first, int end) {
         if (first == end) return;
-        if (first != 0 && length != 0 && runs[length - 1].rank + runs[length - 1].count == run.rank + first) {
-            runs[length - 1].count += end - first;
+        Run* const last = first != 0 && length != 0 ? runs + length - 1 : nullptr;
+        if (last && last->rank + last->count == run.rank + first) {
+            last->count += end - first;
         } else {
             runs[length++] = {run.x + first, end - first, run.rank + first, run.y, run.z};
         }
@@ -117,25 +126,30 @@ struct Selection : Threads<Selection> {
     // whether they are one run, which saves looking for its end.
     template <bool repeatable, class Set, class Test>
     ANYGPU_INLINE void choose(const Set& threads, Selection* others, Test test) {
-        threads.each_run([&](const Run run) __attribute__((__always_inline__)) {
-            threadIdx.y = run.y;
-            threadIdx.z = run.z;
-            constexpr int one = max_threads * max_threads;
-            int tally = 0, sorted = 0;
+        for (int at = 0; at < threads.length; ++at) {
+            const Run run = threads.run(at);
+            const size_t first = run.enter();
+            constexpr unsigned one = max_threads * max_threads;
+            unsigned tally = 0;
+            int sorted = 0;
             if constexpr (repeatable) {
-                for (int step = 0; step < run.count; ++step) tally += test(run.enter(step)) ? one + step : 0;
+#pragma GCC unroll 1
+                for (int step = 0; step < run.count; ++step) {
+                    tally += test(run.thread(first, step)) ? one + step : 0;
+                }
             }
             for (int step = 0; step < run.count && (tally != 0 || !repeatable); ++step) {
-                if (!test(run.enter(step))) continue;
-                const int left = tally / one;
+                if (!test(run.thread(first, step))) continue;
+                const unsigned left = tally / one;
                 const bool is_one_run = repeatable && tally % one == left * step + left * (left - 1) / 2;
                 if (others) others->add(run, sorted, step);
                 sorted = step + (is_one_run ? left : 1);
                 add(run, step, sorted);
-                if constexpr (repeatable) tally = is_one_run ? 0 : tally - (one + step);
+                if (is_one_run) break;
+                tally -= one + step;
             }
             if (others) others->add(run, sorted, run.count);
-        });
+        }
     }
 };
 
@@ -183,11 +197,38 @@ template <class Bits> constexpr bool names_whole_warp(Bits mask) {
     return unsigned(mask) == ~0u;
 }
 
-static ANYGPU_INLINE void begin_split_block() { retire_fiber = end_split_block; }
+// Marks the block as split. Doing so again at the end lets the compiler drop the loop over threads.
+struct SplitBlock {
+    ANYGPU_INLINE SplitBlock() { retire_fiber = end_split_block; }
+    ANYGPU_INLINE ~SplitBlock() { retire_fiber = end_split_block; }
+};
 
 static ANYGPU_INLINE void pass_split_barrier() {
+    // As on fibers, memory is read again after a barrier, which another block may have changed.
+    asm volatile("" ::: "memory");
     if (__atomic_load_n(worker->device_is_dead, __ATOMIC_RELAXED)) leave();
 }
+
+// An atomic on a block's shared memory, which only this worker can reach, in a kernel with no fibers.
+namespace unshared {
+
+#define ANYGPU_UNSHARED(name, next) \
+    template <class T> ANYGPU_INLINE T name(T* address, Same<T> value) { \
+        const T old = *address; \
+        *address = next; \
+        return old; \
+    }
+
+template <class T> ANYGPU_INLINE T wrapping_sum(T a, T b) {
+    return T(0.5) == 0 ? T(uint64_t(a) + uint64_t(b)) : T(a + b);
+}
+
+ANYGPU_UNSHARED(atomicAdd, wrapping_sum(old, value))
+ANYGPU_UNSHARED(atomicMin, value < old ? value : old)
+ANYGPU_UNSHARED(atomicMax, old < value ? value : old)
+ANYGPU_UNSHARED(atomicOr, old | value)
+
+}  // namespace unshared
 
 template <class T> struct Named { using Type = T; };
 template <class T> T copy_of(T);

@@ -161,7 +161,7 @@ impl Settings {
         info.architecture = self.target.to_string();
         info.capability = (7, 0);
         info.driver_version = env!("CARGO_PKG_VERSION").to_owned();
-        info.multiprocessors = system::cores() as u32;
+        info.multiprocessors = crate::cores::count() as u32;
         info.cores = info.multiprocessors;
         info.warp_size = self.target.warp_size;
         info.max_threads_per_block = MAX_THREADS;

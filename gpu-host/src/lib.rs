@@ -10,6 +10,7 @@ mod backend;
 mod builder;
 mod compile;
 mod context;
+mod cores;
 mod event;
 mod memory;
 mod module;

@@ -161,6 +161,7 @@ impl Stream {
     }
 
     fn serve(&self, context: &Context) {
+        crate::cores::keep_to_own();
         while let Some(operation) = self.next_operation(context) {
             operation.run(context);
             let mut state = lock(&self.state);

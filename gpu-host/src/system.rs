@@ -1,14 +1,8 @@
-//! What this process may use of the machine: its cores and its memory, within cgroup limits.
+//! What this process may use of the machine: its memory, within cgroup limits.
 
 use std::fs::read_to_string;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
-
-/// The cores in the process's allowance.
-pub(crate) fn cores() -> usize {
-    static CORES: OnceLock<usize> = OnceLock::new();
-    *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from))
-}
 
 pub(crate) fn page_size() -> usize {
     // SAFETY: the call only reads a setting.

@@ -84,6 +84,13 @@ unsafe fn store<T>(_: *mut T, _: T) {
 }
 
 #[device]
+#[unsafe(cpp = "atomics::add_to_item")]
+#[unsafe(header = ATOMICS)]
+unsafe fn add_to_item<T>(_items: *mut T, _len: usize, _index: usize, _: T) {
+    never()
+}
+
+#[device]
 impl<T: Value> Atomics<'_, T> {
     /// The number of items.
     pub fn len(self) -> usize {
@@ -161,11 +168,13 @@ operations! {
 
 #[device]
 impl<T: AtomicNumber> Atomics<'_, T> {
-    /// Adds to an item.
+    /// Adds to an item. On the CPU it is much quicker than [`fetch_add`](Self::fetch_add).
     #[track_caller]
     #[allow(clippy::should_implement_trait)]
     pub fn add(self, index: usize, value: T) {
-        self.fetch_add(index, value);
+        self.place(index);
+        // SAFETY: `place` has checked the index, and the items are only ever reached atomically.
+        unsafe { add_to_item(self.items[0], self.len, index, value) }
     }
 
     /// Raises an item to at least `value`. A NaN wins over any number.

@@ -9,7 +9,14 @@ use crate::launch::{Arguments, Call, Family, Geometry, Recipe, Space};
 use crate::producer::{Cursor, Producer};
 use crate::{Closure, Code, device};
 
-pub(crate) const TILES: Header = Header::new("loops/tiles.h", include_str!("kernels/tiles.h"));
+pub(crate) const TILES: Header = Header::new(
+    "loops/rows.h",
+    concat!(
+        include_str!("kernels/rows.h"),
+        "#line 1 \"loops/tiles.h\"\n",
+        include_str!("kernels/tiles.h")
+    ),
+);
 
 /// Visits each of this thread's points once.
 #[device]

@@ -62,3 +62,32 @@ pub fn cell_lists_and_queues<B: GpuBackend>(stream: &Stream<B>) -> Result<()> {
     assert!(queued.into_iter().eq((0..100).map(|item| [item; 3])));
     Ok(())
 }
+
+/// The CPU gathers additions in private, which no other atomic may notice.
+pub fn additions_are_seen_in_order<B: GpuBackend>(stream: &Stream<B>) -> Result<()> {
+    let (mut counts, mut others) = (stream.zeros::<i64>(7)?, stream.zeros::<u32>(5)?);
+    let (mut weights, mut seen) = (stream.upload(&[-0.0f32; 3])?, stream.zeros::<i64>(1)?);
+    stream.for_each(
+        (
+            0..COUNT,
+            atomic(&mut counts),
+            atomic(&mut others),
+            atomic(&mut weights),
+            atomic(&mut seen),
+        ),
+        kernel!(|(index, counts, others, weights, seen)| {
+            counts.add(index % 5, -2);
+            others.add(index % 5, 1);
+            weights.add(index % 2, 0.5);
+            if index == 3000 {
+                counts.add(6, 9);
+                seen.store(0, counts.load(6));
+            }
+        }),
+    )?;
+    assert_eq!(stream.download(&counts)?, [-40_000, -40_000, -40_000, -40_000, -40_000, 0, 9]);
+    assert_eq!((stream.download(&others)?, stream.download(&seen)?), (vec![20_000; 5], vec![9]));
+    let weights = Vec::from_iter(stream.download(&weights)?.into_iter().map(f32::to_bits));
+    assert_eq!(weights, [25_000.0, 25_000.0, -0.0].map(f32::to_bits));
+    Ok(())
+}

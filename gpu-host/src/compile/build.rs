@@ -7,7 +7,7 @@ use gpu_core::ErrorKind;
 use gpu_core::backend::{CompileRequest, Compiled, Inputs, Outcome, Status};
 use gpu_core::compile::HeaderSearch;
 
-use super::flags::{CLANG, Flags, GCC, Watch};
+use super::flags::{self, CLANG, Flags, GCC, Watch};
 use super::process::{self, Folder};
 use super::rewrite::{Rewritten, rewrite};
 use super::split::Splitting;
@@ -16,6 +16,8 @@ use super::user_flags::ALLOWED;
 use crate::processor;
 use crate::strict::BUILD_FOLDER;
 use crate::target::Target;
+
+pub(super) const VECTOR_EXP: &str = include_str!("../../include/vector_exp.cpp");
 
 pub(super) struct Build<'a> {
     toolchain: Toolchain,
@@ -56,8 +58,7 @@ impl<'a> Build<'a> {
             text = self.preprocess(source, &flags, &mut compiled)?;
         }
         compiled.log += &self.split_and_compile(&text, &mut flags)?;
-        let folder = Some(self.folder.path());
-        compiled.log += &self.step("kernels.o", "kernels.so", &flags.link(), folder)?;
+        compiled.log += &self.link(&flags)?;
         compiled.binary = self.read("kernels.so")?;
         Ok(compiled)
     }
@@ -123,6 +124,20 @@ impl<'a> Build<'a> {
             }
             outcome => outcome,
         }
+    }
+
+    /// Makes the library, with the vector forms of `expf` only if the kernels call them.
+    fn link(&self, flags: &Flags<'_>) -> Outcome<String> {
+        let (folder, mut words) = (Some(self.folder.path()), flags.link());
+        let suffix = b"v_expf\0";
+        if cfg!(target_arch = "x86_64")
+            && self.read("kernels.o")?.windows(suffix.len()).any(|name| name == suffix)
+        {
+            self.write("vector_exp.cpp", VECTOR_EXP)?;
+            self.step("vector_exp.cpp", "vector_exp.o", &flags::vector_exp(), folder)?;
+            words.insert(0, "vector_exp.o".to_owned());
+        }
+        self.step("kernels.o", "kernels.so", &words, folder)
     }
 
     /// Sets the log and the inputs of `compiled`. It runs in the caller's working folder, which the

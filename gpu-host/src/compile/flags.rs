@@ -82,11 +82,20 @@ pub(super) struct Family {
 pub(super) const GCC: Family = Family {
     // A whole program drops each kernel's own copy once that is inlined into its loop.
     always: &["-fwhole-program", "-fmax-errors=10", "-fno-diagnostics-show-caret"],
-    // These are the parts of `-O3` that a loop over threads gains from. The rest only costs time.
+    // Only `-O3` unrolls short inner loops before it vectorises the loop around them. These of its
+    // other passes only cost time.
     vectors: &[
-        "-fvect-cost-model=dynamic",
-        "-fpeel-loops",
-        "-funswitch-loops",
+        "-O3",
+        "-fno-loop-interchange",
+        "-fno-loop-unroll-and-jam",
+        "-fno-predictive-commoning",
+        "-fno-split-paths",
+        "--param=vect-epilogues-nomask=0",
+        // It joins stores to `threadIdx` or `blockDim`, after which any pointer may alias them.
+        "-fno-tree-slp-vectorize",
+        // Otherwise each branch that uses shared memory calls `__tls_get_addr`.
+        #[cfg(target_arch = "x86_64")]
+        "-mtls-dialect=gnu2",
         "--param=vect-max-version-for-alias-checks=32",
     ],
     instrumented: &[
@@ -149,6 +158,12 @@ pub(super) struct Flags<'a> {
     /// Whether the user's flags ask for multiplications and additions to be fused.
     pub(super) may_fuse: bool,
     pub(super) avoids_fused_instructions: bool,
+}
+
+/// For `vector_exp.cpp`, whose arithmetic no flag of the user's may change.
+pub(super) fn vector_exp() -> Vec<String> {
+    let flags = "-c -std=gnu++17 -O2 -fPIC -mavx2 -mfma -ffp-contract=off -fno-fast-math -w";
+    flags.split(' ').map(str::to_owned).collect()
 }
 
 fn when(condition: bool, flags: &'static [&'static str]) -> &'static [&'static str] {

@@ -74,7 +74,7 @@ impl Compiler for HostCompiler {
         let mut recipe = DefaultHasher::new();
         [include_str!("build.rs"), include_str!("flags.rs"), include_str!("rewrite.rs")]
             .hash(&mut recipe);
-        (include_str!("../processor.rs"), split::SOURCES).hash(&mut recipe);
+        (include_str!("../processor.rs"), split::SOURCES, build::VECTOR_EXP).hash(&mut recipe);
         gpu_source::language::headers().for_each(|header| header.hash(&mut recipe));
         let (version, machine) = (env!("CARGO_PKG_VERSION"), std::env::consts::ARCH);
         let toolchain = Toolchain::find()?.identity();

@@ -31,6 +31,7 @@ const BUILT_IN: &[(&str, &str)] = files![
     "hooks.h",
     "split.h",
     "atomics.h",
+    "private_sums.h",
     "math.h",
     "intrinsics.h",
     "strict.h",

@@ -198,8 +198,10 @@ fn in_pieces(bytes: usize, work: impl Fn(usize, usize) + Sync) {
     match bytes {
         0 => {}
         1..=PIECE => work(0, bytes),
-        _ => pool::share(bytes as u64, PIECE as u64, |pieces| {
-            pieces.for_each(|piece| work(piece.start as usize, (piece.end - piece.start) as usize));
+        _ => pool::share(bytes.div_ceil(PIECE) as u64, 1, pool::Order::Any, |pieces| {
+            for offset in pieces.flatten().map(|number| number as usize * PIECE) {
+                work(offset, PIECE.min(bytes - offset));
+            }
         }),
     }
 }

@@ -47,6 +47,8 @@ pub(crate) struct KernelEntry {
     pub(crate) attributes: KernelAttributes,
     /// How its threads run, for people to read.
     pub(crate) schedule: Option<String>,
+    /// Whether a block could be waiting for an earlier one.
+    pub(crate) may_wait: bool,
 }
 
 pub(crate) struct VariableImage {
@@ -210,6 +212,7 @@ impl<'a> Reader<'a> {
             arguments,
             attributes,
             schedule,
+            may_wait: self.symbol(&format!("anygpu_kernel_never_waits_{number}")).is_none(),
         })
     }
 

@@ -14,10 +14,11 @@ use std::sync::{Arc, OnceLock};
 use gpu_core::ErrorKind;
 use gpu_core::backend::{LaunchRequest, Outcome, Status, StreamHandle};
 
+use self::pool::Order;
 pub(crate) use self::runner::BlockRunner;
 use crate::context::Context;
+use crate::cores;
 use crate::module::{Kernel, Module};
-use crate::system;
 
 pub(crate) const MAX_THREADS: u32 = 1024;
 pub(crate) const MAX_SHARED_BYTES: usize = 227 << 10;
@@ -101,8 +102,9 @@ impl QueuedLaunch {
     /// A block that has started runs to its end, so a later one may wait for it.
     pub(crate) fn run(&self, context: &Context) {
         let blocks = self.blocks();
-        let piece = blocks.div_ceil(system::cores() as u64 * PIECES_PER_CORE);
-        pool::share(blocks, piece, |pieces| runner::work(self, context, pieces));
+        let piece = blocks.div_ceil(cores::count() as u64 * PIECES_PER_CORE);
+        let order = if self.kernel().image.may_wait { Order::Rising } else { Order::Any };
+        pool::share(blocks, piece, order, |pieces| runner::work(self, context, pieces));
         if self.module.image.prints {
             // SAFETY: a null stream means every open one.
             unsafe { libc::fflush(std::ptr::null_mut()) };

@@ -36,7 +36,7 @@ fn no_stacks() -> Status {
 }
 
 /// Runs blocks until none are left.
-pub(super) fn work(launch: &QueuedLaunch, context: &Context, pieces: &Pieces) {
+pub(super) fn work(launch: &QueuedLaunch, context: &Context, pieces: Pieces<'_>) {
     launch.workers.fetch_add(1, Ordering::Relaxed);
     MEMORY.with_borrow_mut(|memory| {
         if memory.is_none() {
@@ -99,7 +99,7 @@ impl<'a> BlockRunner<'a> {
         Some(Self { worker, launch, context, memory })
     }
 
-    fn run(&mut self, pieces: &Pieces) {
+    fn run(&mut self, pieces: Pieces<'_>) {
         let (context, launch) = (self.context, self.launch);
         let alive = || !context.dead.load(Ordering::Relaxed);
         let pieces = pieces.take_while(|_| alive());

@@ -53,3 +53,34 @@ fn complex_products_are_not_fused() {
     let expected = pairs.flat_map(|(a, b)| [a[0] * b[0] - a[1] * b[1], a[0] * b[1] + a[1] * b[0]]);
     assert_eq!(rig.download::<f64>(output, 256), expected.collect::<Vec<_>>());
 }
+
+/// Compares `expf` and `rsqrtf` in a vector loop with the C library, on one float in each `stride`.
+fn compare_with_the_library(stride: usize) {
+    const COUNT: usize = 1 << 16;
+    let source = "__global__ void both(float* exps, float* roots, const float* x) {
+        int at = blockIdx.x * blockDim.x + threadIdx.x;
+        exps[at] = expf(x[at]);
+        roots[at] = rsqrtf(x[at]);
+    }";
+    let rig = Rig::new(&plain(), &compile(&plain(), source, &["both"], &[]).unwrap());
+    let arrays = [(); 3].map(|()| rig.upload(&vec![0f32; COUNT]));
+    let special = [0.0, -0.0, 1.0, f32::INFINITY, f32::NEG_INFINITY, f32::MAX, 1e-45, -103.9, 88.7];
+    let mut floats = special.into_iter().chain((0..=u32::MAX).step_by(stride).map(f32::from_bits));
+    while let inputs @ [_, ..] = &Vec::from_iter(floats.by_ref().take(COUNT))[..] {
+        // SAFETY: the array has room, and no kernel is running.
+        unsafe { arrays[2].as_raw::<f32>().copy_from(inputs.as_ptr(), inputs.len()) };
+        rig.run("both", line(256, 256), &arrays.map(|array| array.address())).unwrap();
+        let [exps, roots] = [0, 1].map(|number| rig.download::<f32>(arrays[number], COUNT));
+        let is_same = |a: f32, b: f32| a.to_bits() == b.to_bits() || (a.is_nan() && b.is_nan());
+        for (at, &x) in inputs.iter().enumerate() {
+            assert!(is_same(exps[at], x.exp()), "expf({x:e})");
+            assert!(is_same(roots[at], (1.0 / f64::from(x).sqrt()) as f32), "rsqrtf({x:e})");
+        }
+    }
+}
+
+/// `FLOAT_STRIDE=1` tries every float.
+#[test]
+fn vector_math_has_the_librarys_bits() {
+    compare_with_the_library(std::env::var("FLOAT_STRIDE").map_or(4099, |it| it.parse().unwrap()));
+}

@@ -146,6 +146,9 @@ template <class T, class Combine> RS_FN T block_total(T total, Combine& combine)
 
 // Whether every other block has got here, in which case all their writes can be seen.
 RS_FN bool arrives_last(u32* arrivals) {
+#if defined(ANYGPU_HOST) && RS_THREADS == 1
+    return anygpu_host::count_arrival(arrivals, gridDim.x);
+#else
     bool is_last = false;
     if (threadIdx.x == 0) {
         __threadfence();
@@ -155,6 +158,7 @@ RS_FN bool arrives_last(u32* arrivals) {
     if constexpr (!is_serial) is_last = __syncthreads_or(is_last);
     if (is_last) __threadfence();
     return is_last;
+#endif
 }
 
 // As `PARTIALS_START` in `reduce.rs`.
@@ -169,14 +173,9 @@ RS_FN void reduce(Geometry* geometry, rs::u8* scratch, T identity, Term term, Co
 #pragma unroll 1
     for (u32 tile = blockIdx.x; tile < geometry->f_tiles; tile += geometry->f_blocks) {
         if constexpr (is_serial) {
-            visit_rows(geometry->f_axes, tile, [&](auto index, u64 end) {
-                while (last(index) < end) {
-                    T run = identity;
-                    const u64 stop = end - last(index) > tally.tier ? last(index) + tally.tier : end;
-                    for (; last(index) < stop; ++last(index)) run = combine(run, term(index));
-                    tally.add(run);
-                }
-            });
+            rows::Partials<T, Tally<T, Combine>> partials(tally);
+            visit_rows(geometry->f_axes, tile, [&](auto index, u64 end) { partials.add_row(index, end, term); });
+            partials.hand_over();
         } else {
             T own = identity;
             auto add = [&](auto index) { own = combine(own, term(index)); };

@@ -46,6 +46,10 @@ __device__ inline void copy_text(char* to, const char* text, bool keep_end) {
 }
 
 // Reports a failed assert, or with no `condition` an index out of bounds, and faults the launch.
+#if defined(ANYGPU_HOST) && !ANYGPU_INSTRUMENTED
+// The CPU inlines all else into a kernel, and a copy of this at each check would slow its compiler.
+__attribute__((noinline, cold, noreturn))
+#endif
 __device__ __noinline__ inline void fail(const char* file, unsigned line, const char* condition,
                                          long long index, size_t length,
                                          const volatile void* start) {

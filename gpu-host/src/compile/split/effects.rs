@@ -108,7 +108,8 @@ impl<'a> Reach<'a> {
 
     pub(super) fn of_word(&self, words: &Words<'_>, at: usize) -> Effects {
         if !words.is_name(at) {
-            return 0;
+            // After an `asm` with this, the compiler reads memory again.
+            return if words.text(at) == "\"memory\"" { POLLS } else { 0 };
         }
         let name = words.text(at);
         let defined = match self.of_names.get(name) {
@@ -147,6 +148,11 @@ fn built_in(words: &Words<'_>, at: usize) -> Effects {
         "threadIdx" | "blockIdx" if words.text(at + 1) == "." && words.is(at + 2, "y z") => 0,
         "threadIdx" | "blockIdx" | "__shared__" | "__lane_id" => KNOWS_BLOCK,
         "blockDim" if words.text(at + 1) != "." => KNOWS_BLOCK,
+        "volatile"
+            if !words.before(at).contains("asm") && !prelude::is_common(&words.list[at].file) =>
+        {
+            POLLS
+        }
         "printf" => PRINTS,
         name if is_atomic(name) => {
             // A thread that drops the result learns nothing to wait on.

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use super::effects::grid_place;
 use super::homes::Home;
 use super::plan::{Plan, Role};
-use super::print::Printer;
+use super::print::{Places, Printer};
 use super::tree::{BODY, Class, Kind, StatementId, Tree, VariableId};
 use super::values::Inputs;
 use super::words::Span;
@@ -33,33 +34,57 @@ pub(super) struct Emitter<'a> {
     stored: Vec<VariableId>,
 }
 
-/// The statements that run a whole block of the kernel with this number.
+/// The statements that run a whole block of the kernel with this number, up to where its original
+/// body follows.
 pub(super) fn emit(plan: &Plan<'_>, homes: &[Home], extent: Extent, kernel: usize) -> String {
     let tree = plan.tree;
-    let out = Printer::new(tree, extent != Extent::Block);
+    let places = places(tree, extent);
+    let mut out = Printer::new(tree, places);
+    out.put(if places == Places::Small {
+        "if (::anygpu_host::has_small_places())"
+    } else {
+        "if (true)"
+    });
     let mut emitter = Emitter { out, tree, plan, homes, kernel, stored: Vec::new() };
     emitter.kernel(extent);
-    emitter.out.text
+    emitter.out.text + " else"
+}
+
+/// An `int` needs no promise that it is small, which costs compiling the kernel twice. Two bodies
+/// would also have two of each static variable.
+fn places(tree: &Tree<'_>, extent: Extent) -> Places {
+    let words = tree.words;
+    let is_int = |at: usize| {
+        words.before(at) == "=" && words.text(at - 3) == "int" && words.text(at - 4) != "unsigned"
+    };
+    let needs_promise =
+        |at| grid_place(words, at).is_some_and(|(_, is_wide)| is_wide == is_int(at));
+    match extent {
+        Extent::Block => Places::AsWritten,
+        _ if words.has(tree.span(BODY), "static __shared__ thread_local") => Places::Counted,
+        _ if tree.span(BODY).any(needs_promise) => Places::Small,
+        _ => Places::Counted,
+    }
 }
 
 impl Emitter<'_> {
     fn kernel(&mut self, extent: Extent) {
         let (tree, threads) = (self.tree, "anygpu_threads");
-        self.out.word(tree.span(BODY).start).put("::anygpu_host::begin_split_block();");
+        self.out.word(tree.span(BODY).start).put("const ::anygpu_host::SplitBlock anygpu_block;");
         let parameters = 0..tree.variables.partition_point(|it| it.declaration.is_none());
         parameters.clone().for_each(|id| self.parameter(id));
         if extent == Extent::Block {
-            self.out.put(format!("{{ const ::anygpu_host::WholeBlock {threads};"));
+            self.out.put(format!("{{ const ::anygpu_host::WholeBlock {threads}{{}};"));
         } else {
             let (joins, stores) = (extent == Extent::JoinedRow, self.homes.contains(&Home::Stored));
-            self.out.put(format!("for (::anygpu_host::Rows<{joins}, {stores}> {threads};"));
+            self.out.put(format!("for (::anygpu_host::Rows {threads}({joins}, {stores});"));
             self.out.put(format!("{threads}.next();) {{"));
         }
         self.out.put("{");
         for id in parameters.filter(|&id| self.homes[id] == Home::Stored) {
             self.out.put(format!("typedef decltype(anygpu_copy_{id}) anygpu_type_{id};"));
             self.storage(id);
-            self.out.put(format!("{threads}.each([&]{LAMBDA} {{"));
+            self.out.put(format!("::anygpu_host::each_thread({threads}, [&]{LAMBDA} {{"));
             self.out.put(format!("{} (anygpu_copy_{id}); }});", Self::new_item(id)));
         }
         self.block(BODY, threads.to_owned());
@@ -114,7 +139,7 @@ impl Emitter<'_> {
                 Some(condition) => {
                     self.sort_threads(id, condition, &threads, "!", false);
                     threads = format!("anygpu_taken_{id}");
-                    self.out.put(format!("if ({threads}.any()) {{"));
+                    self.out.put(format!("if ({threads}.length != 0) {{"));
                     braces += 1;
                 }
                 None => self.lifted(id, &threads),
@@ -164,7 +189,7 @@ impl Emitter<'_> {
                 self.sort_threads(id, condition.clone(), threads, "", otherwise.is_some());
                 for (set, branch) in [("taken", Some(*then)), ("others", *otherwise)] {
                     let Some(branch) = branch else { continue };
-                    self.out.put(format!("if (anygpu_{set}_{id}.any())"));
+                    self.out.put(format!("if (anygpu_{set}_{id}.length != 0)"));
                     self.block(branch, format!("anygpu_{set}_{id}"));
                 }
                 self.out.put("}");
@@ -236,7 +261,7 @@ impl Emitter<'_> {
         let spans = statements.iter().flat_map(|it| {
             [tree.span(*it), declared(it).map_or(0..0, |id| tree.variables[id].specifiers.clone())]
         });
-        self.out.put(format!("{threads}.each("));
+        self.out.put(format!("::anygpu_host::each_thread({threads},"));
         self.open_lambda(
             &Vec::from_iter(spans),
             &Vec::from_iter(statements.iter().filter_map(declared)),

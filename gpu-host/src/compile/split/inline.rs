@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use super::outline::{Function, callee};
 use super::parse::parse;
-use super::print::Printer;
+use super::print::{Places, Printer};
 use super::shuffle::comes_first;
 use super::tree::{Attempt, BODY, Class, Kind, Tree, obstacle};
 use super::unit::Unit;
@@ -132,7 +132,13 @@ struct Copy<'a> {
 impl<'a> Copy<'a> {
     fn new(call: &Call<'a>, tree: &'a Tree<'a>) -> Self {
         let (caller, prefix) = (call.caller, format!("anygpu_call_{}_", call.earlier.len()));
-        Self { out: Printer::new(caller, false), caller, tree, prefix, substitutes: HashMap::new() }
+        Self {
+            out: Printer::new(caller, Places::AsWritten),
+            caller,
+            tree,
+            prefix,
+            substitutes: HashMap::new(),
+        }
     }
 
     /// Takes each from one word of the call's `list`, or a type from a variable that is passed as it.

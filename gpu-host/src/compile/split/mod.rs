@@ -85,7 +85,10 @@ struct Kernel<'a> {
     name: &'a str,
     /// The words of its body's braces.
     body: [usize; 2],
+    /// Whether a thread could wait for another, in its block or not.
     may_wait: bool,
+    /// Whether its blocks have one thread, as those of Rust kernels do.
+    is_serial: bool,
     /// The split body, or why there is none.
     outcome: Result<String, String>,
 }
@@ -108,12 +111,15 @@ impl<'a> Splitting<'a> {
             let (Some(open), Some(name)) = (function.body, function.names.last()) else { continue };
             let effects = reach.ambient | reach.within(&words, words.inside(open));
             let unit = Unit { source, words: &words, outline: &outline, reach: &reach };
+            let is_bound = |at| words.after_phrase(at, "__launch_bounds__ ( 1 )").is_some();
+            let is_serial = function.head.clone().any(is_bound);
             let outcome = match ban {
                 Some(reason) => Err(reason.to_owned()),
+                None if is_serial => Err("a block has one thread".to_owned()),
                 None => unit.split(function, kernels.len()),
             };
             let (body, may_wait) = ([open, words.partner(open)], effects & (WAITS | POLLS) != 0);
-            kernels.push(Kernel { name, body, may_wait, outcome });
+            kernels.push(Kernel { name, body, may_wait, is_serial, outcome });
         }
         Self { source, words, kernels }
     }
@@ -122,14 +128,15 @@ impl<'a> Splitting<'a> {
         self.kernels.iter().any(|kernel| kernel.outcome.is_ok())
     }
 
-    /// The source with each split body before the original, which stays for its diagnostics.
+    /// The source with each split body before the original, which stays for its diagnostics
+    /// and for the widest grids.
     pub(super) fn text(&self) -> String {
         let mut edits = Edits::default();
         for kernel in &self.kernels {
             let Ok(split) = &kernel.outcome else { continue };
             let [open, close] = kernel.body.map(|at| &self.words.list[at]);
             let marker = print::marker(open, false);
-            edits.replace(open.offset..open.end(), format!("{{ {split}{marker} if (false) {{"));
+            edits.replace(open.offset..open.end(), format!("{{ {split}{marker} {{"));
             edits.replace(close.offset..close.end(), "}}");
         }
         edits.apply(self.source)
@@ -150,26 +157,34 @@ impl<'a> Splitting<'a> {
         }
     }
 
-    /// C++ that records the schedule of each of the `requested` kernels. Of namesakes, it is the worst.
+    /// C++ that records how each of the `requested` kernels runs. Of namesakes, the worst counts.
     pub(super) fn records(&self, requested: &[String]) -> String {
         let mut worst = HashMap::new();
         for kernel in &self.kernels {
             let schedule = match &kernel.outcome {
                 Ok(_) => Schedule::Split,
-                Err(reason) if kernel.may_wait => Schedule::Fibers(reason),
+                Err(reason) if kernel.may_wait && !kernel.is_serial => Schedule::Fibers(reason),
                 Err(reason) => Schedule::Loop(reason),
             };
-            let known = worst.entry(kernel.name).or_insert(schedule);
-            *known = schedule.max(*known);
+            let known = worst.entry(kernel.name).or_insert((schedule, false));
+            *known = (schedule.max(known.0), kernel.may_wait || known.1);
         }
-        let record = |(number, name): (usize, &String)| {
-            let schedule = worst.get(name.split('<').next()?.rsplit("::").next()?.trim())?;
-            let bytes: String =
-                schedule.to_string().bytes().map(|it| format!("\\{it:o}")).collect();
-            Some(format!(
-                "\nextern \"C\" [[gnu::used]] const char anygpu_kernel_schedule_{number}[] = \"{bytes}\";"
-            ))
-        };
-        requested.iter().enumerate().filter_map(record).collect()
+        let mut text = String::new();
+        for (number, name) in requested.iter().enumerate() {
+            let bare = name.split('<').next().and_then(|path| path.rsplit("::").next());
+            let Some((schedule, may_wait)) = bare.and_then(|it| worst.get(it.trim())) else {
+                continue;
+            };
+            let mut record = |kind: &str, value: String| {
+                let bytes: String = value.bytes().map(|byte| format!("\\{byte:o}")).collect();
+                text += "\nextern \"C\" [[gnu::used]] const char ";
+                text += &format!("anygpu_kernel_{kind}_{number}[] = \"{bytes}\";");
+            };
+            record("schedule", schedule.to_string());
+            if !may_wait {
+                record("never_waits", String::new());
+            }
+        }
+        text
     }
 }

@@ -6,11 +6,20 @@ use super::effects::grid_place;
 use super::tree::{Shuffle, Tree};
 use super::words::{Span, Word, Words};
 
+/// How a thread's place in the grid is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Places {
+    AsWritten,
+    /// From the counter of the loop over threads.
+    Counted,
+    /// The same, in a grid whose places are all below 2^31. Any wider grid runs the original body.
+    Small,
+}
+
 pub(super) struct Printer<'a> {
     pub(super) text: String,
     tree: &'a Tree<'a>,
-    /// Whether a thread's place in the grid is taken from the loop over threads.
-    knows_places: bool,
+    places: Places,
     line: Option<(&'a str, u32)>,
 }
 
@@ -21,8 +30,8 @@ pub(super) fn marker(word: &Word<'_>, is_system: bool) -> String {
 }
 
 impl<'a> Printer<'a> {
-    pub(super) fn new(tree: &'a Tree<'a>, knows_places: bool) -> Self {
-        Self { text: String::new(), tree, knows_places, line: None }
+    pub(super) fn new(tree: &'a Tree<'a>, places: Places) -> Self {
+        Self { text: String::new(), tree, places, line: None }
     }
 
     pub(super) fn put(&mut self, text: impl std::fmt::Display) -> &mut Self {
@@ -60,9 +69,14 @@ impl<'a> Printer<'a> {
     pub(super) fn inner(&mut self, span: Span) -> &mut Self {
         let (tree, mut at) = (self.tree, span.start);
         while at < span.end {
-            let place = grid_place(tree.words, at).filter(|_| self.knows_places);
+            let place = grid_place(tree.words, at).filter(|_| self.places != Places::AsWritten);
             if let Some((end, is_wide)) = place.filter(|&(end, _)| end <= span.end) {
-                self.put(if is_wide { " anygpu_thread.index()" } else { " anygpu_thread.place()" });
+                self.put(match (self.places, is_wide) {
+                    (Places::Small, true) => " ::size_t(anygpu_thread.small_place())",
+                    (Places::Small, false) => " anygpu_thread.small_place()",
+                    (_, true) => " anygpu_thread.index()",
+                    (_, false) => " anygpu_thread.place()",
+                });
                 at = end;
             } else if let Some(number) = tree.shuffles.iter().position(|it| it.call.start == at) {
                 let Shuffle { call, mode, value, rest, .. } = tree.shuffles[number].clone();
@@ -73,6 +87,11 @@ impl<'a> Printer<'a> {
                 self.inner(rest).put(")");
                 at = call.end;
             } else {
+                self.put(if tree.is_unshared_atomic(at) {
+                    " ::anygpu_host::unshared::"
+                } else {
+                    ""
+                });
                 self.word(at);
                 at += 1;
             }

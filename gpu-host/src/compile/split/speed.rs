@@ -51,7 +51,7 @@ impl Plan<'_> {
         is_repeatable(self.facts, &inputs)
     }
 
-    /// An `if` that comes first in its loop over threads, and picks them by their places.
+    /// An `if` that comes first in its loop over threads, and picks runs of them by their places.
     fn is_worth_guarding(&self, id: StatementId) -> bool {
         let tree = self.tree;
         let (Kind::If { condition, is_constexpr: false, .. }, Some(block)) =
@@ -69,7 +69,7 @@ impl Plan<'_> {
             && !self.is_inner(block)
             && earlier.all(|earlier| is_free(&earlier))
             && self.is_positional(condition.clone())
-            && !tree.words.has(condition.clone(), "% &")
+            && !tree.words.has(condition.clone(), "% & ==")
     }
 
     /// A long loop whose rounds read the same or neighbouring items in neighbouring threads.

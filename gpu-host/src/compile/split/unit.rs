@@ -26,11 +26,6 @@ impl<'a> Unit<'a> {
     /// The split body of the kernel with this `number`, or why there is none.
     pub(super) fn split(&self, kernel: &Function<'_>, number: usize) -> Result<String, String> {
         let words = self.words_of(kernel)?;
-        if (0..words.list.len())
-            .any(|at| words.after_phrase(at, "__launch_bounds__ ( 1 )").is_some())
-        {
-            return Err("a block has one thread".to_owned());
-        }
         self.split_words(&words, kernel, number, &mut Vec::new())
     }
 

@@ -42,6 +42,25 @@ impl Tree<'_> {
         }
     }
 
+    /// Whether the word starts an atomic on a number in the kernel's own shared memory.
+    pub(super) fn is_unshared_atomic(&self, at: usize) -> bool {
+        let words = self.words;
+        let is_atomic = words.is(at, "atomicAdd atomicMin atomicMax atomicOr")
+            && words.is_bare_name(at)
+            && words.after_phrase(at + 1, "( &").is_some()
+            && !self.bindings.contains_key(&at)
+            && self.outline.users_functions(words.text(at)).next().is_none();
+        let Some(&id) = self.bindings.get(&(at + 3)).filter(|_| is_atomic) else { return false };
+        let variable = &self.variables[id];
+        let is_plain = |at| {
+            words.is(at, "__shared__ static extern") || self.outline.is_scalar_type(words.text(at))
+        };
+        words.has(variable.specifiers.clone(), "__shared__")
+            && variable.specifiers.clone().all(is_plain)
+            && variable.declarator.start == variable.name
+            && words.text(self.chain(at + 3).end) == ","
+    }
+
     fn is_instance(&self, open: usize) -> bool {
         self.words.after_arguments(open).is_some_and(|after| self.words.text(after) == "(")
     }

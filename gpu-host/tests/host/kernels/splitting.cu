@@ -84,6 +84,17 @@ __global__ void each_thread_changes_its_own_parameters(unsigned* out, size_t see
     *out = pointer[0] + pointer[1] + seed;
 }
 
+//> split
+__global__ void atomics_on_shared_memory(unsigned* out, size_t) {
+    __shared__ unsigned counts[3], highest;
+    for (int bin = RANK; bin < 3; bin += THREADS) counts[bin] = highest = 0;
+    __syncthreads();
+    atomicAdd(&counts[out[OWN] % 3], RANK);
+    atomicMax(&highest, out[OWN] * 7 % 101);
+    __syncthreads();
+    out[OWN] = counts[RANK % 3] * 1000 + highest;
+}
+
 //> fibers: threads may differ
 __global__ void barriers_in_two_branches(unsigned* out, size_t) {
     __shared__ unsigned first;

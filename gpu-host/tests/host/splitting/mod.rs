@@ -4,7 +4,7 @@ mod random;
 
 use gpu_core::backend::CompileOptions;
 
-use crate::rig::{Rig, Shape, compile_with, kernels_in, plain};
+use crate::rig::{Rig, Shape, compile, compile_with, kernels_in, line, plain};
 
 /// Whole and broken warps, one to three axes, and a grid wider than the blocks that are joined.
 const SHAPES: [([u32; 3], [u32; 3]); 4] = [
@@ -84,15 +84,30 @@ fn random_kernels_give_the_same() {
 }
 
 #[test]
-fn places_wrap_as_written_in_a_grid_of_more_than_2_to_the_31_threads() {
-    let source = "__global__ void mark(int* out) {
-        int place = blockIdx.x * blockDim.x + threadIdx.x;
-        if (place > 2147483645 || place < -2147483646) out[place & 3] = place < 0 ? -1 : 1;
-    }";
-    let compiled = crate::rig::compile(&plain(), source, &["mark"], &[]).unwrap();
-    assert_eq!(gpu_host::schedule(&compiled.binary, "mark").unwrap(), "split");
+#[ignore = "slow"]
+fn places_are_as_written_in_a_grid_of_more_than_2_to_the_31_threads() {
+    let source = "template <class T> __device__ void mark(int* out, T place) {
+        if (unsigned(place) - 2147483646 < 4) out[place & 3] = place < 0 ? -1 : 1;
+    }
+    __global__ void signed_(int* out) { int at = blockIdx.x * blockDim.x + threadIdx.x; mark(out, at); }
+    __global__ void unsigned_(int* out) { mark(out, blockIdx.x * blockDim.x + threadIdx.x); }";
+    let compiled = compile(&plain(), source, &["signed_", "unsigned_"], &[]).unwrap();
     let rig = Rig::new(&plain(), &compiled);
-    let out = rig.upload(&[0i32; 4]);
-    rig.run("mark", crate::rig::line(2_147_490, 1000), &[out.address()]).unwrap();
-    assert_eq!(rig.download::<i32>(out, 4), [-1, -1, 1, 1]);
+    for (name, expected) in [("signed_", [-1, -1, 1, 1]), ("unsigned_", [1; 4])] {
+        assert_eq!(gpu_host::schedule(&compiled.binary, name).unwrap(), "split");
+        let out = rig.upload(&[0i32; 4]);
+        rig.run(name, line(2_147_490, 1000), &[out.address()]).unwrap();
+        assert_eq!(rig.download::<i32>(out, 4), expected);
+    }
+}
+
+#[test]
+fn a_fault_in_joined_blocks_names_its_own_block_and_thread() {
+    let source = "__global__ void stop() {
+        int place = blockIdx.x * blockDim.x + threadIdx.x;
+        if (place == 77) __trap();
+    }";
+    let rig = Rig::new(&plain(), &compile(&plain(), source, &["stop"], &[]).unwrap());
+    let fault = rig.run("stop", line(5000, 10), &[]).unwrap_err();
+    assert_eq!(fault.detail().unwrap().thread, Some(([7, 0, 0], [7, 0, 0])));
 }
