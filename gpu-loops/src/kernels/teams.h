@@ -20,6 +20,10 @@ RS_FN void walk(u32 tiles, u32 blocks, rs::PhantomData<rs::Pair<Shared, Local>>,
     struct alignas(alignof(Shared) > 16 ? alignof(Shared) : 16) Aligned { Shared parts; };
     __shared__ Aligned shared;
     Local local;
+#ifdef ANYGPU_HOST
+    // A phase may read what the one before it has added to shared memory, so no addition is put off.
+    anygpu_host::end_private_sums();
+#endif
 #pragma unroll 1
     for (u32 tile = blockIdx.x; tile < tiles; tile += blocks) visit(tile, &shared.parts, &local);
 }
