@@ -212,7 +212,9 @@ fn sort_whole_keys<U: Bits>(keys: &mut [U], spare: Option<&mut [MaybeUninit<U>]>
         keys.par_iter_mut().for_each(|key| *key = plan.encode(*key));
         keys.par_sort_unstable();
     }
-    keys.par_iter_mut().for_each(|key| *key = plan.decode(*key));
+    if plan.flip_all.into() | plan.flip_negative.into() != 0u128 {
+        keys.par_iter_mut().for_each(|key| *key = plan.decode(*key));
+    }
 }
 
 /// Sorts `keys`, and returns where each came from. `room` is as long as they are.

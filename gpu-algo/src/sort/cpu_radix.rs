@@ -3,19 +3,21 @@
 //! A long array is dealt into buckets by its highest digit that varies. A bucket that fits a cache
 //! is then sorted from its lowest digit up, if it has few digits left.
 
+use std::slice::IterMut;
+
 use rayon::prelude::*;
 
-use super::plan::DIGIT_BITS;
 use crate::types::sealed::Bits;
 
-const DIGITS: usize = 1 << DIGIT_BITS;
+/// With these widths, keys of 32 bits move three times.
+const HIGH_BITS: u32 = 10;
+const LOW_BITS: u32 = 11;
+const BUCKETS: usize = 1 << HIGH_BITS;
+const MOST_PASSES: u32 = 3;
 /// Up to so many items, comparisons are quicker than counting.
-const MOST_COMPARED: usize = 400;
+const MOST_COMPARED: usize = 1024;
 /// An array of so many bytes stays in a core's second cache, and is one thread's work.
 const CACHED_BYTES: usize = 384 << 10;
-const MOST_PASSES: u32 = 4;
-
-type Counts = [usize; DIGITS];
 
 /// What can be sorted.
 pub(super) trait Item: Copy + Send + Sync {
@@ -28,34 +30,46 @@ pub(super) trait Item: Copy + Send + Sync {
     fn place(self) -> Self::Place;
 }
 
-fn digit<T: Item>(item: T, shift: u32, mask: T::Key) -> usize {
-    let bits: u128 = (item.key() & mask).into();
-    // A shift of 128 bits takes several instructions.
-    let shifted =
-        if size_of::<T::Key>() > 8 { (bits >> shift) as u64 } else { bits as u64 >> shift };
-    shifted as usize % DIGITS
+/// Some neighbouring bits of a key.
+#[derive(Clone, Copy)]
+struct Digit {
+    shift: u32,
+    mask: usize,
+}
+
+impl Digit {
+    /// Those of `width` bits from `shift` on that are in `counting`.
+    fn new(shift: u32, width: u32, counting: u128) -> Self {
+        Self { shift, mask: (counting >> shift) as usize % (1 << width) }
+    }
+
+    /// The digit, which the compiler then knows to be below `LIMIT`.
+    fn of<const LIMIT: usize, T: Item>(self, item: T) -> usize {
+        let bits: u128 = item.key().into();
+        // A shift of 128 bits takes several instructions.
+        let is_wide = size_of::<T::Key>() > size_of::<u64>();
+        let shifted = if is_wide { (bits >> self.shift) as u64 } else { bits as u64 >> self.shift };
+        shifted as usize & (self.mask % LIMIT)
+    }
 }
 
 /// Sorts the items in `from` by the bits of their keys in `mask`. They end there if they `stay`,
 /// and otherwise in `other`, which is as long.
 pub(super) fn sort<T: Item>(from: &mut [T], other: &mut [T], mask: T::Key, stay: bool) {
     let is_cached = size_of_val(from) <= CACHED_BYTES;
-    let varying =
-        if from.len() <= MOST_COMPARED { 0 } else { varying_bits(from, is_cached) & mask.into() };
-    if varying == 0 {
-        if from.len() <= MOST_COMPARED {
-            from.sort_unstable_by_key(|item| (item.key() & mask, item.place()));
-        }
-        if !stay {
-            other.copy_from_slice(from);
-        }
-        return;
-    }
-    let (lowest, end) = (varying.trailing_zeros(), varying.ilog2() + 1);
-    if is_cached && end - lowest <= MOST_PASSES * DIGIT_BITS {
+    let varying = if from.len() > MOST_COMPARED {
+        varying_bits(from) & mask.into()
+    } else {
+        from.sort_unstable_by_key(|item| (item.key() & mask, item.place()));
+        0
+    };
+    let (lowest, end) = (varying.trailing_zeros(), u128::BITS - varying.leading_zeros());
+    let passes = end.saturating_sub(lowest).div_ceil(LOW_BITS);
+    if passes == 0 || (is_cached && passes <= MOST_PASSES) {
         let (mut from, mut to, mut stay) = (from, other, stay);
-        for shift in (lowest..end).step_by(DIGIT_BITS as usize) {
-            deal(from, to, shift, mask, usize::MAX);
+        for number in 0..passes {
+            let width = (end - lowest).div_ceil(passes);
+            pass(from, to, Digit::new(lowest + number * width, width, varying));
             (from, to, stay) = (to, from, !stay);
         }
         if !stay {
@@ -64,50 +78,71 @@ pub(super) fn sort<T: Item>(from: &mut [T], other: &mut [T], mask: T::Key, stay:
         return;
     }
 
-    let chunk = from.len().div_ceil(4 * rayon::current_num_threads());
-    let chunk = chunk.max(CACHED_BYTES / size_of::<T>());
-    let sizes = deal(from, other, end.saturating_sub(DIGIT_BITS), mask, chunk);
+    let sizes = deal(from, other, Digit::new(end.saturating_sub(HIGH_BITS), HIGH_BITS, varying));
     let buckets = Vec::from_iter(cut(other, &sizes).zip(cut(from, &sizes)));
-    let buckets = buckets.into_par_iter().with_min_len(if is_cached { DIGITS } else { 1 });
+    let buckets = buckets.into_par_iter().with_min_len(if is_cached { BUCKETS } else { 1 });
     buckets.for_each(|(bucket, room)| sort(bucket, room, mask, !stay));
 }
 
-fn varying_bits<T: Item>(items: &[T], is_cached: bool) -> u128 {
+fn varying_bits<T: Item>(items: &[T]) -> u128 {
     let first = items[0].key();
     let differences =
         |part: &[T]| part.iter().fold(0u128, |bits, item| bits | (item.key() ^ first).into());
-    if is_cached {
-        return differences(items);
-    }
     items.par_chunks(CACHED_BYTES / size_of::<T>()).map(differences).reduce(|| 0, |a, b| a | b)
 }
 
-fn cut<'a, T>(mut items: &'a mut [T], sizes: &Counts) -> impl Iterator<Item = &'a mut [T]> {
+fn cut<'a, T>(mut items: &'a mut [T], sizes: &[usize]) -> impl Iterator<Item = &'a mut [T]> {
     sizes.iter().map_while(move |&size| items.split_off_mut(..size))
 }
 
-/// Moves the items in the order of one digit, with a task for each `chunk` of them. It gives how many
-/// have each digit.
-fn deal<T: Item>(from: &[T], mut to: &mut [T], shift: u32, mask: T::Key, chunk: usize) -> Counts {
-    let count = |part: &[T]| {
-        let mut counts = [0; DIGITS];
-        part.iter().for_each(|&item| counts[digit(item, shift, mask)] += 1);
-        counts
-    };
-    let counts: Vec<Counts> = from.par_chunks(chunk).map(count).collect();
+/// Moves the items in the order of a high digit, and gives how many have each.
+#[inline(never)]
+fn deal<T: Item>(from: &[T], mut to: &mut [T], digit: Digit) -> Vec<usize> {
+    let chunk = from.len().div_ceil(2 * rayon::current_num_threads());
+    let chunks = from.par_chunks(chunk.max(CACHED_BYTES / size_of::<T>()));
+    let counts: Vec<_> =
+        chunks.clone().map(|part| count::<BUCKETS, T>(part, digit).to_vec()).collect();
     // Each chunk gets its own stretch of each bucket.
-    let mut rooms = Vec::from_iter(counts.iter().map(|_| [(); DIGITS].map(|()| [].iter_mut())));
-    for digit in 0..DIGITS {
+    let mut rooms = Vec::from_iter(counts.iter().map(|_| Vec::with_capacity(BUCKETS)));
+    for bucket in 0..BUCKETS {
         for (rooms, counts) in rooms.iter_mut().zip(&counts) {
-            rooms[digit] = to.split_off_mut(..counts[digit]).unwrap_or_default().iter_mut();
+            rooms.push(to.split_off_mut(..counts[bucket]).unwrap_or_default().iter_mut());
         }
     }
-    from.par_chunks(chunk).zip(&mut rooms).for_each(|(part, rooms)| {
-        for &item in part {
-            if let Some(place) = rooms[digit(item, shift, mask)].next() {
-                *place = item;
-            }
+    chunks.zip(&mut rooms).for_each(|(part, rooms)| fill(part, rooms, digit));
+    (0..BUCKETS).map(|bucket| counts.iter().map(|counts| counts[bucket]).sum()).collect()
+}
+
+// The inner loops stay functions, so that their tables are not in the frames of the recursion.
+
+#[inline(never)]
+fn count<const LIMIT: usize, T: Item>(items: &[T], digit: Digit) -> [usize; LIMIT] {
+    let mut counts = [0; LIMIT];
+    items.iter().for_each(|&item| counts[digit.of::<LIMIT, T>(item)] += 1);
+    counts
+}
+
+#[inline(never)]
+fn fill<T: Item>(items: &[T], rooms: &mut [IterMut<'_, T>], digit: Digit) {
+    let rooms = &mut rooms[..BUCKETS];
+    for &item in items {
+        if let Some(place) = rooms[digit.of::<BUCKETS, T>(item)].next() {
+            *place = item;
         }
-    });
-    std::array::from_fn(|digit| counts.iter().map(|counts| counts[digit]).sum())
+    }
+}
+
+/// Moves the items in the order of a low digit.
+#[inline(never)]
+fn pass<T: Item>(from: &[T], to: &mut [T], digit: Digit) {
+    const LIMIT: usize = 1 << LOW_BITS;
+    let (mut places, mut end) = (count::<LIMIT, T>(from, digit), 0);
+    for place in &mut places[..=digit.mask] {
+        (*place, end) = (end, end + *place);
+    }
+    for &item in from {
+        let place = &mut places[digit.of::<LIMIT, T>(item)];
+        let taken = std::mem::replace(place, *place + 1);
+        to[taken] = item;
+    }
 }
