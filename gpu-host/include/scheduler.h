@@ -13,6 +13,7 @@ constexpr unsigned most_lockstep_polls = 1 << 14;
 struct Fiber {
     void* stack;  // null until the thread starts
     uint3 index;
+    bool restores_index;  // whether it will set `threadIdx` itself when it resumes
     Lanes wanted;    // the lanes that it waits for; none means those that reach the same site
     Lanes met;       // the lanes that it was released with
     uint64_t site;   // where it waits; lower sites go first
@@ -196,6 +197,7 @@ ANYGPU_RUNTIME static void begin_fibers() {
         for (unsigned y = 0; y < size.y; ++y) {
             for (unsigned x = 0; x < size.x; ++x, ++rank) {
                 block.fibers[rank].stack = nullptr;
+                block.fibers[rank].restores_index = false;
                 block.fibers[rank].index = {x, y, z};
                 block.warps[rank / warpSize].alive |= Lanes(rank >= block.lead) << rank % warpSize;
                 block.warps[rank / warpSize].ready |= Lanes(rank > block.lead) << rank % warpSize;
@@ -218,6 +220,30 @@ ANYGPU_RUNTIME static Tally wait_for_block(bool predicate, unsigned site) {
     block.arrived += 1;
     block.agreed += predicate;
     switch_away(block);
+    return {block.last_arrived, block.last_agreed};
+}
+
+// As `wait_for_block`, on fibers, for a caller that restores `threadIdx`. The next thread is mostly
+// a lane of this warp that did the same. Going to it then needs no thread-local variable, each use
+// of which costs as much as the switch.
+ANYGPU_RUNTIME static Tally pass_to_next_lane(const Worker& lent, bool predicate, unsigned site) {
+    Block& block = *static_cast<Block*>(lent.scratch);
+    const unsigned rank = block.current;
+    Fiber& own = block.fibers[rank];
+    Lanes& ready = block.warps[rank / warpSize].ready;
+    const unsigned next = ready ? rank - rank % warpSize + __builtin_ctzll(ready) : rank;
+    own.restores_index = true;
+    if (ready && block.fibers[next].restores_index) {
+        ready &= ready - 1;
+        block.arrived += 1;
+        block.agreed += predicate;
+        block.current = next;
+        __builtin_prefetch(block.fibers[(next + 2) % max_threads].stack);
+        lent.switch_stack(&own.stack, block.fibers[next].stack);
+    } else {
+        wait_for_block(predicate, site);
+    }
+    own.restores_index = false;
     return {block.last_arrived, block.last_agreed};
 }
 
@@ -283,7 +309,14 @@ ANYGPU_RUNTIME static uint64_t now() {
 static ANYGPU_INLINE Tally barrier(bool predicate, unsigned line) {
     // Other threads change shared memory meanwhile, in ways that the compiler cannot see.
     asm volatile("" ::: "memory");
+#if ANYGPU_INSTRUMENTED
     const Tally tally = wait_for_block(predicate, line);
+#else
+    const uint3 own = threadIdx;
+    const Tally tally = retire_fiber == retire ? pass_to_next_lane(*worker, predicate, line)
+                                               : wait_for_block(predicate, line);
+    threadIdx = own;
+#endif
     asm volatile("" ::: "memory");
     return tally;
 }

@@ -57,12 +57,13 @@ suite! {
     scans: running_totals, scans_join_only_neighbours, the_largest_items_are_scanned,
         float_scans_stay_accurate, selections_keep_their_order, short_outputs_are_refused,
         heavy_closures, chains_are_ordered_and_captured;
-    atomics: histograms_and_extremes, cell_lists_and_queues, additions_are_seen_in_order;
+    atomics: histograms_and_extremes, cell_lists_and_queues;
     teams: tiled_products, reductions_and_scans, shared_arrays;
     hatches: cpp_and_pointers, captured_pointers, shuffles_and_barriers;
     safety: empty_arrays_touch_nothing, nothing_is_lent_to_all_threads, hidden_functions_are_refused,
         extreme_shapes;
     crates: items_of_another_crate;
+    atomics: additions_are_seen_in_order;
 }
 
 // The kernels of a GPU, run on the CPU's fibers with warps of 64.

@@ -78,6 +78,7 @@ impl<'a> Build<'a> {
             watch: if strict { Watch::Accesses } else { Watch::Nothing },
             processor: if is_native && !strict { processor::flags() } else { Vec::new() },
             may_fuse: has_flag(&["-ffp-contract=fast", "-ffast-math", "-Ofast"]),
+            has_loops: false,
             avoids_fused_instructions: false,
         }
     }
@@ -100,6 +101,7 @@ impl<'a> Build<'a> {
         loop {
             let unit =
                 self.rewrite(&splitting.text())?.text + &splitting.records(self.request.kernels);
+            flags.has_loops = splitting.has_loops();
             match self.compile(&unit, flags) {
                 Err(failure) if splitting.splits_any() => splitting.retreat(failure.message()),
                 outcome => return outcome,

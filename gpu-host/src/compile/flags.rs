@@ -73,6 +73,8 @@ const STRICT_LINK: &[&str] =
 pub(super) struct Family {
     always: &'static [&'static str],
     vectors: &'static [&'static str],
+    /// For kernels that are loops, at a small cost to fibers.
+    loops: &'static [&'static str],
     instrumented: &'static [&'static str],
     strict: &'static [&'static str],
     /// A hook in each basic block, and the blocks of one function in the order of the source.
@@ -93,11 +95,10 @@ pub(super) const GCC: Family = Family {
         "--param=vect-epilogues-nomask=0",
         // It joins stores to `threadIdx` or `blockDim`, after which any pointer may alias them.
         "-fno-tree-slp-vectorize",
-        // Otherwise each branch that uses shared memory calls `__tls_get_addr`.
-        #[cfg(target_arch = "x86_64")]
-        "-mtls-dialect=gnu2",
         "--param=vect-max-version-for-alias-checks=32",
     ],
+    // Otherwise each branch that uses shared memory calls `__tls_get_addr`.
+    loops: if cfg!(target_arch = "x86_64") { &["-mtls-dialect=gnu2"] } else { &[] },
     instrumented: &[
         "--param=tsan-distinguish-volatile=1",
         "--param=tsan-instrument-func-entry-exit=0",
@@ -130,6 +131,7 @@ pub(super) const CLANG: Family = Family {
         "-fno-caret-diagnostics",
     ],
     vectors: &[],
+    loops: &[],
     instrumented: &[
         "-mllvm=-tsan-distinguish-volatile",
         "-mllvm=-tsan-instrument-read-before-write",
@@ -157,6 +159,8 @@ pub(super) struct Flags<'a> {
     pub(super) processor: Vec<String>,
     /// Whether the user's flags ask for multiplications and additions to be fused.
     pub(super) may_fuse: bool,
+    /// Whether any kernel surely runs without fibers.
+    pub(super) has_loops: bool,
     pub(super) avoids_fused_instructions: bool,
 }
 
@@ -191,6 +195,7 @@ impl Flags<'_> {
             when(self.options.fast_math, FAST_MATH),
             when(!instrumented, VECTORS),
             when(!instrumented, family.vectors),
+            when(!instrumented && self.has_loops, family.loops),
             when(instrumented, INSTRUMENTED),
             when(instrumented, family.instrumented),
             when(self.strict, STRICT),

@@ -23,7 +23,7 @@ pub(super) struct Rewritten {
 /// Gives a diagnostic, in the compiler's form, for the first construct that cannot run.
 /// With `gaps`, unused bytes follow each shared variable, so that an overrun lands in no other.
 pub(super) fn rewrite(source: &str, gaps: bool) -> Result<Rewritten, String> {
-    let (tokens, files) = users_tokens(source);
+    let (tokens, files) = users_tokens(source, |_| ());
     let mut editor =
         Editor { source, tokens: &tokens, edits: Edits::default(), references: Vec::new() };
     let (mut volatiles, mut shareds, mut kernels) = (Vec::new(), Vec::new(), Vec::new());
@@ -59,8 +59,12 @@ pub(super) fn rewrite(source: &str, gaps: bool) -> Result<Rewritten, String> {
     Ok(Rewritten { text: editor.finish(), has_volatile, has_shared })
 }
 
-/// The tokens outside system headers and the CPU's own prelude, and the file of each.
-pub(super) fn users_tokens(source: &str) -> (Vec<Token<'_>>, Vec<Arc<str>>) {
+/// The tokens outside system headers and the CPU's own prelude, and the file of each. The text of
+/// the system headers goes to `note_system_text`.
+pub(super) fn users_tokens(
+    source: &str,
+    mut note_system_text: impl FnMut(&str),
+) -> (Vec<Token<'_>>, Vec<Arc<str>>) {
     let (mut tokens, mut files) = (Vec::new(), Vec::new());
     // Whether each open include is a system header. Their macros, expanded elsewhere, do not count.
     let mut includes = Vec::new();
@@ -82,6 +86,9 @@ pub(super) fn users_tokens(source: &str) -> (Vec<Token<'_>>, Vec<Arc<str>>) {
                 Some("2") => drop(includes.pop()),
                 _ => {}
             }
+        }
+        if includes.contains(&true) {
+            note_system_text(source[token.end()..].split("\n#").next().unwrap_or_default());
         }
         if includes.contains(&true) || prelude::owns(&file) {
             lexer.skip_to_directive();

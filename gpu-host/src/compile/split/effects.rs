@@ -159,7 +159,8 @@ fn built_in(words: &Words<'_>, at: usize) -> Effects {
             let is_statement = among(words.before(at), "; { } else")
                 || (words.before(at) == ")"
                     && among(words.before(words.partner(at - 1)), "if for while"));
-            let is_dropped = is_statement && words.text(words.after(at + 1)) == ";";
+            let is_in_block = words.enclosing(at).is_some_and(|open| words.text(open) == "{");
+            let is_dropped = is_statement && is_in_block && words.text(words.after(at + 1)) == ";";
             if is_dropped { 0 } else { POLLS }
         }
         name if name.starts_with("__") => {

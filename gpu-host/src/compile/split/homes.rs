@@ -3,6 +3,9 @@
 use super::plan::{Plan, Role};
 use super::tree::{Attempt, BODY, Class, Kind, StatementId, VariableId, obstacle};
 
+/// The stack has room for so many tables of 8 KiB. A shuffle takes one, and a guard up to four.
+const MOST_TABLES: usize = 32;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Home {
     /// One for the block, outside the loops.
@@ -18,6 +21,11 @@ pub(super) enum Home {
 impl Plan<'_> {
     pub(super) fn homes(&self) -> Attempt<Vec<Home>> {
         let tree = self.tree;
+        let sets =
+            self.roles.iter().filter(|role| matches!(role, Role::Guard | Role::Exit)).count();
+        if 4 * sets + tree.shuffles.len() > MOST_TABLES {
+            return obstacle(tree.span(BODY).start, "it has too many branches and shuffles");
+        }
         let mut homes = Vec::from_iter((0..tree.variables.len()).map(|id| self.home(id)));
         for (id, variable) in tree.variables.iter().enumerate().rev() {
             if homes[id] != Home::Stored {
@@ -25,6 +33,13 @@ impl Plan<'_> {
             }
             if variable.class == Class::Reference {
                 return obstacle(variable.name, "a reference lives across a barrier or a shuffle");
+            }
+            let words = variable.specifiers.clone().chain(variable.declarator.clone());
+            if words.into_iter().any(|at| tree.words.is(at, "__attribute__ alignas")) {
+                return obstacle(
+                    variable.name,
+                    "a variable with an attribute lives across a barrier",
+                );
             }
             // Its type is found outside the loop, from its initialiser.
             if tree.words.has(variable.specifiers.clone(), "auto") {

@@ -7,7 +7,7 @@ use super::outline::{Function, callee};
 use super::parse::parse;
 use super::print::{Places, Printer};
 use super::shuffle::comes_first;
-use super::tree::{Attempt, BODY, Class, Kind, Tree, obstacle};
+use super::tree::{Attempt, BODY, Class, Kind, Tree, Variable, obstacle};
 use super::unit::Unit;
 use super::words::{Span, Words};
 
@@ -106,9 +106,15 @@ impl Call<'_> {
                 || self.unit.outline.functions.iter().any(is_later)
         };
         let is_again = self.earlier.iter().any(|name| name == caller.words.text(self.name));
-        let has_state = words.has(tree.span(BODY), "static __shared__ thread_local");
+        // Shared memory lasts only as long as a block, but any other static outlives the kernel.
+        let differs = |variable: &Variable| {
+            let is_shared = words.has(variable.specifiers.clone(), "__shared__");
+            let is_constant =
+                variable.is_const || words.has(variable.specifiers.clone(), "constexpr");
+            variable.is_static && !is_constant && (is_again || !is_shared)
+        };
         !(outer.any(is_taken)
-            || (is_again && has_state)
+            || tree.variables.iter().any(differs)
             || self.unit.words.has(between.clone(), "using"))
     }
 }

@@ -104,6 +104,8 @@ impl<'a> Splitting<'a> {
     /// With a `ban`, no kernel is split, for that reason.
     pub(super) fn new(source: &'a str, ban: Option<&str>) -> Self {
         let words = Words::read(source).unwrap_or_default();
+        let is_hidden = words.has_hidden_device_code;
+        let ban = ban.or(is_hidden.then_some("a system header has device code"));
         let outline = Outline::new(&words);
         let reach = Reach::new(&words, &outline);
         let mut kernels = Vec::new();
@@ -118,7 +120,8 @@ impl<'a> Splitting<'a> {
                 None if is_serial => Err("a block has one thread".to_owned()),
                 None => unit.split(function, kernels.len()),
             };
-            let (body, may_wait) = ([open, words.partner(open)], effects & (WAITS | POLLS) != 0);
+            let (body, may_wait) =
+                ([open, words.partner(open)], is_hidden || effects & (WAITS | POLLS) != 0);
             kernels.push(Kernel { name, body, may_wait, is_serial, outcome });
         }
         Self { source, words, kernels }
@@ -126,6 +129,10 @@ impl<'a> Splitting<'a> {
 
     pub(super) fn splits_any(&self) -> bool {
         self.kernels.iter().any(|kernel| kernel.outcome.is_ok())
+    }
+
+    pub(super) fn has_loops(&self) -> bool {
+        self.splits_any() || self.kernels.iter().any(|it| it.is_serial || !it.may_wait)
     }
 
     /// The source with each split body before the original, which stays for its diagnostics
@@ -186,5 +193,78 @@ impl<'a> Splitting<'a> {
             }
         }
         text
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn outcome(source: &str) -> Result<String, String> {
+        Splitting::new(&format!("# 1 \"k.cu\"\n{source}"), None).kernels.remove(0).outcome
+    }
+
+    #[test]
+    fn blocks_are_joined_only_if_nothing_can_tell() {
+        let joins = |helpers: &str| {
+            let kernel = "__global__ void k(int* out) {
+                int at = blockIdx.x * blockDim.x + threadIdx.x; out[at] = own(); }";
+            outcome(&format!("{helpers}\n{kernel}")).is_ok_and(|text| text.contains("threads(true"))
+        };
+        assert!(joins("int own() { return threadIdx.y; } int unused() { return threadIdx.x; }"));
+        for helpers in [
+            "int inner() { return blockIdx.x; } int own() { return inner(); }",
+            "struct own { int at = threadIdx.x; };",
+            "struct S { operator int() { return threadIdx.x; } };",
+            "struct S : Base<size(1)> { int own() { return threadIdx.x; } };",
+            "int inner() { return threadIdx.x; } int (*own)() = inner;",
+            "int own(int at = threadIdx.x);",
+            "int own() { return 2 * blockIdx.x * blockDim.x + threadIdx.x; }",
+            "# 1 \"lib.h\" 1 3\nint own() { return threadIdx.x; }\n# 2 \"k.cu\" 2",
+        ] {
+            assert!(!joins(helpers), "{helpers}");
+        }
+    }
+
+    #[test]
+    fn what_could_differ_between_threads_steers_no_barrier() {
+        let splits = |change: &str| {
+            let source = format!(
+                "void by_value(int); void by_reference(int&); struct P {{ int n, cells[2]; }};
+                __global__ void k(int* out, P p) {{ int n = p.n; {change};
+                    for (int round = 0; round < n; ++round) __syncthreads(); }}"
+            );
+            outcome(&source).is_ok()
+        };
+        for change in ["by_value(n)", "n = out[blockIdx.x]", "if (p.n) n *= 2", "out[n] = -n & n"] {
+            assert!(splits(change), "{change}");
+        }
+        let changes = "by_reference(n) | by_reference((out ? n : *out)) | n = threadIdx.x | \
+            if (threadIdx.x) ++n | int& same = n | out = &(n) | (int&)n = 1 | out[n++] = 0 | \
+            (*out, n) = 1 | p.n = threadIdx.x | p.cells[threadIdx.x] = 1 | n = rand() | \
+            for (; atomicAdd(out, 0);) {} | auto keep = (float(*)[1])&n";
+        for change in changes.split(" | ") {
+            assert!(!splits(change), "{change}");
+        }
+    }
+
+    #[test]
+    fn damaged_source_is_left_to_the_compiler() {
+        let whole = "template < class T > T sum ( T v ) { v += __shfl_sync ( 1 , v , 2 ) ; return v ; } \
+            __global__ void k ( int * out , S s ) { __shared__ int a [ 4 ] ; typedef int I ; \
+            int x = gpu :: index ( ) , y = s . n ; if ( x > y ) return ; do { y -= 1 ; \
+            for ( auto i = 0 ; i < * out ; ++ i ) { x = sum ( x ) ; if ( y ) break ; else \
+            atomicAdd ( & a [ x ] , ( I ) 1 ) ; } __syncthreads ( ) ; } while ( y ) ; }";
+        assert!(outcome(whole).is_ok());
+        let (whole, mut random) = (Vec::from_iter(whole.split(' ')), fastrand::Rng::with_seed(1));
+        for _ in 0..1500 {
+            let mut words = whole.clone();
+            for _ in 0..random.usize(1..4) {
+                let (at, other) = (random.usize(..words.len()), random.usize(..whole.len()));
+                words[at] = if random.bool() { "" } else { whole[other] };
+            }
+            let source = words.join(" ");
+            assert!(Splitting::new(&source, None).text().len() >= source.len());
+        }
     }
 }

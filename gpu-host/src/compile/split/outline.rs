@@ -104,7 +104,9 @@ impl<'a> Outline<'a> {
         let after = words.after(end);
 
         if is_operator || (!calls.is_empty() && !has("= typedef using")) {
-            let names = calls.iter().filter(|_| !is_operator).map(|&(at, _)| words.text(at));
+            // A class may have a call in the template arguments of its base.
+            let is_named = !is_operator && !has("struct class union");
+            let names = calls.iter().filter(|_| is_named).map(|&(at, _)| words.text(at));
             self.functions.push(Function {
                 names: names.collect(),
                 head: start..end,

@@ -177,8 +177,8 @@ impl Tree<'_> {
     pub(super) fn exit_condition(&self, statement: StatementId) -> Option<Span> {
         match self.kind(statement) {
             Kind::If { condition, is_constexpr: false, then, otherwise: None } => {
-                let returns = matches!(self.children(*then), &[only] if matches!(self.kind(only), Kind::Return));
-                returns.then(|| condition.clone())
+                let &[only] = self.children(*then) else { return None };
+                matches!(self.kind(only), Kind::Return).then(|| condition.clone())
             }
             _ => None,
         }

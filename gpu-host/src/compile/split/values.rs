@@ -45,6 +45,7 @@ impl Tree<'_> {
                 }
                 // A chain that starts with a name has been seen whole.
                 "[" | "->" | "." if words.before(at) == ")" => return None,
+                "[" | "->" => inputs.reads_memory = true,
                 "/" | "%" => inputs.divides |= !self.is_constant(at + 1),
                 "(" if words.before(at) == ")"
                     && !self.outline.is_scalar_type(words.text(at - 2)) =>
@@ -162,7 +163,6 @@ impl Tree<'_> {
         }
         for at in self.words.outermost(chain.clone()).filter(|&at| self.words.is(at, "[ ->")) {
             inputs.operands.push(start..at);
-            inputs.reads_memory = true;
         }
         inputs.operands.push(chain);
         Some(start + 1)

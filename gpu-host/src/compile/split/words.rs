@@ -12,6 +12,9 @@ pub(super) type Span = Range<usize>;
 
 pub(super) const ASSIGNMENTS: &str = "= += -= *= /= %= &= |= ^= <<= >>=";
 const STEPS: &str = "++ --";
+const SIGNS_OF_DEVICE_CODE: &str = "threadIdx blockIdx __lane_id __syncthreads __syncwarp __shfl \
+    __ballot __any_sync __all_sync __match_a __reduce_ __activemask __threadfence __nanosleep __ldc \
+    atomicAdd atomicCAS atomicExch atomicOr atomicAnd gpu:: cooperative_groups";
 
 /// Whether `word` is one of those in `list`, which has single spaces between them.
 pub(super) fn among(word: &str, list: &str) -> bool {
@@ -38,12 +41,18 @@ pub(super) struct Words<'a> {
     pub(super) list: Vec<Word<'a>>,
     /// The other bracket of each bracket, and any other word itself.
     partners: Vec<usize>,
+    /// Whether a system header, which is not read, may tie a thread to its block.
+    pub(super) has_hidden_device_code: bool,
 }
 
 impl<'a> Words<'a> {
     /// The words outside system headers and the CPU's own prelude. `None` if brackets do not match.
     pub(super) fn read(source: &'a str) -> Option<Self> {
-        let (tokens, files) = users_tokens(source);
+        let mut has_hidden_device_code = false;
+        let (tokens, files) = users_tokens(source, |text| {
+            has_hidden_device_code |=
+                SIGNS_OF_DEVICE_CODE.split(' ').any(|sign| text.contains(sign));
+        });
         let mut list: Vec<Word<'a>> = Vec::with_capacity(tokens.len());
         for (token, file) in tokens.into_iter().zip(files) {
             if let Some(last) = list.last_mut()
@@ -59,7 +68,7 @@ impl<'a> Words<'a> {
             let (text, kind) = (token.text, token.kind);
             list.push(Word { text, kind, offset: token.offset, file, line: token.line });
         }
-        Self::new(list)
+        Some(Self { has_hidden_device_code, ..Self::new(list)? })
     }
 
     pub(super) fn new(list: Vec<Word<'a>>) -> Option<Self> {
@@ -78,7 +87,7 @@ impl<'a> Words<'a> {
             let start = open.pop().filter(|&start| list[start].text == opener)?;
             partners.swap(start, at);
         }
-        open.is_empty().then_some(Self { list, partners })
+        open.is_empty().then_some(Self { list, partners, has_hidden_device_code: false })
     }
 
     /// Empty beyond the ends.

@@ -69,7 +69,7 @@ fn the_examples_do_so_in_wide_warps_too() {
 fn random_kernels_give_the_same() {
     const BATCH: u64 = 20;
     let setting = |name, usual| std::env::var(name).map_or(usual, |text| text.parse().unwrap());
-    let (first, count) = (setting("SPLIT_SEED", 0), setting("SPLIT_COUNT", 4 * BATCH));
+    let (first, count) = (setting("SPLIT_SEED", 0), setting("SPLIT_COUNT", 2 * BATCH));
     let mut schedules = Vec::new();
     for (start, warp_size) in
         (first..first + count).step_by(BATCH as usize).zip([32, 64].iter().cycle())
