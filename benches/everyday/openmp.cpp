@@ -1,5 +1,5 @@
 // The work of `kernels.cu`, written for a CPU. `-fopt-info-vec` shows that g++ 12 vectorises every
-// inner loop but the histogram's, which no vector instruction suits.
+// inner loop but the histogram's and the sparse product's, which no vector instruction suits.
 
 #include <math.h>
 
@@ -86,6 +86,8 @@ KERNEL(sparse) {
 #pragma omp parallel for
     for (int row = 0; row < n; ++row) {
         float sum = 0;
+        // Gathers make this loop slower.
+#pragma omp simd simdlen(1) reduction(+ : sum)
         for (int at = starts[row]; at < starts[row + 1]; ++at) sum += a[at] * b[columns[at]];
         out[row] = sum;
     }

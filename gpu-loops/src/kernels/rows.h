@@ -6,7 +6,7 @@ namespace rows {
 // can use vectors without reordering anything. The partial results go to a `tally` now and then,
 // which keeps a float's error small.
 template <class T, class Tally> struct Partials {
-    static constexpr rs::u32 width = sizeof(T) <= 16 ? 64 : 1;
+    static constexpr rs::u32 width = sizeof(T) <= 4 ? 256 : sizeof(T) <= 16 ? 64 : 1;
     Tally& tally;
     rs::u32 stretches = 0;
     alignas(64) alignas(T) T partials[width];

@@ -68,16 +68,18 @@ impl Tree<'_> {
     /// The variable at `at`, with the members and the items of member arrays that follow it.
     pub(super) fn part_at(&self, variable: VariableId, at: usize) -> Span {
         let (words, mut end, mut is_array) = (self.words, at + 1, false);
-        while !matches!(self.variables[variable].class, Class::Scalar | Class::View) {
+        if matches!(self.variables[variable].class, Class::Scalar | Class::View) {
+            return at..end;
+        }
+        loop {
             if words.text(end) == "." {
                 (end, is_array) = (end + 2, self.outline.arrays.contains(words.text(end + 1)));
             } else if words.text(end) == "[" && is_array {
                 end = words.after(end);
             } else {
-                break;
+                return at..end;
             }
         }
-        at..end
     }
 
     /// How the object that `span` names is used.
