@@ -66,6 +66,7 @@ suite! {
     safety: empty_arrays_touch_nothing, nothing_is_lent_to_all_threads, hidden_functions_are_refused,
         extreme_shapes;
     crates: items_of_another_crate;
+    atomics: additions_are_seen_in_order;
 }
 
 // The kernels of a GPU, run on the CPU's fibers with warps of 64.

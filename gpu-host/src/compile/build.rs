@@ -4,22 +4,26 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use gpu_core::ErrorKind;
-use gpu_core::backend::{CompileOptions, Compiled, Inputs, Outcome, Status};
+use gpu_core::backend::{CompileRequest, Compiled, Inputs, Outcome, Status};
 use gpu_core::compile::HeaderSearch;
 
-use super::flags::{CLANG, Flags, GCC, Watch};
+use super::flags::{self, CLANG, Flags, GCC, Watch};
 use super::process::{self, Folder};
 use super::rewrite::{Rewritten, rewrite};
+use super::split::Splitting;
 use super::toolchain::Toolchain;
 use super::user_flags::ALLOWED;
+use crate::processor;
 use crate::strict::BUILD_FOLDER;
 use crate::target::Target;
+
+pub(super) const VECTOR_EXP: &str = include_str!("../../include/vector_exp.cpp");
 
 pub(super) struct Build<'a> {
     toolchain: Toolchain,
     folder: Folder,
     target: Target,
-    options: &'a CompileOptions,
+    request: &'a CompileRequest<'a>,
 }
 
 fn io_failure(error: io::Error) -> Status {
@@ -29,9 +33,9 @@ fn io_failure(error: io::Error) -> Status {
 }
 
 impl<'a> Build<'a> {
-    pub(super) fn new(target: Target, options: &'a CompileOptions) -> Outcome<Self> {
+    pub(super) fn new(target: Target, request: &'a CompileRequest<'a>) -> Outcome<Self> {
         let toolchain = Toolchain::find()?;
-        Ok(Self { toolchain, folder: Folder::new().map_err(io_failure)?, target, options })
+        Ok(Self { toolchain, folder: Folder::new().map_err(io_failure)?, target, request })
     }
 
     /// Gives the library, the compiler's warnings and its inputs.
@@ -40,11 +44,10 @@ impl<'a> Build<'a> {
         for (name, text) in gpu_source::language::headers() {
             self.write(&format!("include/{name}"), text)?;
         }
-        let strict = self.target.strict;
-        let watch = if strict { Watch::Accesses } else { Watch::Nothing };
-        let mut flags = Flags { options: self.options, strict, watch };
+        let mut flags = self.flags();
         let mut compiled = Compiled::default();
-        let mut rewritten = self.preprocess(source, &flags, &mut compiled)?;
+        let mut text = self.preprocess(source, &flags, &mut compiled)?;
+        let rewritten = self.rewrite(&text)?;
         let needed = match (rewritten.has_volatile, rewritten.has_shared) {
             (false, _) => Watch::Nothing,
             (true, false) => Watch::Accesses,
@@ -52,17 +55,91 @@ impl<'a> Build<'a> {
         };
         if needed > flags.watch {
             flags.watch = needed;
-            rewritten = self.preprocess(source, &flags, &mut compiled)?;
+            text = self.preprocess(source, &flags, &mut compiled)?;
         }
-        self.write("kernels.ii", &rewritten.text)?;
-        let is_clang = rewritten.text.contains("namespace anygpu_compiled_by_clang");
-        let mut compile = flags.compile(if is_clang { &CLANG } else { &GCC });
-        let folder = self.folder.path();
-        compile.push(format!("-fdebug-prefix-map={}={BUILD_FOLDER}", folder.display()));
-        compiled.log += &self.step("kernels.ii", "kernels.o", &compile, Some(folder))?;
-        compiled.log += &self.step("kernels.o", "kernels.so", &flags.link(), Some(folder))?;
+        compiled.log += &self.split_and_compile(&text, &mut flags)?;
+        compiled.log += &self.link(&flags)?;
         compiled.binary = self.read("kernels.so")?;
         Ok(compiled)
+    }
+
+    /// A device's kernels are compiled for this processor, and those for a target that a user typed
+    /// for any, unless a flag names one.
+    fn flags(&self) -> Flags<'a> {
+        let (options, strict) = (self.request.options, self.target.strict);
+        let has_flag = |starts: &[&str]| {
+            let mut flags = options.flags_for("host").chain(self.toolchain.arguments());
+            flags.any(|flag| starts.iter().any(|start| flag.starts_with(start)))
+        };
+        let is_native = self.request.target_is_from_device && !has_flag(&["-march=", "-mno-"]);
+        Flags {
+            options,
+            strict,
+            watch: if strict { Watch::Accesses } else { Watch::Nothing },
+            processor: if is_native && !strict { processor::flags() } else { Vec::new() },
+            may_fuse: has_flag(&["-ffp-contract=fast", "-ffast-math", "-Ofast"]),
+            has_loops: false,
+            avoids_fused_instructions: false,
+        }
+    }
+
+    fn rewrite(&self, text: &str) -> Outcome<Rewritten> {
+        rewrite(text, self.target.strict)
+            .map_err(|refusal| Status::new(ErrorKind::Compile, refusal))
+    }
+
+    /// Splits the kernels that still compile then. So any error is of the source as it was written.
+    fn split_and_compile(&self, text: &str, flags: &mut Flags<'_>) -> Outcome<String> {
+        let ban = match flags.watch {
+            _ if flags.strict => Some("strict mode watches each thread"),
+            Watch::Accesses | Watch::Steps => Some("the source uses `volatile`"),
+            _ => text
+                .contains("namespace anygpu_not_split")
+                .then_some("`ANYGPU_NO_SPLIT` is defined"),
+        };
+        let mut splitting = Splitting::new(text, ban);
+        loop {
+            let unit =
+                self.rewrite(&splitting.text())?.text + &splitting.records(self.request.kernels);
+            flags.has_loops = splitting.has_loops();
+            match self.compile(&unit, flags) {
+                Err(failure) if splitting.splits_any() => splitting.retreat(failure.message()),
+                outcome => return outcome,
+            }
+        }
+    }
+
+    /// Makes the object file, and gives the warnings.
+    fn compile(&self, text: &str, flags: &mut Flags<'_>) -> Outcome<String> {
+        self.write("kernels.ii", text)?;
+        let is_clang = text.contains("namespace anygpu_compiled_by_clang");
+        let mut words = flags.compile(if is_clang { &CLANG } else { &GCC });
+        let folder = self.folder.path();
+        words.push(format!("-fdebug-prefix-map={}={BUILD_FOLDER}", folder.display()));
+        match self.step("kernels.ii", "kernels.o", &words, Some(folder)) {
+            Err(failure)
+                if failure.message().contains("anygpu_fused")
+                    && !flags.avoids_fused_instructions =>
+            {
+                flags.avoids_fused_instructions = true;
+                self.compile(text, flags)
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// Makes the library, with the vector forms of `expf` only if the kernels call them.
+    fn link(&self, flags: &Flags<'_>) -> Outcome<String> {
+        let (folder, mut words) = (Some(self.folder.path()), flags.link());
+        let suffix = b"v_expf\0";
+        if cfg!(target_arch = "x86_64")
+            && self.read("kernels.o")?.windows(suffix.len()).any(|name| name == suffix)
+        {
+            self.write("vector_exp.cpp", VECTOR_EXP)?;
+            self.step("vector_exp.cpp", "vector_exp.o", &flags::vector_exp(), folder)?;
+            words.insert(0, "vector_exp.o".to_owned());
+        }
+        self.step("kernels.o", "kernels.so", &words, folder)
     }
 
     /// Sets the log and the inputs of `compiled`. It runs in the caller's working folder, which the
@@ -72,7 +149,7 @@ impl<'a> Build<'a> {
         source: &str,
         flags: &Flags<'_>,
         compiled: &mut Compiled,
-    ) -> Outcome<Rewritten> {
+    ) -> Outcome<String> {
         let folder = self.folder.path().display();
         let own =
             [&format!("-I{folder}/include"), "-MD", &format!("-MF{folder}/source.d"), "-Wp,-v"];
@@ -83,9 +160,7 @@ impl<'a> Build<'a> {
         let folders;
         (folders, compiled.log) = split_search_list(&log);
         compiled.inputs = self.inputs(source, folders).unwrap_or(Inputs::Unknown);
-        let text = self.read("source.ii")?;
-        let rewritten = rewrite(&String::from_utf8_lossy(&text), self.target.strict);
-        rewritten.map_err(|refusal| Status::new(ErrorKind::Compile, refusal))
+        Ok(String::from_utf8_lossy(&self.read("source.ii")?).into_owned())
     }
 
     /// `None` if the compiler did not tell where it looked, or what it read.
@@ -94,7 +169,7 @@ impl<'a> Build<'a> {
         // The rule starts with the source, unless it was not understood.
         read.first()?;
         read.retain(|file| !file.starts_with(self.folder.path()));
-        let operands = ALLOWED.check(self.options.flags_for("host")).ok()?.into_iter();
+        let operands = ALLOWED.check(self.request.options.flags_for("host")).ok()?.into_iter();
         let forced = operands.filter(|(flag, _)| matches!(*flag, "-include" | "-imacros"));
         let search = HeaderSearch {
             folders: folders?,

@@ -4,8 +4,8 @@ mod build;
 mod flags;
 mod prelude;
 mod process;
-mod processor;
 mod rewrite;
+mod split;
 mod toolchain;
 mod user_flags;
 
@@ -21,6 +21,7 @@ use sha2::{Digest, Sha256};
 use self::build::Build;
 use self::toolchain::Toolchain;
 use crate::module::SharedObject;
+use crate::processor;
 use crate::target::Target;
 
 /// The compiler for the CPU's targets: `host`, `host-w32` and `host-w64`, each also with `-strict`.
@@ -28,6 +29,13 @@ use crate::target::Target;
 /// It runs the program that `CXX` names, or else `c++`.
 pub fn compiler() -> Arc<dyn Compiler> {
     Arc::new(HostCompiler)
+}
+
+/// How the threads of a kernel in a `binary` from [`compiler`] run: `split`, or else `loop` or
+/// `fibers` with a colon and the reason.
+#[doc(hidden)]
+pub fn schedule(binary: &[u8], kernel: &str) -> Option<String> {
+    SharedObject::read(binary)?.kernels.into_iter().find(|it| it.name == kernel)?.schedule
 }
 
 #[derive(Debug)]
@@ -64,7 +72,9 @@ impl Compiler for HostCompiler {
     fn identity(&self) -> Outcome<String> {
         // The output also depends on what this crate adds after the prelude has been hashed.
         let mut recipe = DefaultHasher::new();
-        (include_str!("flags.rs"), include_str!("rewrite.rs")).hash(&mut recipe);
+        [include_str!("build.rs"), include_str!("flags.rs"), include_str!("rewrite.rs")]
+            .hash(&mut recipe);
+        (include_str!("../processor.rs"), split::SOURCES, build::VECTOR_EXP).hash(&mut recipe);
         gpu_source::language::headers().for_each(|header| header.hash(&mut recipe));
         let (version, machine) = (env!("CARGO_PKG_VERSION"), std::env::consts::ARCH);
         let toolchain = Toolchain::find()?.identity();
@@ -81,7 +91,7 @@ impl Compiler for HostCompiler {
         let target = Target::parse(request.target)?;
         user_flags::ALLOWED.check(request.options.flags_for("host"))?;
         let source = request.text.to_owned() + &prelude::epilogue(request, target)?;
-        let mut compiled = Build::new(target, request.options)?.run(&source)?;
+        let mut compiled = Build::new(target, request)?.run(&source)?;
         let Some(image) = SharedObject::read(&compiled.binary) else {
             let message = "the C++ compiler's output lacks its symbols: is a flag stripping them?";
             return Err(Status::new(ErrorKind::Compile, message));

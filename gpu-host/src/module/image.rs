@@ -17,6 +17,8 @@ use crate::run::{MAX_THREADS, abi};
 pub(crate) struct SharedObject {
     /// The name of the target that it was compiled for.
     pub(crate) target: String,
+    /// The extensions that the processor must have, with spaces between them.
+    pub(crate) needs: String,
     pub(crate) kernels: Vec<KernelEntry>,
     pub(crate) variables: Vec<VariableImage>,
     /// Where `anygpu_enter` lies. Like every address here, it counts from the library's base.
@@ -43,6 +45,10 @@ pub(crate) struct KernelEntry {
     /// The bytes of each argument within a packed launch.
     pub(crate) arguments: Vec<Range<usize>>,
     pub(crate) attributes: KernelAttributes,
+    /// How its threads run, for people to read.
+    pub(crate) schedule: Option<String>,
+    /// Whether a block could be waiting for an earlier one.
+    pub(crate) may_wait: bool,
 }
 
 pub(crate) struct VariableImage {
@@ -78,6 +84,7 @@ impl SharedObject {
         let is_output = |name: &str| name.contains("printf") || name.starts_with("put");
         Some(Self {
             target: reader.text("anygpu_target")?,
+            needs: reader.text("anygpu_needs")?,
             kernels: kernels.collect::<Option<_>>()?,
             variables: variables.collect::<Option<_>>()?,
             entry: reader.symbol("anygpu_enter")?.address() as usize,
@@ -198,7 +205,15 @@ impl<'a> Reader<'a> {
         let arguments = pairs.map(|&[offset, size]| offset..offset + size).collect();
         let code = self.symbol(&format!("anygpu_kernel_run_{number}"))?;
         let attributes = self.attributes(&code)?;
-        Some(KernelEntry { name, address: code.address() as usize, arguments, attributes })
+        let schedule = self.text(&format!("anygpu_kernel_schedule_{number}"));
+        Some(KernelEntry {
+            name,
+            address: code.address() as usize,
+            arguments,
+            attributes,
+            schedule,
+            may_wait: self.symbol(&format!("anygpu_kernel_never_waits_{number}")).is_none(),
+        })
     }
 
     /// A kernel is flattened into one function, so that function's relocations name the

@@ -46,6 +46,10 @@ __device__ inline void copy_text(char* to, const char* text, bool keep_end) {
 }
 
 // Reports a failed assert, or with no `condition` an index out of bounds, and faults the launch.
+#if defined(ANYGPU_HOST) && !ANYGPU_INSTRUMENTED
+// The CPU inlines all else into a kernel, and a copy of this at each check would slow its compiler.
+__attribute__((noinline, cold, noreturn))
+#endif
 __device__ __noinline__ inline void fail(const char* file, unsigned line, const char* condition,
                                          long long index, size_t length,
                                          const volatile void* start) {
@@ -59,6 +63,11 @@ __device__ __noinline__ inline void fail(const char* file, unsigned line, const 
             report->thread[0] = threadIdx.x;
             report->thread[1] = threadIdx.y;
             report->thread[2] = threadIdx.z;
+#ifdef ANYGPU_HOST
+            // The CPU may run several blocks as one.
+            report->block[0] += threadIdx.x / blockDim.x;
+            report->thread[0] %= blockDim.x;
+#endif
             report->index = index;
             report->length = length;
             report->address = reinterpret_cast<unsigned long long>(start);
