@@ -152,10 +152,9 @@ template <class T, class Combine> RS_FN T block_total(T total, Combine& combine)
 RS_FN bool arrives_last(u32* arrivals) {
 #if defined(ANYGPU_HOST) && RS_THREADS == 1
     return anygpu_host::count_arrival(arrivals, gridDim.x);
-#else
-    bool is_last = false;
-#if defined(ANYGPU_CUDA) && __CUDA_ARCH__ >= 700
+#elif defined(ANYGPU_CUDA) && __CUDA_ARCH__ >= 700
     // One atomic does the work of two fences, as the barrier passes on what the first thread has seen.
+    bool is_last = false;
     if (threadIdx.x == 0) {
         u32 earlier;
         asm volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;"
@@ -164,6 +163,7 @@ RS_FN bool arrives_last(u32* arrivals) {
     }
     return __syncthreads_or(is_last);
 #else
+    bool is_last = false;
     if (threadIdx.x == 0) {
         __threadfence();
         is_last = atomicAdd(arrivals, 1u) == gridDim.x - 1;
