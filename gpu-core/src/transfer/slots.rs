@@ -1,4 +1,4 @@
-//! The pinned memory that copies from slices pass through: at most 120 MiB a device, made on first
+//! The pinned memory that copies from slices pass through: at most 72 MiB a device, made on first
 //! use. A slot is reused only when nobody holds it and the work that used it is finished.
 
 use std::sync::Arc;
@@ -22,8 +22,10 @@ pub(super) struct SlotClass {
 
 /// Slots that many small uploads share.
 const SHARED: SlotClass = SlotClass { bytes: 1 << 20, most: 24 };
-/// Slots for one piece each of a large copy: two for each of twelve threads.
-pub(super) const WHOLE: SlotClass = SlotClass { bytes: 4 << 20, most: 24 };
+/// Slots for one piece each of a large copy: two for each of twelve threads. The bus rests for about
+/// 3 µs after each piece, so on an H200 half this size gets 0.87 of its rate, and this gets 0.93.
+/// Twice this size gains 3% on a quiet host, and loses a quarter on one whose memory is busy.
+pub(super) const WHOLE: SlotClass = SlotClass { bytes: 2 << 20, most: 24 };
 
 impl StagingSlot {
     /// Queues a copy between `region` and the bytes of this slot from `offset` on.

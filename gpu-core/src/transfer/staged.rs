@@ -27,14 +27,9 @@ const MOST_THREADS: usize = 12;
 /// The fewest pieces for each thread.
 const PIECES_PER_THREAD: usize = 4;
 
-/// The bus rests for about 3 µs after each piece. On an H200 that leaves 0.87 of its rate with pieces
-/// of 1 MiB, and 0.97 with whole slots. But nothing overlaps the filling of an upload's first pieces,
-/// nor the draining of a read's last ones, so those shrink to this.
+/// Nothing overlaps the filling of an upload's first pieces, nor the draining of a read's last ones,
+/// so those shrink to this.
 const SHORTEST_PIECE: usize = 256 << 10;
-
-/// Half a slot, so that more of the pieces stay in the CPU's cache until the device reads them. That
-/// loses 3% on a host whose memory is quiet, and gains more on one that is shared.
-const UPLOAD_PIECE: usize = 2 << 20;
 
 /// How one copy is shared out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,20 +39,16 @@ struct CopyPlan {
 }
 
 impl CopyPlan {
-    fn new(bytes: usize, cores: usize, largest_piece: usize) -> Option<Self> {
+    fn new(bytes: usize, cores: usize) -> Option<Self> {
         let threads = cores.min(MOST_THREADS).min(bytes / BYTES_PER_THREAD);
         (bytes >= SMALLEST && threads > 1).then(|| {
             let piece = (bytes / (threads * PIECES_PER_THREAD)).next_multiple_of(4096);
-            Self { threads, longest_piece: piece.min(largest_piece) }
+            Self { threads, longest_piece: piece.min(WHOLE.bytes) }
         })
     }
 
-    fn of(call: DeviceCall<'_>, bytes: usize, largest_piece: usize) -> Option<Self> {
-        if call.context.info.is_cpu {
-            None
-        } else {
-            Self::new(bytes, threads_allowed(), largest_piece)
-        }
+    fn of(call: DeviceCall<'_>, bytes: usize) -> Option<Self> {
+        if call.context.info.is_cpu { None } else { Self::new(bytes, threads_allowed()) }
     }
 
     /// The length of a piece that lies `distance` bytes from the end at which pieces are short. They
@@ -162,7 +153,7 @@ pub(super) fn upload(
     dst: &Region,
     src: &[u8],
 ) -> Result<bool> {
-    let Some(plan) = CopyPlan::of(call, src.len(), UPLOAD_PIECE) else { return Ok(false) };
+    let Some(plan) = CopyPlan::of(call, src.len()) else { return Ok(false) };
     let (total, mut rest) = (src.len(), src);
     let pieces = std::iter::from_fn(|| {
         let offset = total - rest.len();
@@ -193,7 +184,7 @@ pub(super) fn download(
     src: &Region,
     dst: &mut [MaybeUninit<u8>],
 ) -> Result<bool> {
-    let Some(plan) = CopyPlan::of(call, dst.len(), WHOLE.bytes) else { return Ok(false) };
+    let Some(plan) = CopyPlan::of(call, dst.len()) else { return Ok(false) };
     let (total, mut rest) = (dst.len(), dst);
     let pieces = std::iter::from_fn(|| {
         let offset = total - rest.len();
@@ -259,7 +250,7 @@ mod tests {
 
     #[test]
     fn plans_stay_within_the_cores_and_the_slots() {
-        let plan = |bytes, cores| CopyPlan::new(bytes, cores, WHOLE.bytes);
+        let plan = CopyPlan::new;
         assert_eq!(plan(SMALLEST - 1, 16), None);
         assert_eq!(plan(512 << 20, 1), None);
         assert_eq!(plan(512 << 20, 3), Some(CopyPlan { threads: 3, longest_piece: WHOLE.bytes }));
