@@ -7,6 +7,7 @@ use super::homes::Home;
 use super::plan::{Plan, Role};
 use super::print::{Places, Printer};
 use super::tree::{BODY, Class, Kind, StatementId, Tree, VariableId};
+use super::usage::Use;
 use super::values::Inputs;
 use super::words::Span;
 
@@ -292,10 +293,18 @@ impl Emitter<'_> {
         self.out.put("[&");
         for &id in &needed {
             let variable = &tree.variables[id];
+            // A pointer to a parameter may outlive this loop, so it must not point at a copy.
+            let may_be_kept = variable.declaration.is_none()
+                && variable
+                    .mentions
+                    .iter()
+                    .any(|&at| tree.use_at(id, at) == Use::Escape || tree.words.before(at) == "=");
             // Either way it is `const`, so that the compiler refuses a write that was overlooked.
             match variable.class {
                 _ if self.homes[id] != Home::Block || variable.is_static => {}
-                Class::Scalar | Class::View => drop(self.out.put(",").word(variable.name)),
+                Class::Scalar | Class::View if !may_be_kept => {
+                    self.out.put(",").word(variable.name);
+                }
                 _ => {
                     self.out.put(", &").word(variable.name);
                     self.out.put(" = ::anygpu_host::as_const(").word(variable.name).put(")");

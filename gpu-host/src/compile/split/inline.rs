@@ -9,7 +9,7 @@ use super::print::{Places, Printer};
 use super::shuffle::comes_first;
 use super::tree::{Attempt, BODY, Class, Kind, Tree, Variable, obstacle};
 use super::unit::Unit;
-use super::words::{Span, Words};
+use super::words::{ASSIGNMENTS, Span, Words};
 
 const UNCLEAR: &str = "it waits in a function that the splitter cannot copy";
 
@@ -46,7 +46,10 @@ impl Call<'_> {
             Kind::Declaration(id) => caller.variables[id].specifiers.start == span.start,
             ref kind => matches!(kind, Kind::Expression),
         };
+        // The function may change memory that an operand before it reads.
+        let sign = words.outermost(span.start..self.name).find(|&at| words.is(at, ASSIGNMENTS));
         let is_movable = is_simple
+            && !words.has(sign.unwrap_or(span.start)..self.name, "[ ->")
             && words.text(open) == "("
             && matches!(caller.kind(block), Kind::Block(_))
             && comes_first(words, span.start..self.name);

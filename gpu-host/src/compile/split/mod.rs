@@ -111,7 +111,8 @@ impl<'a> Splitting<'a> {
         let mut kernels = Vec::new();
         for function in outline.functions.iter().filter(|it| it.is_kernel && it.is_users) {
             let (Some(open), Some(name)) = (function.body, function.names.last()) else { continue };
-            let effects = reach.ambient | reach.within(&words, words.inside(open));
+            let effects =
+                reach.ambient | reach.within(&words, function.head.start..words.after(open));
             let unit = Unit { source, words: &words, outline: &outline, reach: &reach };
             let is_bound = |at| words.after_phrase(at, "__launch_bounds__ ( 1 )").is_some();
             let is_serial = function.head.clone().any(is_bound);

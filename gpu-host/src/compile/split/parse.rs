@@ -20,7 +20,11 @@ const REFUSED: &[(&str, &str)] = &[
     ("decltype __typeof__ typeof __decltype", "it uses `decltype`"),
     ("__func__ __FUNCTION__ __PRETTY_FUNCTION__ __builtin_FUNCTION", "it uses its own name"),
     ("asm __asm __asm__ alloca __builtin_alloca const_cast ...", "it uses a rare construct"),
+    ("and_eq or_eq xor_eq bitand", "it uses a rare construct"),
 ];
+
+/// What makes a statement more than an expression or a declaration.
+const CONTROL: &str = "{ return break continue if for while do switch case default";
 
 struct Parser<'a> {
     tree: Tree<'a>,
@@ -42,6 +46,10 @@ pub(super) fn parse<'a>(
     for at in words.inside(body) {
         if let Some((_, reason)) = REFUSED.iter().find(|(list, _)| words.is(at, list)) {
             return obstacle(at, reason);
+        }
+        // The lexer reads `n-->0` as a minus and an arrow, which would hide the write.
+        if words.after_phrase(at, "- ->").is_some() {
+            return obstacle(at, "it has `-->`");
         }
         let is_subscript = words.follows_operand(at) || words.before(at) == ")";
         let is_attribute = words.text(at + 1) == "[" || words.before(at) == "[";
@@ -182,6 +190,12 @@ impl Parser<'_> {
             }
             _ => {
                 let end = self.end_at(start, ";")?;
+                // An attribute such as `[[unlikely]]` can hide what kind of statement this is.
+                let is_attributed = self.words.is(start, "[ __attribute__")
+                    && self.words.outermost(start..end).any(|at| self.words.is(at, CONTROL));
+                if is_attributed {
+                    return obstacle(start, "a statement has an attribute");
+                }
                 self.simple(start..end, list)?;
                 return Ok(end + 1);
             }

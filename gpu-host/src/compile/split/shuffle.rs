@@ -53,6 +53,6 @@ pub(super) fn comes_first(words: &Words<'_>, prefix: Span) -> bool {
     let sign = sign.unwrap_or(prefix.start);
     words.outermost(prefix.start..sign).chain(sign..prefix.end).all(|at| match words.text(at) {
         "," => is_argument(at),
-        _ => !words.is(at, "? && || ) { << > sizeof alignof noexcept ++ --"),
+        _ => !words.is(at, "? && || and or ) { << > sizeof alignof noexcept ++ --"),
     })
 }

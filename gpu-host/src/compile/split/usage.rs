@@ -138,7 +138,8 @@ impl Tree<'_> {
     }
 
     pub(super) fn is_scalar_cast(&self, close: usize) -> bool {
-        self.words.before(close) == "*" || self.outline.is_scalar_type(self.words.before(close))
+        let last = self.words.before(close - usize::from(self.words.before(close) == "const"));
+        last == "*" || self.outline.is_scalar_type(last)
     }
 
     /// The conditional expression of which `span` is an operand. It is always longer.

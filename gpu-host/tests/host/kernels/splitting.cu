@@ -164,3 +164,64 @@ __global__ void jumps(unsigned* out, size_t) {
     out[OWN] = 0;
 end:;
 }
+
+//> loop: a statement has an attribute
+__global__ void an_unlikely_return(unsigned* out, size_t seed) {
+    if (OWN >= seed) [[unlikely]] return;
+    unsigned sum = 0;
+    for (unsigned k = 0; k < seed; ++k) sum += k;
+    out[OWN] = sum;
+}
+
+struct Pointer {
+    const size_t* to;
+    __device__ Pointer(const size_t& value) : to(&value) {}
+};
+
+//> split
+__global__ void pointers_to_a_parameter(unsigned* out, const size_t seed) {
+    __shared__ size_t other;
+    const size_t* chosen = out[OWN] == ~0u ? &other : &seed;
+    Pointer kept = seed;
+    __syncthreads();
+    out[OWN] += *chosen * 100 + *kept.to;
+}
+
+__device__ unsigned add_to_all(unsigned* items) {
+    __syncthreads();
+    items[RANK] += 5;
+    __syncthreads();
+    return items[0];
+}
+
+//> fibers
+__global__ void a_read_before_a_call_that_writes(unsigned* out, size_t) {
+    __shared__ unsigned items[1024];
+    items[RANK] = 1;
+    out[OWN] = 600 * items[RANK] / add_to_all(items);
+}
+
+//> fibers
+__global__ void a_call_that_a_word_cuts_short(unsigned* out, size_t seed) {
+    __shared__ unsigned items[1024];
+    items[RANK] = 1;
+    bool is_called = seed == 100 and add_to_all(items);
+    out[OWN] = items[RANK] + is_called;
+}
+
+//> loop: it has `-->`
+__global__ void a_count_that_goes_to_zero(unsigned* out, size_t seed) {
+    unsigned sum = 0;
+    for (; seed-->0;) sum += seed;
+    out[OWN] = sum;
+}
+
+//> split
+__global__ void a_cast_that_ends_in_const(unsigned* out, size_t) {
+    unsigned* own = out + OWN;
+    unsigned old = (unsigned const)*own;
+    __syncthreads();
+    *own = 100;
+    __syncthreads();
+    *own += old;
+}

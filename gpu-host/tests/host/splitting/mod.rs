@@ -111,3 +111,14 @@ fn a_fault_in_joined_blocks_names_its_own_block_and_thread() {
     let fault = rig.run("stop", line(5000, 10), &[]).unwrap_err();
     assert_eq!(fault.detail().unwrap().thread, Some(([7, 0, 0], [7, 0, 0])));
 }
+
+#[test]
+fn a_kernel_that_polls_a_volatile_parameter_may_wait() {
+    let source = "__global__ void chain(volatile int* flags) {
+        while (blockIdx.x > 0 && flags[blockIdx.x - 1] == 0) {}
+        flags[blockIdx.x] = 1;
+    }";
+    let compiled = compile(&plain(), source, &["chain"], &[]).unwrap();
+    let schedule = gpu_host::schedule(&compiled.binary, "chain").unwrap();
+    assert!(schedule.starts_with("fibers"), "{schedule}");
+}
