@@ -81,7 +81,10 @@ pub fn work_that_repeats_goes_out_as_graphs<B: GpuBackend>(rig: &Rig<B>) -> Resu
     let [launches, built] = calls.map(|it| setting.faults.calls_of(it));
     if setting.has_graphs {
         assert!(launches > 10, "{launches} graphs were launched");
-        assert!(built < launches || !replaces_nodes(&setting.device)?, "{built} graphs were built");
+        // With the pool off, each temporary is freed, which retires the graphs that fill or copy.
+        if setting.device.pool_statistics().peak_held > 0 && replaces_nodes(&setting.device)? {
+            assert!(built < launches, "{built} graphs were built");
+        }
     } else {
         assert_eq!((launches, setting.sendings()), (0, 2 + 2 * 500));
     }
