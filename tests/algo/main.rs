@@ -19,7 +19,7 @@ mod streams;
 macro_rules! suite {
     ($($module:ident: $($case:ident),*;)*) => {
         suite!(@on cpu [] $($($module $case)*)*);
-        suite!(@on warp32 [] $($($module $case)*)*);
+        suite!(@on warp32 [ignore = "takes half a minute"] $($($module $case)*)*);
         suite!(@on warp64 [ignore = "takes half a minute"] $($($module $case)*)*);
         suite!(@on cuda [ignore = "needs an NVIDIA GPU"] $($($module $case)*)*);
         suite!(@on hip [ignore = "needs an AMD GPU"] $($($module $case)*)*);

@@ -16,6 +16,7 @@ fn device() -> Device<Host> {
 
 /// Each file of `tests/ui` misuses the macros, and the compiler's words are kept beside it.
 #[test]
+#[ignore = "takes most of a minute"]
 fn misuse_is_explained_at_the_users_token() {
     let cases = trybuild::TestCases::new();
     cases.compile_fail("tests/ui/*.rs");

@@ -1,7 +1,9 @@
 //! The compiler of a back end outside this workspace. It knows the first release's contract alone,
 //! so it must never need an edit.
 
+use std::collections::BTreeMap;
 use std::process::Command;
+use std::sync::Mutex;
 use std::{fs, io};
 
 use anygpu::ErrorKind;
@@ -10,6 +12,10 @@ use anygpu::backend::{CompileRequest, Compiled, Compiler, Outcome, Status};
 pub const TARGET: &str = "outside";
 pub const MOST_THREADS: u32 = 1024;
 const TOOLKIT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/compile/released/toolkit");
+
+/// This compiler does not say which headers it read, so the disk cache passes it by. The checks load
+/// the same few sources hundreds of times.
+static BUILT: Mutex<BTreeMap<String, Result<Vec<u8>, String>>> = Mutex::new(BTreeMap::new());
 
 #[derive(Debug)]
 pub struct OutsideCompiler;
@@ -46,8 +52,11 @@ impl Compiler for OutsideCompiler {
             );
             compiled.symbols.push(format!("symbol_{number}"));
         }
-        let built = build(&text).unwrap_or_else(|error| Err(error.to_string()));
-        compiled.binary = built.map_err(|log| Status::new(ErrorKind::Compile, log))?;
+        let mut known = BUILT.lock().unwrap();
+        let built = known
+            .entry(text)
+            .or_insert_with_key(|text| build(text).unwrap_or_else(|error| Err(error.to_string())));
+        compiled.binary = built.clone().map_err(|log| Status::new(ErrorKind::Compile, log))?;
         Ok(compiled)
     }
 }
