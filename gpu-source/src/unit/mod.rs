@@ -15,7 +15,7 @@ pub use descriptor::{KernelType, VariableType};
 pub use name::KernelName;
 
 use crate::edit::Edits;
-use crate::language::{declares_type, header_text, may_hide_words};
+use crate::language::{declares_type, header_text, implied_includes, may_hide_words};
 use crate::lex::line_directive;
 use crate::scan::Scan;
 
@@ -122,6 +122,7 @@ impl Unit<'_> {
             text += header_text!("prelude/describe.h");
             text += &header("members", &probes(&names));
         }
+        text += &implied_includes(&[self.defines, self.source]);
         text += self.defines;
         let mut edits = Edits::default();
         if self.instrumented {

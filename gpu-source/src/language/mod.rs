@@ -1,5 +1,7 @@
-//! The kernel language: the prelude that goes around a back end's hooks, and the one table of the
-//! headers that a source may include.
+//! The kernel language: the prelude that goes around a back end's hooks, and the headers that a
+//! source may include.
+
+use std::collections::BTreeSet;
 
 use crate::lex::{Lexer, Token, TokenKind, UNNAMED, line_directive};
 
@@ -19,53 +21,54 @@ struct Header {
     path: &'static str,
     names: &'static str,
     text: &'static str,
+    /// If a word of a source starts with one of these, the source gets the header with no `#include`.
+    /// Every source could, but then each would take longer to compile.
+    prefixes: &'static str,
 }
 
+/// Rows of `"file": "its names", ` or of `"file": "its names" for "prefixes", `, with spaces between words.
 macro_rules! headers {
-    ($($path:literal: $names:literal,)*) => {
-        &[$(Header { path: $path, names: $names, text: header_text!($path) }),*]
+    ($($path:literal: $names:literal $(for $prefixes:literal)?,)*) => {
+        &[$(Header {
+            path: $path,
+            names: $names,
+            text: header_text!($path),
+            prefixes: concat!($($prefixes)?),
+        }),*]
     };
 }
 
-/// The headers of every target: each file of `include/`, and its names, with spaces between them.
-const OWN: &[Header] = headers! {
-    "cuda/assert.h": "assert.h cassert",
-    "cuda/bf16.h": "cuda_bf16.h",
-    "cuda/cooperative_groups.h": "cooperative_groups.h cooperative_groups/reduce.h \
-        cooperative_groups/scan.h hip/hip_cooperative_groups.h",
-    "cuda/fp16.h": "cuda_fp16.h hip/hip_fp16.h",
-    "cuda/narrow_float.h": "anygpu_narrow_float.h",
-    "cuda/runtime.h": "builtin_types.h cuda.h cuda_runtime.h cuda_runtime_api.h \
-        device_atomic_functions.h device_functions.h device_launch_parameters.h driver_types.h \
-        hip/hip_runtime.h hip/hip_runtime_api.h math_functions.h vector_functions.h vector_types.h",
-    "gpu/grid.h": "anygpu/grid.h",
-    "prelude/constants.h": "math_constants.h",
-};
+mod libraries;
+mod numbers;
+mod ptx;
+mod resources;
+mod runtime;
+
+/// The headers of every target.
+fn own() -> impl Iterator<Item = &'static Header> {
+    [runtime::OWN, numbers::OWN, libraries::OWN, resources::OWN, ptx::OWN].into_iter().flatten()
+}
 
 /// The standard headers, for the compilers that come with none.
-const STANDARD: &[Header] = headers! {
-    "cuda/runtime.h": "stdbool.h stddef.h cstddef stdio.h cstdio stdlib.h cstdlib string.h cstring \
-        time.h ctime",
-    "prelude/constants.h": "limits.h climits math.h cmath",
-    "std/float.h": "float.h cfloat",
-    "std/numeric_limits.h": "limits",
-    "std/stdint.h": "stdint.h cstdint inttypes.h",
-    "std/type_traits.h": "type_traits utility",
-};
+fn standard() -> impl Iterator<Item = &'static Header> {
+    [runtime::STANDARD, libraries::STANDARD].into_iter().flatten()
+}
 
 /// Each name under which a header is included, with its text.
-fn by_name(table: &'static [Header]) -> impl Iterator<Item = (&'static str, &'static str)> {
-    table.iter().flat_map(|header| header.names.split(' ').map(|name| (name, header.text)))
+fn by_name(
+    table: impl Iterator<Item = &'static Header>,
+) -> impl Iterator<Item = (&'static str, &'static str)> {
+    table.flat_map(|header| header.names.split(' ').map(|name| (name, header.text)))
 }
 
 /// The name and text of each header that every back end gives its compiler.
 pub fn headers() -> impl Iterator<Item = (&'static str, &'static str)> {
-    by_name(OWN)
+    by_name(own())
 }
 
 /// The name and text of each standard header, for a compiler that has none of its own.
 pub fn standard_headers() -> impl Iterator<Item = (&'static str, &'static str)> {
-    by_name(STANDARD)
+    by_name(standard())
 }
 
 /// The prelude of a back end. `hooks` is C++ that gives what `include/prelude/warp.h` lists, and
@@ -86,11 +89,28 @@ pub fn prelude(target_macro: &str, warp_size: u32, hooks: &str) -> String {
     parts.concat()
 }
 
+/// An `#include` for each header that `texts` use without asking for it, as CUDA's own compiler
+/// lets them. A back end that does not claim the whole language has none of these.
+pub(crate) fn implied_includes(texts: &[&str]) -> String {
+    let mut words = BTreeSet::new();
+    for token in texts.iter().flat_map(|text| Lexer::new(text)) {
+        match token.kind {
+            TokenKind::Directive => words.extend(token.directive_words().map(|word| word.text)),
+            _ => words.extend([token.text]),
+        }
+    }
+    let is_used =
+        |prefix: &str| words.range(prefix..).next().is_some_and(|it| it.starts_with(prefix));
+    let used = own().filter(|header| header.prefixes.split_whitespace().any(is_used));
+    let names = used.filter_map(|header| header.names.split(' ').next());
+    names.map(|name| format!("#if ANYGPU_LANGUAGE\n#include <{name}>\n#endif\n")).collect()
+}
+
 /// Whether the compiler may see words that `text` does not spell out: in a header that it finds by
 /// itself, in one of anygpu's own library, or pasted together by a macro.
 pub fn may_hide_words(text: &str) -> bool {
     let is_plain = |header: &str| {
-        let mut plain = OWN.iter().chain(STANDARD).filter(|it| !it.path.starts_with("gpu/"));
+        let mut plain = own().chain(standard()).filter(|it| !it.path.starts_with("gpu/"));
         plain.any(|it| it.names.split(' ').any(|name| name == header))
     };
     let hides = |directive: Token<'_>| {

@@ -1,0 +1,1 @@
+//! CUDA's world on every target.

@@ -1,0 +1,1 @@
+//! Whole CUDA files, with their host code.
