@@ -3,7 +3,9 @@
 
 #define __CUDACC__ 1
 // The first architecture whose threads are scheduled independently, as fibers are.
+#ifndef ANYGPU_AS_CUDA
 #define __CUDA_ARCH__ 700
+#endif
 
 #define __device__
 #define __host__

@@ -25,6 +25,9 @@ pub struct Arguments {
     /// Targets, such as sm_90,gfx942,host [default: those three, where their compilers are installed]
     #[arg(long, short, value_delimiter = ',')]
     target: Vec<String>,
+    /// Give the source CUDA's world on every target: warps of 32, and the macros of nvcc
+    #[arg(long)]
+    as_cuda: bool,
     /// Define a macro; its value defaults to 1
     #[arg(long, short = 'D', value_name = "NAME[=VALUE]")]
     define: Vec<String>,
@@ -73,6 +76,7 @@ impl Arguments {
             return compile_options().bounds_checks(self.bounds_checks);
         }
         let mut options = CompileOptions::new()
+            .as_cuda(self.as_cuda)
             .fast_math(self.fast_math)
             .fused_multiply_add(!self.no_fused_multiply_add)
             .bounds_checks(self.bounds_checks);
@@ -91,9 +95,9 @@ impl Arguments {
             return Ok(self.targets()?.into_iter().map(|it| (it, vec![source.clone()])).collect());
         }
         let has_lists = !(self.define.is_empty() && self.kernel.is_empty() && self.flag.is_empty());
-        if has_lists || self.fast_math || self.max_registers.is_some() {
+        if has_lists || self.as_cuda || self.fast_math || self.max_registers.is_some() {
             return Err("Rust kernels have options of their own, so a folder takes no --define, \
-                        --kernel, --flag, --fast-math or --max-registers"
+                        --kernel, --flag, --as-cuda, --fast-math or --max-registers"
                 .into());
         }
         let recorded = Recorded::read_all(&self.file)?;

@@ -3,6 +3,8 @@
 use std::fmt::Debug;
 use std::path::PathBuf;
 
+use gpu_source::unit::AS_CUDA;
+
 use super::{Outcome, Status};
 
 /// Turns kernel source into a binary for one family of devices.
@@ -155,6 +157,9 @@ pub struct CompileOptions {
     pub bounds_checks: Option<bool>,
     /// Flags, each for the compiler of the back end named beside it.
     pub flags: Vec<(String, String)>,
+    /// Where `Module::compile_file` looks for headers, after the folder of the including file. Their
+    /// text becomes part of the source, so the folders' names do not count for caches and bundles.
+    pub include_folders: Vec<PathBuf>,
 }
 
 impl CompileOptions {
@@ -168,6 +173,27 @@ impl CompileOptions {
     pub fn define(mut self, name: impl Into<String>, value: impl ToString) -> Self {
         self.defines.push((name.into(), value.to_string()));
         self
+    }
+
+    /// Adds one of the [`include_folders`](Self::include_folders), as `-I` does.
+    #[must_use]
+    pub fn include_folder(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.include_folders.push(folder.into());
+        self
+    }
+
+    /// Gives the source CUDA's world on every target: warps of 32 lanes, CUDA's vector types, and
+    /// the macros of nvcc, such as `__CUDA_ARCH__` and `CUDART_VERSION`. `docs/as-cuda.md` has the
+    /// details. It is kept among the [`defines`](Self::defines), as `ANYGPU_AS_CUDA`.
+    #[must_use]
+    pub fn as_cuda(mut self, on: bool) -> Self {
+        self.defines.retain(|(name, _)| name != AS_CUDA);
+        if on { self.define(AS_CUDA, 1) } else { self }
+    }
+
+    /// Whether [`as_cuda`](Self::as_cuda) is on.
+    pub fn is_as_cuda(&self) -> bool {
+        self.defines.iter().any(|(name, _)| name == AS_CUDA)
     }
 
     /// Sets [`fast_math`](field@Self::fast_math).

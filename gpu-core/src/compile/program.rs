@@ -255,6 +255,7 @@ impl Program {
             max_registers,
             bounds_checks: _,
             flags,
+            include_folders: _,
         } = &self.options;
         let pair = |out: &mut Writer, (name, value): &(String, String)| {
             out.bytes(name);

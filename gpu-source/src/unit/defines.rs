@@ -2,6 +2,14 @@
 
 use crate::lex::{Lexer, TokenKind, line_directive};
 
+/// The define that stands for the option `as_cuda`. Being one, it is part of every key and label.
+pub const AS_CUDA: &str = "ANYGPU_AS_CUDA";
+
+/// Whether `directives`, which [`define_directives`] wrote, hold [`AS_CUDA`].
+pub(super) fn is_as_cuda(directives: &str) -> bool {
+    directives.lines().any(|line| line.split(' ').nth(1) == Some(AS_CUDA))
+}
+
 /// A `#define` for each name and value. A name may have parameters, as in `SQUARE(x)`.
 ///
 /// # Errors

@@ -9,7 +9,7 @@ mod rename;
 
 use std::collections::BTreeSet;
 
-pub use defines::define_directives;
+pub use defines::{AS_CUDA, define_directives};
 use descriptor::Descriptions;
 pub use descriptor::{KernelType, VariableType};
 pub use name::KernelName;
@@ -104,6 +104,10 @@ impl Unit<'_> {
     pub fn text(&self, prelude: &str) -> String {
         let header = |name: &str, text: &str| line_directive(&format!("<anygpu/{name}>"), 1) + text;
         let mut text = String::new();
+        let is_as_cuda = defines::is_as_cuda(self.defines);
+        if is_as_cuda {
+            text += &format!("#define {AS_CUDA} 1\n");
+        }
         // Sources for NVRTC, which has no `ulong`, give that name more than one meaning.
         if declares_type(self.source, "ulong") {
             text += "#define ANYGPU_OWN_ULONG 1\n";
@@ -124,6 +128,9 @@ impl Unit<'_> {
         }
         text += &implied_includes(&[self.defines, self.source]);
         text += self.defines;
+        if is_as_cuda {
+            text += header_text!("prelude/as_cuda.h");
+        }
         let mut edits = Edits::default();
         if self.instrumented {
             instrument::instrument(self.source, self.scan, &mut edits);
