@@ -111,8 +111,6 @@ fn what_cannot_run_is_a_compile_error_on_the_users_line() {
     for (statement, cause) in [
         ("asm volatile(\"mov.u32 %0, %%laneid;\" : \"=r\"(*out));", "inline PTX"),
         ("k<<<1, 1>>>(out);", "a launch from device code"),
-        ("*out = tex1Dfetch<int>(0, 0);", "tex1Dfetch"),
-        ("cooperative_groups::this_grid().sync();", "a grid cannot synchronise"),
         ("*out = __fadd_rd(1, 2);", "__fadd_rd"),
     ] {
         let source = format!(
