@@ -1,4 +1,4 @@
-//! Puts local `#include "..."` files in place, so that a source is one text.
+//! Puts the user's included files in place, so that a source is one text.
 //!
 //! The compiler still decides every `#if`. A guarded file is therefore left out only where an
 //! earlier copy is certain to have been compiled.
@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use crate::conditions::{Conditions, guard_name};
+use crate::language::is_built_in;
 use crate::lex::{Lexer, Token, TokenKind, UNNAMED, count_lines, line_directive};
 use crate::source::{Source, SourceError, normalize};
 
@@ -23,16 +24,27 @@ const MAX_INCLUDES: usize = 10_000;
 /// The whole text, and the files that were read for it.
 type Flattened = Result<(String, Vec<PathBuf>), SourceError>;
 
-/// Flattens the file `path` of `folder`, which diagnostics call `shown`.
-pub(crate) fn flatten_file(folder: &Path, shown: &Path, path: &Path) -> Flattened {
-    let mut flattener = Flattener { shown, ..Flattener::new(folder) };
+/// Flattens the file `path` of `folder`, which diagnostics call `shown`. Headers are also looked
+/// for in the folders `searched`, which count from `folder`.
+pub(crate) fn flatten_file(
+    folder: &Path,
+    shown: &Path,
+    path: &Path,
+    searched: &[PathBuf],
+) -> Flattened {
+    let mut flattener = Flattener { shown, searched, ..Flattener::new(folder) };
     flattener.include(path, &shown.join(path).display().to_string())?;
     Ok((flattener.output, flattener.paths))
 }
 
 /// Flattens a text that names itself with a `#line` directive, as if it were a file of `folder`.
-pub(crate) fn flatten_text(folder: &Path, shown: &Path, text: &str) -> Flattened {
-    let mut flattener = Flattener { shown, ..Flattener::new(folder) };
+pub(crate) fn flatten_text(
+    folder: &Path,
+    shown: &Path,
+    text: &str,
+    searched: &[PathBuf],
+) -> Flattened {
+    let mut flattener = Flattener { shown, searched, ..Flattener::new(folder) };
     flattener.copy(text, UNNAMED, Path::new(""))?;
     Ok((flattener.output, flattener.paths))
 }
@@ -60,6 +72,8 @@ struct Flattener<'a> {
     folder: &'a Path,
     /// What diagnostics call the folder. It shows only in `#line` directives, which bundles ignore.
     shown: &'a Path,
+    /// The include folders.
+    searched: &'a [PathBuf],
     output: String,
     conditions: Conditions,
     /// By canonical path, or by the path that an embedded file was given.
@@ -75,6 +89,7 @@ impl<'a> Flattener<'a> {
         Self {
             folder,
             shown: Path::new(""),
+            searched: &[],
             output: String::new(),
             conditions: Conditions::new(),
             files: HashMap::new(),
@@ -181,8 +196,8 @@ impl<'a> Flattener<'a> {
             self.conditions.apply(&token, lexer.clone().next().as_ref());
             let file = lexer.file().map_or(name, |file| file);
             match directive_head(&token) {
-                ("include", target) => {
-                    let Some(path) = self.local_file(folder, target) else { continue };
+                ("include", _) => {
+                    let Some(path) = self.local_file(folder, &token) else { continue };
                     self.output += &text[copied..token.offset];
                     self.output += "\n";
                     self.include(&path, &format!("{file}:{}", token.line))?;
@@ -215,11 +230,17 @@ impl<'a> Flattener<'a> {
         Ok(())
     }
 
-    /// The file that the target of an `#include` names, if it is local and may be compiled.
-    fn local_file(&self, folder: &Path, target: &str) -> Option<PathBuf> {
+    /// The file that an `#include` names, if it is one of the user's and may be compiled.
+    fn local_file(&self, folder: &Path, directive: &Token<'_>) -> Option<PathBuf> {
         self.conditions.branch()?;
-        let path = folder.join(target.strip_prefix('"')?.strip_suffix('"')?);
-        (self.files.contains_key(&path) || self.folder.join(&path).is_file()).then_some(path)
+        let header = directive.included_header()?;
+        let beside = header.is_quoted.then_some(folder);
+        // A project's folders often hold the toolkit's, whose headers only NVIDIA's compiler takes.
+        let searched = self.searched.iter().filter(|_| !is_built_in(header.name));
+        let folders = beside.into_iter().chain(searched.map(PathBuf::as_path));
+        let exists =
+            |path: &PathBuf| self.files.contains_key(path) || self.folder.join(path).is_file();
+        folders.map(|folder| folder.join(header.name)).find(exists)
     }
 }
 

@@ -56,6 +56,25 @@ impl<'a> Token<'a> {
         let lexer = Lexer { line: self.line, ..Lexer::fragment(words) };
         lexer.map(move |word| Token { offset: start + word.offset, ..word })
     }
+
+    /// The header that it names, if it is an `#include` with no macro in it.
+    pub(crate) fn included_header(&self) -> Option<HeaderName<'a>> {
+        let mut words = self.directive_words();
+        words.next().filter(|word| word.text == "include")?;
+        let rest = &self.text[words.next()?.offset - self.offset..];
+        let is_quoted = rest.starts_with('"');
+        let (name, _) =
+            rest.strip_prefix(['"', '<'])?.split_once(if is_quoted { '"' } else { '>' })?;
+        Some(HeaderName { name, is_quoted })
+    }
+}
+
+/// What an `#include` asks for.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct HeaderName<'a> {
+    pub name: &'a str,
+    /// Whether it stands in quotes, and so is first looked for beside the including file.
+    pub is_quoted: bool,
 }
 
 /// An iterator over the tokens of a text, which follows its `#line` directives.

@@ -45,6 +45,19 @@ impl Source {
         Self::from_file_in(Path::new(""), path.as_ref())
     }
 
+    /// As [`from_file`](Self::from_file), and looks in each of `include_folders` in turn for a
+    /// header that is not beside the including file, or that is named as `<header>`. The CUDA
+    /// headers that anygpu has itself are not looked for there.
+    ///
+    /// # Errors
+    /// As for [`from_file`](Self::from_file), and if one of the folders does not exist.
+    pub fn from_file_with(
+        path: impl AsRef<Path>,
+        include_folders: &[PathBuf],
+    ) -> Result<Self, SourceError> {
+        Self::from_file_searching(Path::new(""), Path::new(""), path.as_ref(), include_folders)
+    }
+
     /// As [`from_file`](Self::from_file) for `path` in `folder`, which diagnostics leave out.
     #[doc(hidden)]
     pub fn from_file_in(folder: &Path, path: &Path) -> Result<Self, SourceError> {
@@ -58,7 +71,20 @@ impl Source {
         shown: &Path,
         path: &Path,
     ) -> Result<Self, SourceError> {
-        let (text, files) = include::flatten_file(folder, shown, path)?;
+        Self::from_file_searching(folder, shown, path, &[])
+    }
+
+    /// As [`from_file_shown_in`](Self::from_file_shown_in), with include folders that count from
+    /// `folder`.
+    #[doc(hidden)]
+    pub fn from_file_searching(
+        folder: &Path,
+        shown: &Path,
+        path: &Path,
+        include_folders: &[PathBuf],
+    ) -> Result<Self, SourceError> {
+        check_folders(folder, include_folders)?;
+        let (text, files) = include::flatten_file(folder, shown, path, include_folders)?;
         Ok(Self::assemble(&shown.join(path).to_string_lossy(), text, files))
     }
 
@@ -73,8 +99,21 @@ impl Source {
     /// diagnostics call `shown`.
     #[doc(hidden)]
     pub fn with_includes_from(&self, folder: &Path, shown: &Path) -> Result<Self, SourceError> {
+        self.with_includes_searching(folder, shown, &[])
+    }
+
+    /// As [`with_includes_from`](Self::with_includes_from), with include folders that count from
+    /// `folder`.
+    #[doc(hidden)]
+    pub fn with_includes_searching(
+        &self,
+        folder: &Path,
+        shown: &Path,
+        include_folders: &[PathBuf],
+    ) -> Result<Self, SourceError> {
         self.check_size()?;
-        let (text, files) = include::flatten_text(folder, shown, self.text())?;
+        check_folders(folder, include_folders)?;
+        let (text, files) = include::flatten_text(folder, shown, self.text(), include_folders)?;
         Ok(Self::assemble(self.name(), text, files))
     }
 
@@ -141,6 +180,14 @@ impl From<&String> for Source {
 impl From<&Source> for Source {
     fn from(source: &Source) -> Self {
         source.clone()
+    }
+}
+
+/// A mistyped folder would otherwise show only as headers that are missing, which is no error.
+fn check_folders(base: &Path, include_folders: &[PathBuf]) -> Result<(), SourceError> {
+    match include_folders.iter().find(|folder| !base.join(folder).join(".").is_dir()) {
+        Some(folder) => Err(SourceError::new(folder.display(), "there is no such include folder")),
+        None => Ok(()),
     }
 }
 

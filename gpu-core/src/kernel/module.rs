@@ -76,7 +76,8 @@ impl<B: GpuBackend> Module<B> {
     }
 
     /// As [`compile_with`](Self::compile_with), for a file and its local includes. A relative
-    /// `path` starts at `folder`, or with none at the folder of the executable.
+    /// `path` starts at `folder`, or with none at the folder of the executable. So do the relative
+    /// ones among the options' [`include_folders`](field@CompileOptions::include_folders).
     ///
     /// # Errors
     /// `Io` if the file cannot be read; otherwise as for [`compile`](Self::compile).
@@ -89,7 +90,10 @@ impl<B: GpuBackend> Module<B> {
     ) -> Result<Self> {
         let call = device.call("Module::compile_file");
         call.usable()?;
-        let source = Source::from_file(resolve(call, folder, path.as_ref())?);
+        let include_folders = options.include_folders.iter().map(|it| resolve(call, folder, it));
+        let include_folders = include_folders.collect::<Result<Vec<_>>>()?;
+        let source =
+            Source::from_file_with(resolve(call, folder, path.as_ref())?, &include_folders);
         let source = source.map_err(|error| io_error(call, error.to_string()))?;
         // SAFETY: there is no bundle.
         unsafe { Loaded::compile(device.stream().core(), call.site, source, options, None) }

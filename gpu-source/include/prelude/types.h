@@ -1,6 +1,18 @@
 // The start of every prelude: what a back end's hooks are written with.
 #define ANYGPU_LANGUAGE 1
 
+// A wave is what the device runs together. With `as_cuda`, a wave of 64 lanes holds two warps.
+#ifdef ANYGPU_AS_CUDA
+#define ANYGPU_WARP_SIZE 32
+#else
+#define ANYGPU_WARP_SIZE ANYGPU_WAVE_SIZE
+#endif
+
+#ifdef ANYGPU_CUDA
+// nvcc takes this mark of a GNU extension, and NVRTC takes only the extension.
+#define __extension__
+#endif
+
 // Repeating a compiler's own alias is harmless, so each is the type that the target's headers have.
 typedef signed char int8_t;
 typedef short int16_t;

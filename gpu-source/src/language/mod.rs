@@ -22,7 +22,8 @@ struct Header {
     names: &'static str,
     text: &'static str,
     /// If a word of a source starts with one of these, the source gets the header with no `#include`.
-    /// Every source could, but then each would take longer to compile.
+    /// One that ends in `(` stands for a call of just that word. Every source could get every
+    /// header, but then each would take longer to compile.
     prefixes: &'static str,
 }
 
@@ -71,11 +72,16 @@ pub fn standard_headers() -> impl Iterator<Item = (&'static str, &'static str)> 
     by_name(standard())
 }
 
+/// Whether every back end has a header of this name.
+pub(crate) fn is_built_in(name: &str) -> bool {
+    headers().any(|header| header.0 == name)
+}
+
 /// The prelude of a back end. `hooks` is C++ that gives what `include/prelude/warp.h` lists, and
 /// may use `include/prelude/types.h`.
 pub fn prelude(target_macro: &str, warp_size: u32, hooks: &str) -> String {
     let parts = [
-        &format!("#define {target_macro} 1\n#define ANYGPU_WARP_SIZE {warp_size}\n"),
+        &format!("#define {target_macro} 1\n#define ANYGPU_WAVE_SIZE {warp_size}\n"),
         header_text!("prelude/types.h"),
         header_text!("prelude/constants.h"),
         &line_directive("<anygpu/hooks.h>", 1),
@@ -91,19 +97,36 @@ pub fn prelude(target_macro: &str, warp_size: u32, hooks: &str) -> String {
 
 /// An `#include` for each header that `texts` use without asking for it, as CUDA's own compiler
 /// lets them. A back end that does not claim the whole language has none of these.
-pub(crate) fn implied_includes(texts: &[&str]) -> String {
-    let mut words = BTreeSet::new();
-    for token in texts.iter().flat_map(|text| Lexer::new(text)) {
-        match token.kind {
-            TokenKind::Directive => words.extend(token.directive_words().map(|word| word.text)),
-            _ => words.extend([token.text]),
-        }
-    }
-    let is_used =
-        |prefix: &str| words.range(prefix..).next().is_some_and(|it| it.starts_with(prefix));
+pub(crate) fn implied_includes<'a>(texts: &[&'a str]) -> String {
+    let with_directives = |token: Token<'a>| {
+        let plain = (token.kind != TokenKind::Directive).then_some(token);
+        plain.into_iter().chain(token.directive_words()).map(|word| word.text)
+    };
+    let tokens: Vec<_> =
+        texts.iter().flat_map(|text| Lexer::new(text)).flat_map(with_directives).collect();
+    let words = BTreeSet::from_iter(tokens.iter().copied());
+    let called: BTreeSet<_> =
+        tokens.windows(2).filter(|pair| pair[1] == "(").map(|pair| pair[0]).collect();
+    let own_types = own_types(&tokens);
+    let is_used = |prefix: &str| match prefix.strip_suffix('(') {
+        Some(function) => called.contains(function),
+        None => (words.range(prefix..).take_while(|word| word.starts_with(prefix)))
+            .any(|word| !own_types.contains(word)),
+    };
     let used = own().filter(|header| header.prefixes.split_whitespace().any(is_used));
     let names = used.filter_map(|header| header.names.split(' ').next());
     names.map(|name| format!("#if ANYGPU_LANGUAGE\n#include <{name}>\n#endif\n")).collect()
+}
+
+/// The types that `words` define in the plainest ways. A header must not define them again.
+fn own_types<'a>(words: &[&'a str]) -> BTreeSet<&'a str> {
+    let is_typedef = |statement: &&[&str]| statement.contains(&"typedef");
+    let typedefs = words.split(|word| matches!(*word, ";" | "{")).filter(is_typedef);
+    let others = words.windows(3).filter_map(|three| match *three {
+        ["struct" | "class" | "enum", name, "{"] | ["using", name, "="] => Some(name),
+        _ => None,
+    });
+    typedefs.filter_map(|statement| statement.last().copied()).chain(others).collect()
 }
 
 /// Whether the compiler may see words that `text` does not spell out: in a header that it finds by
