@@ -10,11 +10,13 @@ pub mod language;
 mod layout;
 pub mod lex;
 mod mismatch;
+mod prune;
 pub mod scan;
 mod source;
 pub mod unit;
 
 pub use layout::{Field, Layout, Shape};
 pub use mismatch::mismatch;
+pub use prune::{Pruned, prune};
 pub use scan::{Scan, scan};
 pub use source::{Source, SourceError};

@@ -61,7 +61,8 @@ impl Job<'_> {
         self.text(&self.unit(&FULL))
     }
 
-    pub fn compile(&self) -> Outcome<(Image, Inputs)> {
+    /// Compiles all of the source's text.
+    pub fn compile_whole(&self) -> Outcome<(Image, Inputs)> {
         let mut tried = vec![self.unit(&FULL)];
         let mut failure = match self.attempt(&tried[0]) {
             Ok((image, inputs)) => {

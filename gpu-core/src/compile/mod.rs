@@ -10,6 +10,7 @@ mod fingerprint;
 mod flags;
 #[cfg(fuzzing)]
 pub mod fuzzing;
+mod host_code;
 mod image;
 mod includes;
 mod ladder;

@@ -9,6 +9,7 @@ use super::program::invalid;
 use crate::backend::{Outcome, Status};
 
 /// The one kernel of a unit.
+#[derive(Clone)]
 pub(super) struct Wanted<'a> {
     pub name: KernelName,
     /// `None` if only the compiler can tell whether it is there.

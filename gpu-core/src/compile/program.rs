@@ -68,6 +68,20 @@ impl Program {
         })
     }
 
+    /// The same program with a part of its source blanked, to be compiled but not stored.
+    pub(super) fn with_text(&self, text: &str) -> Self {
+        let source = Source::named(self.source.name(), 1, text);
+        Self {
+            scan: scan(source.text()),
+            source,
+            options: self.options.clone(),
+            defines: self.defines.clone(),
+            bundle: None,
+            cache: None,
+            ..*self
+        }
+    }
+
     /// Uses this cache, or none, in place of the environment's.
     #[must_use]
     pub fn with_cache(self, cache: Option<Cache>) -> Self {

@@ -72,6 +72,16 @@ pub fn standard_headers() -> impl Iterator<Item = (&'static str, &'static str)> 
     by_name(standard())
 }
 
+/// The name and text of each header that a source may include on every target.
+pub(crate) fn every_header() -> impl Iterator<Item = (&'static str, &'static str)> {
+    by_name(own().chain(standard()))
+}
+
+/// The name of each header that a source may get with no `#include`.
+pub(crate) fn implied_headers<'a>() -> impl Iterator<Item = &'a str> {
+    own().filter(|it| !it.prefixes.is_empty()).filter_map(|it| it.names.split(' ').next())
+}
+
 /// Whether every back end has a header of this name.
 pub(crate) fn is_built_in(name: &str) -> bool {
     headers().any(|header| header.0 == name)

@@ -4,6 +4,7 @@ use super::Header;
 
 pub(super) const OWN: &[Header] = headers! {
     "cuda/assert.h": "assert.h cassert",
+    "cuda/number_types.h": "anygpu_number_types.h",
     "cuda/runtime.h": "builtin_types.h cuda.h cuda_runtime.h cuda_runtime_api.h \
         device_atomic_functions.h device_functions.h device_launch_parameters.h driver_types.h \
         hip/hip_runtime.h hip/hip_runtime_api.h math_functions.h vector_functions.h vector_types.h",

@@ -1,0 +1,6 @@
+// What a kernel gets from the header of a library such as cuBLAS, whose functions are the host's.
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+#if __has_include(<cuComplex.h>)
+#include <cuComplex.h>
+#endif

@@ -1,0 +1,109 @@
+//! What becomes of each `#include` once the host's code is gone.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::graph::Need;
+use crate::language::{every_header, implied_headers};
+use crate::lex::{Lexer, TokenKind};
+
+/// The headers of the host's libraries that also bring in fp16, bfloat16 and complex numbers.
+const WITH_NUMBER_TYPES: [&str; 9] =
+    ["cublas", "cusparse", "cusolver", "cudnn", "cufft", "cutensor", "nccl", "hipblas", "rocblas"];
+
+/// How the other headers start that are known to hold nothing for a kernel.
+const HOST_FOLDERS: &str = "sys/ linux/ arpa/ netinet/ GL/ GLUT/ OpenGL/ GLFW/ EGL/ X11/ thrust/ \
+    cub/device/ boost/ nvtx3/ nvToolsExt nvml nvrtc npp cuda_gl_ cuda_profiler cudaProfiler";
+
+const HOST_HEADERS: &str = "ctype dirent dlfcn errno fcntl getopt libgen locale malloc memory mpi \
+    omp pthread sched setjmp signal stdarg strings unistd wchar windows curand";
+
+/// The standard headers that nvcc, or a header of the host's, would have brought in, each with how
+/// its names start. A name that starts with `std::` counts only in that namespace.
+const INDIRECT: [(&str, &str); 9] = [
+    ("cfloat", "FLT_ DBL_"),
+    (
+        "cstdint",
+        "INT8_ INT16_ INT32_ INT64_ UINT8_ UINT16_ UINT32_ UINT64_ SIZE_MAX std::int std::uint",
+    ),
+    ("cassert", "assert"),
+    ("cstdlib", "std::size_t std::ptrdiff_t std::nullptr_t std::abs"),
+    ("limits", "std::numeric_limits"),
+    ("algorithm", "std::min std::max std::clamp"),
+    (
+        "utility",
+        "std::move std::forward std::declval std::swap std::pair std::index_seq std::make_",
+    ),
+    (
+        "type_traits",
+        "std::is_ std::enable_if std::conditional std::remove_ std::decay std::void_t \
+        std::integral_c std::true_type std::false_type std::common_type",
+    ),
+    (
+        "cmath",
+        "std::sq std::exp std::log std::pow std::sin std::cos std::tan std::as std::ac std::at \
+        std::f std::ceil std::round std::trunc std::isn std::isi std::isf std::erf std::abs std::copysign \
+        std::hypot std::cbrt std::rint std::ldexp std::signbit",
+    ),
+];
+
+/// The text of the built-in header with this name.
+fn built_in(name: &str) -> Option<&'static str> {
+    every_header().find(|header| header.0 == name).map(|header| header.1)
+}
+
+/// The directive to put in the place of an `#include` of `name`; `None` to leave it.
+pub(super) fn replacement(name: &str, is_found: &dyn Fn(&str) -> bool) -> Option<String> {
+    let is_standard = !name.contains(['.', '/']);
+    let is_for_host = is_standard
+        || HOST_FOLDERS.split(' ').any(|start| name.starts_with(start))
+        || HOST_HEADERS.split(' ').any(|stem| name.strip_suffix(".h") == Some(stem));
+    if built_in(name).is_some() {
+        None
+    } else if WITH_NUMBER_TYPES.iter().any(|start| name.starts_with(start)) {
+        Some("#include <anygpu_number_types.h>".to_owned())
+    } else if is_for_host {
+        Some(String::new())
+    } else if is_found(name) {
+        None
+    } else {
+        // It may have set a macro that a kernel tests. The compiler knows whether it is reached.
+        let name = name.replace(['"', '\\', '\n'], "?");
+        Some(format!("#warning \"cannot find {name}, so the kernels are compiled without it\""))
+    }
+}
+
+/// Every name in the built-in headers that a source may get, if it includes those in `included`.
+pub(super) fn supplied_names<'a>(included: impl Iterator<Item = &'a str>) -> HashSet<&'static str> {
+    let mut pending: Vec<&str> = included.collect();
+    pending.extend(INDIRECT.iter().map(|row| row.0).chain(implied_headers()));
+    pending.extend(["cuda_runtime.h", "anygpu_number_types.h"]);
+    let (mut seen, mut names) = (HashSet::new(), HashSet::from(["gpu"]));
+    while let Some(name) = pending.pop() {
+        let Some(text) = Some(name).filter(|name| seen.insert(*name)).and_then(built_in) else {
+            continue;
+        };
+        for token in Lexer::new(text) {
+            pending.extend(token.included_header().map(|header| header.name));
+            let words = token.directive_words().chain([token]);
+            names.extend(words.filter(|it| it.kind == TokenKind::Identifier).map(|it| it.text));
+        }
+    }
+    names
+}
+
+/// Directives for the standard headers that the kept code uses, which it may not include itself.
+/// `standard` has the names that it takes from `std`.
+pub(super) fn indirect_includes(reached: &HashSet<Need<'_>>, standard: &BTreeSet<&str>) -> String {
+    let plain: BTreeSet<_> = (reached.iter())
+        .filter_map(|need| if let Need::Name(name) = need { Some(*name) } else { None })
+        .collect();
+    let is_used = |start: &str| {
+        let (names, start) =
+            start.strip_prefix("std::").map_or((&plain, start), |it| (standard, it));
+        names.range(start..).next().is_some_and(|name| name.starts_with(start))
+    };
+    let used =
+        INDIRECT.iter().filter(|row| row.1.split(' ').any(is_used) && built_in(row.0).is_some());
+    let includes: String = used.map(|(name, _)| format!("#include <{name}>\n")).collect();
+    format!("namespace std {{}}\n{includes}")
+}
