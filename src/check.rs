@@ -53,6 +53,7 @@ pub struct Checked {
     kernels: Vec<CheckedKernel>,
     unchecked_templates: Vec<String>,
     warnings: String,
+    warning_of_32_lanes: Option<String>,
     bundle: Bundle,
 }
 
@@ -80,9 +81,15 @@ impl Checked {
         &self.unchecked_templates
     }
 
-    /// The compiler's warnings; empty if there were none.
+    /// The compiler's warnings and anygpu's own; empty if there were none.
     pub fn warnings(&self) -> &str {
         &self.warnings
+    }
+
+    /// The one of the [`warnings`](Self::warnings) that says that the source looks written for warps
+    /// of 32 lanes, and needs [`as_cuda`](CompileOptions::as_cuda). It is the same for every target.
+    pub fn warning_of_32_lanes(&self) -> Option<&str> {
+        self.warning_of_32_lanes.as_deref()
     }
 
     /// The binaries of all of `checked` as one bundle, which `kernels!` can embed.
@@ -101,10 +108,12 @@ fn run(
 ) -> Outcome<Checked> {
     let compiler = compiler_for(target)?;
     let program = Program::new(source, options.clone(), None)?;
+    let warning_of_32_lanes = program.warning_of_32_lanes();
     let mut checked = Checked {
         kernels: Vec::new(),
         unchecked_templates: Vec::new(),
-        warnings: String::new(),
+        warnings: warning_of_32_lanes.iter().flat_map(|warning| [warning, "\n"]).collect(),
+        warning_of_32_lanes,
         bundle: Bundle::default(),
     };
     for kernel in [None].into_iter().chain(kernels.iter().copied().map(Some)) {

@@ -1,5 +1,6 @@
 //! What `anygpu check` prints, for people and as JSON.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::Path;
 
@@ -33,6 +34,17 @@ impl Answer<'_> {
         distinct(self.compiled().map(Checked::warnings))
     }
 
+    /// The warnings, less the one that [`shared_warnings`] gives once for all targets.
+    fn own_warnings(&self) -> String {
+        let shared = self.compiled().filter_map(Checked::warning_of_32_lanes);
+        shared.fold(self.warnings(), |all, shared| all.replace(&format!("{shared}\n"), ""))
+    }
+
+    /// The kernels of a file. Those of a folder differ between targets by design.
+    fn kernel_names(&self) -> BTreeSet<&str> {
+        self.kernels().filter(|(file, _)| file.is_none()).map(|(_, it)| &*it.name).collect()
+    }
+
     fn unchecked_templates(&self) -> Vec<&String> {
         self.compiled().flat_map(Checked::unchecked_templates).collect()
     }
@@ -49,11 +61,33 @@ fn distinct<'a>(texts: impl Iterator<Item = &'a str>) -> String {
     kept.join("\n")
 }
 
+/// The warnings that are about the source as a whole: it would not do the same on every target.
+fn shared_warnings(answers: &[Answer<'_>]) -> Vec<String> {
+    let lanes = answers.iter().flat_map(Answer::compiled).find_map(Checked::warning_of_32_lanes);
+    let all: BTreeSet<_> = answers.iter().flat_map(Answer::kernel_names).collect();
+    let lacks = |answer: &Answer<'_>| {
+        let names = answer.kernel_names();
+        let missing: Vec<_> = all.difference(&names).map(|name| format!("`{name}`")).collect();
+        (!missing.is_empty()).then(|| {
+            format!(
+                "warning: {} has only {} of {} kernels, and lacks {}. An `#if` hides them there; \
+                 `--as-cuda` gives every target nvcc's macros, such as `__CUDA_ARCH__`.",
+                answer.target,
+                names.len(),
+                all.len(),
+                missing.join(", ")
+            )
+        })
+    };
+    let fewer = answers.iter().filter(|answer| answer.is_ok()).filter_map(lacks);
+    lanes.map(str::to_owned).into_iter().chain(fewer).collect()
+}
+
 pub(super) fn print(answers: &[Answer<'_>]) -> io::Result<()> {
     let cell = |count: Option<usize>| count.map_or("-".to_owned(), |count| count.to_string());
     let mut rows = Vec::new();
     for answer in answers {
-        let (target, warnings) = (answer.target, answer.warnings());
+        let (target, warnings) = (answer.target, answer.own_warnings());
         if let Some(error) = answer.error() {
             output::note(format_args!("{target} failed:\n{}\n", error.trim_end()));
         }
@@ -78,7 +112,13 @@ pub(super) fn print(answers: &[Answer<'_>]) -> io::Result<()> {
     for name in compiled.iter().take(1).flat_map(|answer| answer.unchecked_templates()) {
         output::note(format_args!("template `{name}` is unchecked: add --kernel '{name}<...>'"));
     }
-    output::line(format_args!("{} of {} targets compiled", compiled.len(), answers.len()))
+    for answer in compiled.iter().filter(|answer| answer.kernels().next().is_none()) {
+        output::line(format_args!("{} has no kernel to list", answer.target))?;
+    }
+    output::line(format_args!("{} of {} targets compiled", compiled.len(), answers.len()))?;
+    // They come last, where they cannot scroll out of sight.
+    shared_warnings(answers).iter().for_each(|warning| output::note(format_args!("\n{warning}")));
+    Ok(())
 }
 
 pub(super) fn document(file: &Path, answers: &[Answer<'_>], error: Option<String>) -> Value {
@@ -109,6 +149,7 @@ pub(super) fn document(file: &Path, answers: &[Answer<'_>], error: Option<String
         "file": file.to_string_lossy(),
         "ok": error.is_none() && answers.iter().all(Answer::is_ok),
         "error": error,
+        "warnings": shared_warnings(answers),
         "targets": answers.iter().map(target).collect::<Value>(),
     })
 }

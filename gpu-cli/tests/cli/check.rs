@@ -66,6 +66,25 @@ fn each_failure_names_its_cause() {
 }
 
 #[test]
+fn a_source_that_differs_between_targets_is_warned_of() {
+    let sandbox = Sandbox::new();
+    let text = "__global__ void first(int* x) { *x = __shfl_sync(~0u, *x, 0); }\n\
+        #if ANYGPU_WAVE_SIZE == 32 || defined(__NVCC__)\n\
+        __global__ void second() {}\n\
+        #endif\n";
+    fs::write(sandbox.path("warps.cu"), text).unwrap();
+    let command = "check warps.cu --target host,host-w64";
+    sandbox
+        .run(command)
+        .exits(0)
+        .says("warps.cu:1: warning: this source looks written for warps of 32 lanes")
+        .says("host-w64 has only 1 of 2 kernels, and lacks `second`");
+    let warnings = |options| sandbox.run(&format!("{command} {options}")).json()["warnings"].take();
+    assert_eq!(warnings("--json").as_array().unwrap().len(), 2);
+    assert_eq!(warnings("--json --as-cuda"), json!([]));
+}
+
+#[test]
 fn an_emitted_bundle_serves_the_same_source_without_compiling() {
     let sandbox = Sandbox::new();
     sandbox.run("check kernels.cu -t host -DTILE=8 -k fill<float> --emit out.bundle").exits(0);

@@ -1,4 +1,5 @@
-//! Every `.cu` file in the repository compiles with the vendors' real compilers.
+//! Every `.cu` file in the repository compiles with the vendors' real compilers, and none looks
+//! written for 32 lanes.
 //!
 //! Each `// check: ARGUMENTS` line of a file is one run of `anygpu check` with those arguments, which
 //! may be in single quotes. A file with no such line gets one plain run, and `// check: skip REASON`
@@ -33,7 +34,7 @@ fn check_all(targets: &str) {
         for arguments in runs(&fs::read_to_string(&file).unwrap()) {
             let mut command = sandbox.command(&format!("check --target {targets}"));
             let run = Run::of(command.arg(&file).args(&flags).args(&arguments));
-            if run.status == Some(0) {
+            if run.status == Some(0) && !run.stderr.contains("written for warps of 32") {
                 passed += 1;
             } else {
                 failures.push(format!("{} {arguments:?}\n{}", file.display(), run.stderr));

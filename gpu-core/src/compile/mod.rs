@@ -14,6 +14,7 @@ mod host_code;
 mod image;
 mod includes;
 mod ladder;
+mod lanes;
 mod names;
 mod program;
 mod report;

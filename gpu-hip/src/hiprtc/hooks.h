@@ -1,29 +1,9 @@
-// The hooks of the kernel language on AMD's GPUs; gpu-source/include/prelude/warp.h lists them. A
-// wavefront runs in lockstep, so naming the lanes that take part only narrows a vote.
+// The hooks of the kernel language on AMD's GPUs, besides those in lanes.h.
+// gpu-source/include/prelude/warp.h lists them.
+#define ANYGPU_HAS_CALLS_WITHOUT_MASKS
+
 namespace gpu {
 namespace detail {
-
-using Word = unsigned;
-
-template <Shuffle mode>
-ANYGPU_INLINE Word shuffle_word([[maybe_unused]] Lanes named_lanes, Word word, int operand,
-                                int width) {
-    if constexpr (mode == Shuffle::index) {
-        return __shfl(word, operand, width);
-    } else if constexpr (mode == Shuffle::up) {
-        return __shfl_up(word, operand, width);
-    } else if constexpr (mode == Shuffle::down) {
-        return __shfl_down(word, operand, width);
-    } else {
-        return __shfl_xor(word, operand, width);
-    }
-}
-
-ANYGPU_INLINE Lanes vote(Lanes named_lanes, bool predicate) {
-    return __ballot(predicate) & named_lanes;
-}
-
-ANYGPU_INLINE Lanes active_lanes(unsigned) { return __builtin_amdgcn_read_exec() & whole_warp; }
 
 ANYGPU_INLINE void sync_lanes([[maybe_unused]] Lanes named_lanes) {
     __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
@@ -37,27 +17,6 @@ ANYGPU_INLINE void before_poll() { __threadfence_system(); }
 
 ANYGPU_INLINE void copy_bytes(void* to, const void* from, size_t bytes) {
     __builtin_memcpy(to, from, bytes);
-}
-
-template <Shuffle mode, class Party, class T> ANYGPU_INLINE T shuffle(Party, T, int, int);
-
-template <class Number> __device__ Lanes match(Lanes lanes, Number number) {
-    Lanes equal = 0;
-    for (Lanes left = vote(lanes, true); left != 0; left &= left - 1) {
-        const int lane = __ffsll(left) - 1;
-        equal |= Lanes(shuffle<Shuffle::index>(lanes, number, lane, warp_size) == number) << lane;
-    }
-    return equal;
-}
-
-template <Reduction reduction, class T> __device__ T reduce(Lanes lanes, T value) {
-    Lanes left = vote(lanes, true);
-    T total = shuffle<Shuffle::index>(lanes, value, __ffsll(left) - 1, warp_size);
-    while ((left &= left - 1) != 0) {
-        const T next = shuffle<Shuffle::index>(lanes, value, __ffsll(left) - 1, warp_size);
-        total = T(ANYGPU_REDUCED(reduction, total, next));
-    }
-    return total;
 }
 
 }  // namespace detail

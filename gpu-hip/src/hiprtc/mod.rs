@@ -1,6 +1,7 @@
 //! hipRTC as a `Compiler`. It ends the process when it meets a target that it does not know, so
 //! targets are checked before it sees them.
 
+mod as_cuda;
 mod target;
 mod usage;
 
@@ -72,7 +73,10 @@ impl Compiler for Hiprtc {
 
     fn prelude(&self, target: &str) -> String {
         let warp_size = target::warp_size(target);
-        rtc::prelude("ANYGPU_HIP", warp_size, include_str!("hooks.h"))
+        let processor = target.split(|letter: char| !letter.is_ascii_alphanumeric()).next();
+        let as_cuda = as_cuda::prelude(processor.unwrap_or_default());
+        let hooks = [include_str!("lanes.h"), include_str!("hooks.h"), &as_cuda];
+        rtc::prelude("ANYGPU_HIP", warp_size, &hooks.concat())
     }
 
     fn compile(&self, request: &CompileRequest<'_>) -> Outcome<Compiled> {
@@ -91,6 +95,9 @@ fn options(request: &CompileRequest<'_>) -> Vec<String> {
     let target = target::with_known_features(request.target);
     let mut options = vec![format!("--offload-arch={target}"), "-std=c++17".to_owned()];
     options.extend(NO_CRASH_PRAGMAS.map(str::to_owned));
+    if chosen.is_as_cuda() {
+        options.extend(as_cuda::options());
+    }
     if chosen.fast_math {
         options.extend(FAST_MATH.map(str::to_owned));
     }

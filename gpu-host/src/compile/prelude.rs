@@ -5,6 +5,7 @@ use std::fmt::Write;
 use gpu_core::ErrorKind;
 use gpu_core::backend::{CompileRequest, Outcome, Status};
 use gpu_source::language;
+use gpu_source::unit::VECTORS;
 
 use crate::processor::EXTENSIONS;
 use crate::run::SCRATCH_BYTES;
@@ -60,7 +61,8 @@ pub(super) fn text(target: Target) -> String {
          #define ANYGPU_SCRATCH_BYTES {SCRATCH_BYTES}\n#define ANYGPU_SHADOW_BYTES {SHADOW_BYTES}\n",
         u8::from(target.strict),
     );
-    let files: String = BUILT_IN.iter().map(|(name, text)| marked(name, text)).collect();
+    let files = [("vectors.h", VECTORS)].iter().chain(BUILT_IN);
+    let files: String = files.map(|(name, text)| marked(name, text)).collect();
     language::prelude("ANYGPU_HOST", target.warp_size, &(settings + &files))
 }
 

@@ -32,8 +32,12 @@ using ::isfinite, ::isinf, ::isnan, ::signbit;
 using ::fabsf, ::fmaxf, ::fminf, ::floorf, ::ceilf, ::expf, ::logf, ::powf, ::sqrtf, ::sinf, ::cosf;
 }  // namespace std
 
+// No kernel's code starts before the kernel ahead of it has finished, so neither has work to do.
+ANYGPU_WEAK void cudaGridDependencySynchronize() {}
+ANYGPU_WEAK void cudaTriggerProgrammaticLaunchCompletion() {}
+
 // The warp operations that take no mask act on the lanes that reach them together.
-#ifndef ANYGPU_HIP
+#ifndef ANYGPU_HAS_CALLS_WITHOUT_MASKS
 #define ANYGPU_SHUFFLE_CONVERGED(name, mode, ...)                                          \
     template <class T, class Operand>                                                      \
     ANYGPU_INLINE T __##name(T value, Operand operand, int width = gpu::warp_size, ANYGPU_SITE) { \

@@ -14,9 +14,9 @@
 #ifndef __maxnreg__
 #define __maxnreg__(registers)
 #endif
-#ifndef __managed__
+// The host reaches a variable only through its symbol, and hipRTC cannot name a managed one.
+#undef __managed__
 #define __managed__ __device__
-#endif
 // Arguments cannot be changed anyway.
 #undef __grid_constant__
 #define __grid_constant__

@@ -14,6 +14,10 @@ namespace detail {
 template <Shuffle mode, class Party, class T>
 ANYGPU_INLINE T shuffle(Party lanes, T value, int operand, int width) {
     constexpr int count = (sizeof(T) + sizeof(Word) - 1) / sizeof(Word);
+#ifdef ANYGPU_AS_CUDA
+    // NVIDIA's instruction reads five bits, so no operand leads out of the warp.
+    operand &= warp_size - 1;
+#endif
     Word words[count] = {};
     copy_bytes(words, &value, sizeof(T));
 #pragma unroll

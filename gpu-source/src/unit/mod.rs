@@ -4,6 +4,7 @@
 mod defines;
 mod descriptor;
 mod instrument;
+mod lanes;
 mod name;
 mod rename;
 
@@ -12,6 +13,7 @@ use std::collections::BTreeSet;
 pub use defines::{AS_CUDA, define_directives};
 use descriptor::Descriptions;
 pub use descriptor::{KernelType, VariableType};
+pub use lanes::warning_of_32_lanes;
 pub use name::KernelName;
 
 use crate::edit::Edits;
@@ -23,6 +25,9 @@ use crate::scan::Scan;
 pub const TYPES_SYMBOL: &str = "anygpu_types";
 /// The variable in `checks.h` that holds the address of the report.
 pub const REPORT_SYMBOL: &str = "anygpu_report";
+
+/// CUDA's vector types, for the hooks of a back end whose compiler lacks them.
+pub const VECTORS: &str = include_str!("../../include/prelude/vectors.h");
 
 /// The members of the vector types, which no source declares.
 const VECTOR_MEMBERS: [&str; 4] = ["x", "y", "z", "w"];
