@@ -31,6 +31,9 @@ pub struct Arguments {
     /// Define a macro; its value defaults to 1
     #[arg(long, short = 'D', value_name = "NAME[=VALUE]")]
     define: Vec<String>,
+    /// Look for headers in this folder too
+    #[arg(long, short = 'I', value_name = "FOLDER")]
+    include: Vec<PathBuf>,
     /// Also compile a template instance, such as 'step<float, 2>', or a kernel that a macro makes
     #[arg(long, short, value_name = "NAME")]
     kernel: Vec<String>,
@@ -90,14 +93,15 @@ impl Arguments {
 
     fn work(&self) -> Result<Vec<Work<'_>>, Box<dyn Error>> {
         if !self.file.is_dir() {
-            let source = Source::from_file(&self.file)?;
+            let source = Source::from_file_with(&self.file, &self.include)?;
             self.protect(source.files())?;
             return Ok(self.targets()?.into_iter().map(|it| (it, vec![source.clone()])).collect());
         }
         let has_lists = !(self.define.is_empty() && self.kernel.is_empty() && self.flag.is_empty());
-        if has_lists || self.as_cuda || self.fast_math || self.max_registers.is_some() {
+        let is_for_cpp = self.as_cuda || !self.include.is_empty();
+        if has_lists || is_for_cpp || self.fast_math || self.max_registers.is_some() {
             return Err("Rust kernels have options of their own, so a folder takes no --define, \
-                        --kernel, --flag, --as-cuda, --fast-math or --max-registers"
+                        --include, --kernel, --flag, --as-cuda, --fast-math or --max-registers"
                 .into());
         }
         let recorded = Recorded::read_all(&self.file)?;

@@ -85,6 +85,16 @@ fn a_source_that_differs_between_targets_is_warned_of() {
 }
 
 #[test]
+fn headers_are_found_in_include_folders() {
+    let sandbox = Sandbox::new();
+    fs::create_dir(sandbox.path("headers")).unwrap();
+    fs::write(sandbox.path("headers/tile.h"), "#define TILE 8\n").unwrap();
+    fs::write(sandbox.path("main.cu"), format!("#include <tile.h>\n{KERNELS}")).unwrap();
+    sandbox.run("check main.cu -t host -Iheaders").exits(0).says("host    tile    -          32");
+    sandbox.run("check main.cu -t host -I heders").exits(1).says("heders: there is no such");
+}
+
+#[test]
 fn an_emitted_bundle_serves_the_same_source_without_compiling() {
     let sandbox = Sandbox::new();
     sandbox.run("check kernels.cu -t host -DTILE=8 -k fill<float> --emit out.bundle").exits(0);

@@ -224,7 +224,8 @@ impl Loaded {
         call.usable()?;
         let program =
             Program::new(source, options.clone(), bundle).map_err(|status| call.error(status))?;
-        let image = build(call, &program, None)?;
+        let mut image = build(call, &program, None)?;
+        program.warn_of_32_lanes(call.context.info.warp_size, &mut image);
         // SAFETY: the binary is this device's compiler's, or the caller vouches for it.
         unsafe { Self::load(stream, site, Some(program), image, &CompileOptions::default()) }
     }
