@@ -42,7 +42,7 @@ pub use gpu_core::{
     device_get_count, device_id, device_info, device_init, device_last_error, device_malloc,
     device_malloc_host, device_malloc_managed, device_mem_prefetch_async, device_memcpy,
     device_memcpy_async, device_memory_info, device_memory_type, device_memset,
-    device_memset_async, device_reset, device_synchronize, forward_calls, kernels, vector,
+    device_memset_async, device_reset, device_synchronize, forward_calls, kernels, launch, vector,
 };
 #[cfg(feature = "cuda")]
 pub use gpu_cuda::Cuda;

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use crate::{GpuBackend, Kernel, Module, Result};
+use crate::{CompileOptions, GpuBackend, Kernel, Module, Result};
 
 /// Embeds C++ kernels in a module that has a typed launcher for each.
 ///
@@ -32,6 +32,10 @@ use crate::{GpuBackend, Kernel, Module, Result};
 /// |---|---|
 /// | `source = r#".."#` | The C++ itself. Diagnostics name the Rust file and its lines. |
 /// | `file = "kernels/blas.cu"` | Instead, a file from the crate's root, with its local includes. |
+/// | `as_cuda = true` | Compiles with [`CompileOptions::as_cuda`]. `false` only ends the warning about 32 lanes. |
+/// | `include = ["kernels/include"]` | More folders to find headers in, from the crate's root. |
+/// | `defines = { TILE = 16, REAL = float }` | Macros for every load. The launchers' types follow them. |
+/// | `twins = true`, `twins = [Cell, Mode]` | Generates the Rust twins of the structs and enums in use, or of these. |
 /// | `types = { real = f32, Lock = _ }` | Rust types for C++ names. `_` leaves out what uses one. |
 /// | `bundle = "blas.bundle"` | Binaries built ahead of time, embedded from the crate's root. |
 ///
@@ -54,6 +58,44 @@ macro_rules! kernels {
     ($($arguments:tt)*) => {
         $crate::__private::expand_kernels! { $crate, $($arguments)* }
     };
+}
+
+/// Makes a method call in which each `buffer.len()` among the arguments is evaluated first. So a
+/// launch can take `&mut y` and then `y.len()`, which Rust refuses in a plain call.
+///
+/// ```
+/// # use gpu_core as anygpu;
+/// use anygpu::{Buffer, GpuBackend, Launch, Stream, launch};
+///
+/// anygpu::kernels!(mod blas, source = r#"
+///     __global__ void clear(float* y, size_t n) {
+///         if (gpu::index() < n) y[gpu::index()] = 0;
+///     }"#);
+///
+/// fn clear<B: GpuBackend>(
+///     blas: &blas::Kernels<B>,
+///     stream: &Stream<B>,
+///     mut y: Buffer<f32, B>,
+/// ) -> anygpu::Result<()> {
+///     // SAFETY: the kernel touches the first `n` items of `y` only.
+///     unsafe { launch!(blas.clear(stream, Launch::over(y.len()), &mut y, y.len())) }
+/// }
+/// ```
+///
+/// This holds for the length of a variable, a field or an item, outside closures, blocks, `if` and
+/// `match`. All else keeps its order, and the call is as `unsafe` as it was.
+#[macro_export]
+macro_rules! launch {
+    ($($call:tt)*) => {
+        $crate::__private::expand_launch!($($call)*)
+    };
+}
+
+/// `options`, with those of a `kernels!`'s `defines` that they do not set themselves.
+pub fn with_defines(options: &CompileOptions, defines: &[(&str, &str)]) -> CompileOptions {
+    let is_unset = |name: &str| options.defines.iter().all(|(set, _)| set != name);
+    let unset = defines.iter().filter(|(name, _)| is_unset(name));
+    unset.fold(options.clone(), |options, (name, value)| options.define(*name, value))
 }
 
 /// A module, and a slot for each kernel of its source.

@@ -6,7 +6,7 @@ mod device;
 mod kernels;
 
 use proc_macro::TokenStream;
-use syn::{DeriveInput, Error, ItemTrait, parse_macro_input};
+use syn::{DeriveInput, Error, ExprMethodCall, ItemTrait, parse_macro_input};
 
 /// Lets a `#[repr(C)]` struct, or an enum with an integer `repr` and no fields, be a kernel's
 /// argument or the contents of a symbol.
@@ -29,6 +29,12 @@ pub fn derive_device_copy(input: TokenStream) -> TokenStream {
 pub fn expand_kernels(input: TokenStream) -> TokenStream {
     let input = parse_macro_input!(input as kernels::Input);
     kernels::expand(&input).unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// The body of `launch!`.
+#[proc_macro]
+pub fn expand_launch(input: TokenStream) -> TokenStream {
+    kernels::lengths_first(parse_macro_input!(input as ExprMethodCall)).into()
 }
 
 /// Makes a function, a struct, an enum, a trait or an `impl` usable in kernels. It stays ordinary

@@ -3,10 +3,13 @@
 mod derive;
 mod files;
 mod launchers;
+mod made;
 mod names;
 mod ordinary;
+mod programs;
 mod structs;
 mod templates;
+mod twins;
 
 use anygpu::{Device, Host};
 

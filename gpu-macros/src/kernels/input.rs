@@ -1,10 +1,17 @@
 //! The arguments of `kernels!`.
 
 use proc_macro2::TokenTree;
+use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
-use syn::{Attribute, Error, Ident, LitStr, Result, Token, Type, Visibility, braced};
+use syn::{Attribute, Error, Expr, Ident, Lit, LitBool, LitStr, Result, Token, Type, Visibility};
+use syn::{braced, bracketed};
+
+use super::names::{identifier, unqualified};
+
+/// The attributes that must cover what stands beside the module, as well as the module.
+const SHARED_ATTRIBUTES: [&str; 2] = ["cfg", "allow"];
 
 /// `$crate, pub mod name, source = "..", ..`
 pub(crate) struct Input {
@@ -16,6 +23,52 @@ pub(crate) struct Input {
     pub(super) origin: Origin,
     pub(super) bundle: Option<LitStr>,
     pub(super) types: Vec<Mapping>,
+    pub(super) twins: Twins,
+    pub(super) include: Vec<LitStr>,
+    /// Each macro's name and value.
+    pub(super) defines: Vec<(String, String)>,
+    /// `None` if the user has not said.
+    pub(super) as_cuda: Option<bool>,
+}
+
+impl Input {
+    pub(super) fn shared_attributes(&self) -> impl Iterator<Item = &Attribute> {
+        let is_shared =
+            |it: &&Attribute| SHARED_ATTRIBUTES.iter().any(|name| it.path().is_ident(name));
+        self.attributes.iter().filter(is_shared)
+    }
+}
+
+/// Which of the source's types get a twin from the macro.
+pub(super) enum Twins {
+    /// Those that the methods use, and their members' types, unless `types` has them.
+    Used,
+    Listed(Vec<Ident>),
+}
+
+impl Twins {
+    pub fn has(&self, cpp_name: &str) -> bool {
+        let is_named = |name: &Ident| identifier(unqualified(cpp_name), name.span()) == *name;
+        match self {
+            Self::Used => true,
+            Self::Listed(names) => names.iter().any(is_named),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        matches!(self, Self::Listed(names) if names.is_empty())
+    }
+}
+
+impl Parse for Twins {
+    fn parse(input: ParseStream<'_>) -> Result<Self> {
+        if input.peek(LitBool) {
+            let is_on = input.parse::<LitBool>()?.value;
+            return Ok(if is_on { Self::Used } else { Self::Listed(Vec::new()) });
+        }
+        list(input, "expected `true`, or a list such as `[Cell, Mode]`", Ident::parse)
+            .map(Self::Listed)
+    }
 }
 
 /// Where the C++ is.
@@ -62,6 +115,7 @@ impl Parse for Input {
         let name: Ident = input.parse()?;
 
         let (mut origin, mut bundle, mut types) = (None, None, None);
+        let (mut twins, mut include, mut defined, mut as_cuda) = (None, None, None, None);
         while !input.is_empty() {
             input.parse::<Token![,]>()?;
             if input.is_empty() {
@@ -76,8 +130,16 @@ impl Parse for Input {
                 }
                 "bundle" => bundle.replace(literal(input)?).map(|_| "`bundle`"),
                 "types" => types.replace(mappings(input)?).map(|_| "`types`"),
+                "twins" => twins.replace(input.parse()?).map(|_| "`twins`"),
+                "include" => {
+                    let folders = list(input, "expected a list such as `[\"include\"]`", literal)?;
+                    include.replace(folders).map(|_| "`include`")
+                }
+                "defines" => defined.replace(defines(input)?).map(|_| "`defines`"),
+                "as_cuda" => as_cuda.replace(input.parse::<LitBool>()?.value).map(|_| "`as_cuda`"),
                 _ => {
-                    let message = "expected `source`, `file`, `types` or `bundle`";
+                    let message = "expected `source`, `file`, `as_cuda`, `include`, `defines`, \
+                                   `types`, `twins` or `bundle`";
                     return Err(Error::new(key.span(), message));
                 }
             };
@@ -89,8 +151,19 @@ impl Parse for Input {
             let message = "give the kernels as `source = r#\"..\"#` or `file = \"path.cu\"`";
             return Err(Error::new(name.span(), message));
         };
-        let types = types.unwrap_or_default();
-        Ok(Self { core, attributes, visibility, name, origin, bundle, types })
+        Ok(Self {
+            core,
+            attributes,
+            visibility,
+            name,
+            origin,
+            bundle,
+            types: types.unwrap_or_default(),
+            twins: twins.unwrap_or(Twins::Listed(Vec::new())),
+            include: include.unwrap_or_default(),
+            defines: defined.unwrap_or_default(),
+            as_cuda,
+        })
     }
 }
 
@@ -98,6 +171,54 @@ fn literal(input: ParseStream<'_>) -> Result<LitStr> {
     let message = "expected a string literal, which is read at build time; `file = \"path.cu\"` \
                    takes a file, and `Module::compile` takes source that is made at run time";
     input.parse().map_err(|error| Error::new(error.span(), message))
+}
+
+fn list<T>(
+    input: ParseStream<'_>,
+    expected: &str,
+    item: fn(ParseStream<'_>) -> Result<T>,
+) -> Result<Vec<T>> {
+    if !input.peek(syn::token::Bracket) {
+        return Err(input.error(expected));
+    }
+    let content;
+    bracketed!(content in input);
+    Ok(content.parse_terminated(item, Token![,])?.into_iter().collect())
+}
+
+/// `{ TILE = 16, REAL = float, NAME = "unsigned int", FAST }`
+fn defines(input: ParseStream<'_>) -> Result<Vec<(String, String)>> {
+    let content;
+    braced!(content in input);
+    let mut defines: Vec<(String, String)> = Vec::new();
+    for (name, value) in content.parse_terminated(define, Token![,])? {
+        let define = (name.unraw().to_string(), value);
+        if defines.iter().any(|(earlier, _)| *earlier == define.0) {
+            return Err(Error::new(name.span(), "this macro is given twice"));
+        }
+        gpu_source::unit::define_directives(std::slice::from_ref(&define))
+            .map_err(|problem| Error::new(name.span(), problem))?;
+        defines.push(define);
+    }
+    Ok(defines)
+}
+
+fn define(input: ParseStream<'_>) -> Result<(Ident, String)> {
+    let name = Ident::parse_any(input)?;
+    if input.parse::<Option<Token![=]>>()?.is_none() {
+        return Ok((name, "1".to_owned()));
+    }
+    let value = match input.parse()? {
+        Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) => text.value(),
+        value @ (Expr::Lit(_) | Expr::Path(_) | Expr::Unary(_)) => {
+            value.to_token_stream().to_string().replace(' ', "")
+        }
+        value => {
+            let message = "expected a number, one C++ name, or the C++ text in a string";
+            return Err(Error::new_spanned(value, message));
+        }
+    };
+    Ok((name, value))
 }
 
 fn mappings(input: ParseStream<'_>) -> Result<Vec<Mapping>> {

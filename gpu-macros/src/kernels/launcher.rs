@@ -24,7 +24,7 @@ impl Launcher {
     /// Types `kernel`. Its generic parameters avoid the names in `type_names`.
     pub fn new<'a>(
         kernel: &'a Kernel,
-        mut types: TypeMap<'a>,
+        types: &mut TypeMap<'a>,
         mut type_names: Namespace,
     ) -> Typed<Self> {
         let core = &types.input.core;
@@ -43,7 +43,7 @@ impl Launcher {
                     types.generics.extend(parameter.name.as_deref().map(|name| (name, generic)));
                 }
                 TemplateKind::Value(ty) => {
-                    launcher.add_choice(&claim(&parameter.name), ty, &types)?
+                    launcher.add_choice(&claim(&parameter.name), ty, types)?
                 }
                 TemplateKind::Other => {
                     return because(
@@ -100,7 +100,7 @@ impl Launcher {
             let borrowed = quote!(self.0.kernel(#slot, #name));
             (borrowed.clone(), quote!(#borrowed.cloned()))
         } else {
-            let owned = quote!(self.module().instance(#name, &[#(#instance),*]));
+            let owned = quote!(self.0.module().instance(#name, &[#(#instance),*]));
             (owned.clone(), owned)
         };
         let launcher_docs = format!(

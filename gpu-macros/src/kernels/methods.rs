@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use gpu_source::Scan;
-use gpu_source::scan::{Location, Symbol};
+use gpu_source::scan::{Kernel, Location, Origin, Symbol};
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
@@ -11,7 +11,7 @@ use syn::ext::IdentExt;
 use super::input::Input;
 use super::launcher::Launcher;
 use super::names::{Namespace, unqualified};
-use super::type_map::{TypeMap, Untyped};
+use super::type_map::{TypeMap, Untyped, Uses};
 
 /// The methods that every `Kernels` has.
 const RESERVED: [&str; 2] = ["module", "clone"];
@@ -19,7 +19,12 @@ const RESERVED: [&str; 2] = ["module", "clone"];
 pub(super) struct Methods {
     /// The generic parameter that the methods call the back end.
     pub backend: Ident,
+    /// The methods of `Kernels`.
     pub tokens: TokenStream,
+    /// The methods of `MoreKernels`: the launchers of overloads, and of kernels that macros make.
+    pub more: TokenStream,
+    /// The source's types that the methods name.
+    pub uses: Uses,
     /// What gets no method, and why.
     pub warnings: Vec<String>,
 }
@@ -28,36 +33,52 @@ impl Methods {
     pub fn new(input: &Input, scan: &Scan) -> Self {
         let mut type_names = Namespace::with(user_type_names(input, scan));
         let backend = type_names.claim("B");
-        let types = || TypeMap { input, scan, backend: &backend, generics: HashMap::new() };
-        let mut methods =
-            Self { backend: backend.clone(), tokens: TokenStream::new(), warnings: Vec::new() };
+        let types = || TypeMap::new(input, scan, &backend);
+        let (tokens, more, uses, warnings) = Default::default();
+        let mut methods = Self { backend: backend.clone(), tokens, more, uses, warnings };
 
         // The compiler may have folded a `const` variable away, and nothing may write to one.
         let symbols: Vec<&Symbol> = scan.symbols.iter().filter(|symbol| !symbol.is_const).collect();
-        let kernel_names = scan.kernels.iter().map(|kernel| kernel.name.as_str());
+        let count = scan.kernels.partition_point(|kernel| kernel.origin == Origin::Written);
+        let (written, others) = scan.kernels.split_at(count);
+        let kernel_names = written.iter().map(|kernel| kernel.name.as_str());
         let cpp_names = kernel_names.chain(symbols.iter().map(|symbol| symbol.name.as_str()));
         let mut namespace = Namespace::with(RESERVED);
         let names = method_names(&cpp_names.collect::<Vec<_>>(), &mut namespace);
-        let (launchers, accessors) = names.split_at(scan.kernels.len());
+        let (launchers, accessors) = names.split_at(count);
 
-        for (slot, (kernel, name)) in scan.kernels.iter().zip(launchers).enumerate() {
+        let is_split = |kernel: &Kernel| {
+            let shares = |it: &Kernel| matches!(&it.origin, Origin::Overload { shared, .. } if *shared == kernel.name);
+            kernel.is_overloaded && others.iter().any(shares)
+        };
+        for (slot, (kernel, name)) in written.iter().zip(launchers).enumerate() {
             let getter = namespace.claim(&format!("{}_kernel", name.unraw()));
-            match Launcher::new(kernel, types(), type_names.clone()) {
-                Ok(it) => {
-                    methods.tokens.extend(it.methods(kernel, slot, [name, &getter], &types()))
-                }
-                Err(why) => {
-                    let getter = if kernel.template.is_empty() { "kernel" } else { "instance" };
-                    let getter = (!kernel.is_overloaded).then_some(getter);
-                    methods.warn(&kernel.name, &kernel.location, why, getter);
-                }
+            if !is_split(kernel) {
+                let tokens = methods.launcher(kernel, slot, [name, &getter], types(), &type_names);
+                methods.tokens.extend(tokens);
             }
         }
         for (symbol, name) in symbols.into_iter().zip(accessors) {
-            match types().symbol(&symbol.ty) {
-                Ok(ty) => methods.add_accessor(input, symbol, name, &ty),
+            let types = types();
+            match types.symbol(&symbol.ty) {
+                Ok(ty) => {
+                    methods.add_accessor(input, symbol, name, &ty);
+                    methods.note_uses(&types);
+                }
                 Err(why) => methods.warn(&symbol.name, &symbol.location, why, Some("symbol")),
             }
+        }
+
+        // Programs exist that reach these kernels by name. So they are named last, and ask for no
+        // twin that the others do not.
+        let twins = methods.uses.clone();
+        let cpp_names: Vec<_> = others.iter().map(|kernel| kernel.name.as_str()).collect();
+        let names = method_names(&cpp_names, &mut namespace);
+        for (slot, (kernel, name)) in (count..).zip(others.iter().zip(&names)) {
+            let getter = namespace.claim(&format!("{}_kernel", name.unraw()));
+            let types = TypeMap { only_twins: Some(&twins), ..types() };
+            let tokens = methods.launcher(kernel, slot, [name, &getter], types, &type_names);
+            methods.more.extend(tokens);
         }
         methods.warnings.extend(scan.unread_kernels.iter().map(|location| {
             format!(
@@ -69,6 +90,35 @@ impl Methods {
             methods.warnings.push("the source has no kernel: nothing is `__global__`".to_owned());
         }
         methods
+    }
+
+    /// The two methods of a kernel, or else a warning.
+    fn launcher<'a>(
+        &mut self,
+        kernel: &'a Kernel,
+        slot: usize,
+        names: [&Ident; 2],
+        mut types: TypeMap<'a>,
+        type_names: &Namespace,
+    ) -> Option<TokenStream> {
+        match Launcher::new(kernel, &mut types, type_names.clone()) {
+            Ok(launcher) => {
+                self.note_uses(&types);
+                Some(launcher.methods(kernel, slot, names, &types))
+            }
+            Err(why) => {
+                let getter = if kernel.template.is_empty() { "kernel" } else { "instance" };
+                let getter = (!kernel.is_overloaded).then_some(getter);
+                self.warn(&kernel.name, &kernel.location, why, getter);
+                None
+            }
+        }
+    }
+
+    fn note_uses(&mut self, types: &TypeMap<'_>) {
+        for (name, is_stored) in types.uses.take() {
+            *self.uses.entry(name).or_default() |= is_stored;
+        }
     }
 
     fn add_accessor(&mut self, input: &Input, symbol: &Symbol, method: &Ident, ty: &TokenStream) {

@@ -5,40 +5,59 @@
 
 mod input;
 mod launcher;
+mod lengths;
 mod methods;
 mod names;
 mod origin;
+mod packing;
+mod twins;
 mod type_map;
 
 use std::path::Path;
 
 use gpu_source::Source;
+use gpu_source::scan::with_literal_extents;
+use gpu_source::unit::{AS_CUDA, define_directives, warning_of_32_lanes};
 pub(crate) use input::Input;
+pub(crate) use lengths::lengths_first;
 use methods::Methods;
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
-use syn::{LitStr, Result};
-
-/// The attributes that must cover the launchers as well as the module.
-const SHARED_ATTRIBUTES: [&str; 2] = ["cfg", "allow"];
+use syn::{Error, LitStr, Result};
 
 pub(crate) fn expand(input: &Input) -> Result<TokenStream> {
     let Input { core, attributes, visibility, name, .. } = input;
     let span = input.origin.literal().span();
-    let source = origin::read(&input.origin)?;
-    let scan = gpu_source::scan(source.text());
-    let Methods { backend, tokens: methods, warnings } = Methods::new(input, &scan);
+    let source = origin::read(input)?;
+    let defines = define_directives(&defines(input)).map_err(|why| Error::new(span, why))?;
+    let text = defines + source.text();
+    let scan = gpu_source::scan(&text);
+    let Methods { backend, tokens: methods, more, uses, warnings } = Methods::new(input, &scan);
+    let twins = match input.twins.is_empty() {
+        true => Vec::new(),
+        false => twins::generate(input, &gpu_source::scan(&with_literal_extents(&text)), uses)?,
+    };
 
-    let slots = scan.kernels.len();
-    let loaders = loaders(input, &source, slots);
-    let bundled =
-        input.bundle.as_ref().map(|path| bundled_loaders(input, path, slots)).transpose()?;
+    let kernels = kernels_type(input, scan.kernels.len(), !more.is_empty());
+    let loaders = loaders(input, &source);
+    let bundled = input.bundle.as_ref().map(|path| bundled_loaders(input, path)).transpose()?;
     let warnings = warnings.iter().map(|message| warning(message, span));
+    let lanes = input.as_cuda.is_none().then(|| lanes_warning(&text, span));
     // Naming a file to the compiler is what makes Cargo watch it.
     let watched = source.files().iter().map(|path| include_bytes(path, span));
-    let shared = attributes
-        .iter()
-        .filter(|attribute| SHARED_ATTRIBUTES.iter().any(|name| attribute.path().is_ident(name)));
+    let implement = |ty: TokenStream, methods: TokenStream| {
+        let shared = input.shared_attributes();
+        quote! {
+            #(#shared)*
+            #[allow(non_snake_case, non_camel_case_types, private_interfaces, private_bounds)]
+            #[allow(clippy::too_many_arguments)]
+            impl<#backend: #core::GpuBackend> #name::#ty<#backend> {
+                #methods
+            }
+        }
+    };
+    let methods = implement(quote!(Kernels), methods);
+    let more = (!more.is_empty()).then(|| implement(quote!(MoreKernels), more));
     let has_docs = attributes.iter().any(|attribute| attribute.path().is_ident("doc"));
     let docs = (!has_docs).then(|| format!("The kernels of `{}`.", source.name())).into_iter();
 
@@ -46,47 +65,94 @@ pub(crate) fn expand(input: &Input) -> Result<TokenStream> {
         #(#[doc = #docs])*
         #(#attributes)*
         #visibility mod #name {
-            /// These kernels, loaded on one device. Clones share the module and its symbols.
-            pub struct Kernels<B: #core::GpuBackend>(pub(super) #core::__private::Loaded<B>);
-
-            impl<B: #core::GpuBackend> Kernels<B> {
-                /// The module, which finds kernels and symbols by name.
-                pub fn module(&self) -> &#core::Module<B> {
-                    self.0.module()
-                }
-            }
-
-            impl<B: #core::GpuBackend> ::core::clone::Clone for Kernels<B> {
-                fn clone(&self) -> Self {
-                    Self(self.0.clone())
-                }
-            }
-
-            impl<B: #core::GpuBackend> ::core::fmt::Debug for Kernels<B> {
-                fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
-                    f.debug_tuple("Kernels").field(self.module()).finish()
-                }
-            }
-
+            #kernels
             #loaders
             #bundled
             #(const _: &[u8] = #watched;)*
             #(#warnings)*
+            #lanes
         }
 
-        #(#shared)*
-        #[allow(non_snake_case, non_camel_case_types, private_interfaces, private_bounds)]
-        #[allow(clippy::too_many_arguments)]
-        impl<#backend: #core::GpuBackend> #name::Kernels<#backend> {
-            #methods
-        }
+        #(#twins)*
+        #methods
+        #more
     })
 }
 
-fn loaders(input: &Input, source: &Source, slots: usize) -> TokenStream {
+/// The defines that the macro's arguments amount to.
+fn defines(input: &Input) -> Vec<(String, String)> {
+    let as_cuda = (input.as_cuda == Some(true)).then(|| (AS_CUDA.to_owned(), "1".to_owned()));
+    input.defines.iter().cloned().chain(as_cuda).collect()
+}
+
+/// `Kernels`, and the private function that makes one.
+fn kernels_type(input: &Input, slots: usize, has_more: bool) -> TokenStream {
+    let core = &input.core;
+    let loaded = quote!(#core::__private::Loaded);
+    let more_field = has_more.then(|| quote!(MoreKernels<B>));
+    let more_value = has_more.then(|| quote!(MoreKernels(loaded.clone())));
+    // Behind `Deref`, a launcher gives way to a method of that name which a program adds itself.
+    let more_type = has_more.then(|| {
+        quote! {
+            /// The launchers of overloads, and of kernels that macros make. [`Kernels`]
+            /// dereferences to it.
+            pub struct MoreKernels<B: #core::GpuBackend>(pub(super) #loaded<B>);
+
+            impl<B: #core::GpuBackend> ::core::fmt::Debug for MoreKernels<B> {
+                fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                    f.debug_tuple("MoreKernels").field(&self.0).finish()
+                }
+            }
+
+            impl<B: #core::GpuBackend> ::core::ops::Deref for Kernels<B> {
+                type Target = MoreKernels<B>;
+
+                fn deref(&self) -> &MoreKernels<B> {
+                    &self.1
+                }
+            }
+        }
+    });
+    quote! {
+        /// These kernels, loaded on one device. Clones share the module and its symbols.
+        pub struct Kernels<B: #core::GpuBackend>(pub(super) #loaded<B>, #more_field);
+
+        #more_type
+
+        const SLOTS: usize = #slots;
+
+        fn wrap<B: #core::GpuBackend>(loaded: &#loaded<B>) -> Kernels<B> {
+            Kernels(loaded.clone(), #more_value)
+        }
+
+        impl<B: #core::GpuBackend> Kernels<B> {
+            /// The module, which finds kernels and symbols by name.
+            pub fn module(&self) -> &#core::Module<B> {
+                self.0.module()
+            }
+        }
+
+        impl<B: #core::GpuBackend> ::core::clone::Clone for Kernels<B> {
+            fn clone(&self) -> Self {
+                wrap(&self.0)
+            }
+        }
+
+        impl<B: #core::GpuBackend> ::core::fmt::Debug for Kernels<B> {
+            fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                f.debug_tuple("Kernels").field(self.module()).finish()
+            }
+        }
+    }
+}
+
+fn loaders(input: &Input, source: &Source) -> TokenStream {
+    let defines = defines(input).into_iter().map(|(name, value)| quote!((#name, #value)));
     let core = &input.core;
     let (name, text) = (source.name(), source.text());
     quote! {
+        const DEFINES: &[(&str, &str)] = &[#(#defines),*];
+
         /// The source, with its local includes in place.
         pub fn source() -> #core::Source {
             #core::Source::embedded(#name, #text)
@@ -110,13 +176,14 @@ fn loaders(input: &Input, source: &Source, slots: usize) -> TokenStream {
             device: &#core::Device<B>,
             options: impl ::core::borrow::Borrow<#core::CompileOptions>,
         ) -> #core::Result<Kernels<B>> {
-            #core::Module::compile_with(device, source(), options.borrow())
-                .map(|module| Kernels(#core::__private::Loaded::new(module, #slots)))
+            let options = #core::__private::with_defines(options.borrow(), DEFINES);
+            #core::Module::compile_with(device, source(), &options)
+                .map(|module| wrap(&#core::__private::Loaded::new(module, SLOTS)))
         }
     }
 }
 
-fn bundled_loaders(input: &Input, path: &LitStr, slots: usize) -> Result<TokenStream> {
+fn bundled_loaders(input: &Input, path: &LitStr) -> Result<TokenStream> {
     let core = &input.core;
     let bytes = include_bytes(&origin::locate(path)?, path.span());
     Ok(quote! {
@@ -148,8 +215,9 @@ fn bundled_loaders(input: &Input, path: &LitStr, slots: usize) -> Result<TokenSt
             device: &#core::Device<B>,
             options: impl ::core::borrow::Borrow<#core::CompileOptions>,
         ) -> #core::Result<Kernels<B>> {
-            unsafe { #core::Module::compile_bundled(device, source(), options.borrow(), BUNDLE) }
-                .map(|module| Kernels(#core::__private::Loaded::new(module, #slots)))
+            let options = #core::__private::with_defines(options.borrow(), DEFINES);
+            unsafe { #core::Module::compile_bundled(device, source(), &options, BUNDLE) }
+                .map(|module| wrap(&#core::__private::Loaded::new(module, SLOTS)))
         }
     })
 }
@@ -171,4 +239,23 @@ fn warning(message: &str, span: Span) -> TokenStream {
             #used
         };
     }
+}
+
+/// A warning if the source looks written for 32 lanes. It stays one under `deny(warnings)`, since
+/// the program may be right, and compiled before there was such a warning.
+fn lanes_warning(text: &str, span: Span) -> Option<TokenStream> {
+    let finding = warning_of_32_lanes(text)?.replacen("warning: ", "", 1);
+    let message = format!(
+        "{finding} Add `as_cuda = true` to `kernels!`, or `as_cuda = false` if the source is right \
+         for warps of 64"
+    );
+    let used = quote_spanned!(span=> WRITTEN_FOR_32_LANES);
+    Some(quote! {
+        #[warn(warnings, deprecated)]
+        const _: () = {
+            #[deprecated(note = #message)]
+            const WRITTEN_FOR_32_LANES: () = ();
+            #used
+        };
+    })
 }

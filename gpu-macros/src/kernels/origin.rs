@@ -6,7 +6,7 @@ use gpu_source::Source;
 use gpu_source::lex::line_directive;
 use syn::{Error, LitStr, Result};
 
-use super::input::Origin;
+use super::input::{Input, Origin};
 
 /// The folder of the `Cargo.toml` of the crate being built.
 fn crate_root() -> PathBuf {
@@ -23,17 +23,23 @@ pub(super) fn locate(path: &LitStr) -> Result<PathBuf> {
     Ok(file)
 }
 
-pub(super) fn read(origin: &Origin) -> Result<Source> {
+pub(super) fn read(input: &Input) -> Result<Source> {
+    let origin = &input.origin;
     let (root, span) = (crate_root(), origin.literal().span().unwrap());
     let shown =
         span.local_file().and_then(|file| shown_root(&root, &file, Path::new(&span.file())));
     let shown = shown.unwrap_or_default();
+    if let Some(folder) = input.include.iter().find(|folder| !root.join(folder.value()).is_dir()) {
+        let message = "there is no such folder; the path starts at the folder of `Cargo.toml`";
+        return Err(Error::new(folder.span(), message));
+    }
+    let folders: Vec<PathBuf> = input.include.iter().map(|folder| folder.value().into()).collect();
     let source = match origin {
         Origin::File(path) => {
             locate(path)?;
-            Source::from_file_shown_in(&root, &shown, Path::new(&path.value()))
+            Source::from_file_searching(&root, &shown, Path::new(&path.value()), &folders)
         }
-        Origin::Inline(text) => inline(text).with_includes_from(&root, &shown),
+        Origin::Inline(text) => inline(text).with_includes_searching(&root, &shown, &folders),
     };
     source.map_err(|error| Error::new(origin.literal().span(), error))
 }

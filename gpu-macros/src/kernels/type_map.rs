@@ -1,6 +1,7 @@
 //! The Rust type that stands for each C++ type.
 
-use std::collections::HashMap;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap};
 
 use gpu_source::Scan;
 use gpu_source::scan::{Scalar, TemplateArgument, Type, TypeKind};
@@ -24,6 +25,9 @@ pub(super) enum Untyped {
 
 pub(super) type Typed<T = TokenStream> = Result<T, Untyped>;
 
+/// The source's types that are named by their twins, and for each whether a buffer holds it.
+pub(super) type Uses = BTreeMap<String, bool>;
+
 /// Translates the types of one kernel or symbol.
 pub(super) struct TypeMap<'a> {
     pub input: &'a Input,
@@ -32,11 +36,30 @@ pub(super) struct TypeMap<'a> {
     pub backend: &'a Ident,
     /// The generic parameter for each type parameter of the template.
     pub generics: HashMap<&'a str, Ident>,
+    /// If set, no twins are known to exist but these and the macro's own. A parameter that cannot
+    /// be typed then takes any argument, which the launch checks.
+    pub only_twins: Option<&'a Uses>,
+    pub uses: RefCell<Uses>,
 }
 
-impl TypeMap<'_> {
+impl<'a> TypeMap<'a> {
+    pub fn new(input: &'a Input, scan: &'a Scan, backend: &'a Ident) -> Self {
+        let (generics, uses) = Default::default();
+        Self { input, scan, backend, generics, only_twins: None, uses }
+    }
+
     /// The type of a launcher's argument.
     pub fn argument(&self, ty: &Type) -> Typed {
+        let (core, backend) = (&self.input.core, self.backend);
+        match self.exact_argument(ty) {
+            Err(Untyped::Because(_)) if self.only_twins.is_some() => {
+                Ok(quote!(impl #core::KernelArg<#backend>))
+            }
+            typed => typed,
+        }
+    }
+
+    fn exact_argument(&self, ty: &Type) -> Typed {
         let (core, backend) = (&self.input.core, self.backend);
         if let Some((item, axes)) = self.grid(ty) {
             // The launch checks a count of axes that is not a literal.
@@ -108,7 +131,18 @@ impl TypeMap<'_> {
 
     /// The type of a buffer's items. A kernel may write any byte, so flags are held as `u8`.
     fn item(&self, ty: &Type) -> Typed {
-        if ty.kind == TypeKind::Scalar(Scalar::Bool) { Ok(quote!(u8)) } else { self.value(ty) }
+        if ty.kind == TypeKind::Scalar(Scalar::Bool) {
+            return Ok(quote!(u8));
+        }
+        let twin = self.value(ty)?;
+        let mut inner = ty;
+        while let TypeKind::Array(item, _) = &inner.kind {
+            inner = item;
+        }
+        if let TypeKind::Declared(name, _) | TypeKind::External(name, _) = &inner.kind {
+            self.uses.borrow_mut().entry(name.clone()).and_modify(|is_stored| *is_stored = true);
+        }
+        Ok(twin)
     }
 
     fn named(&self, ty: &Type, name: &str, arguments: &[TemplateArgument]) -> Typed {
@@ -119,7 +153,11 @@ impl TypeMap<'_> {
             Some(syn::Type::Infer(_)) => return Err(Untyped::OnPurpose),
             Some(rust) if takes_arguments(rust) => rust.to_token_stream(),
             Some(rust) => return Ok(rust.to_token_stream()),
+            None if is_declared && !self.has_twin(name) => {
+                return because(format!("`{name}` has no twin; name it in `twins` or `types`"));
+            }
             None if is_declared => {
+                self.uses.borrow_mut().entry(name.to_owned()).or_default();
                 identifier(unqualified(name), self.input.origin.literal().span()).to_token_stream()
             }
             None => return self.library_type(name),
@@ -140,8 +178,12 @@ impl TypeMap<'_> {
         Ok(quote!(#path<#(#arguments),*>))
     }
 
+    fn has_twin(&self, name: &str) -> bool {
+        self.only_twins.is_none_or(|twins| twins.contains_key(name)) || self.input.twins.has(name)
+    }
+
     /// The user's entry for `name`, which may leave out the namespace.
-    fn mapping(&self, name: &str) -> Option<&Mapping> {
+    pub fn mapping(&self, name: &str) -> Option<&Mapping> {
         let entry = |name| self.input.types.iter().find(|mapping| mapping.cpp_name() == name);
         entry(name).or_else(|| entry(unqualified(name)))
     }
@@ -197,7 +239,7 @@ fn takes_arguments(rust: &syn::Type) -> bool {
     path.path.segments.last().is_some_and(|last| last.arguments.is_none())
 }
 
-fn scalar_type(scalar: Scalar) -> TokenStream {
+pub(super) fn scalar_type(scalar: Scalar) -> TokenStream {
     match scalar {
         Scalar::Bool => quote!(bool),
         Scalar::Char => quote!(::core::ffi::c_char),

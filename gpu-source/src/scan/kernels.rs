@@ -1,9 +1,11 @@
 //! Reads the declarations of `__global__` functions.
 
+use std::collections::HashMap;
+
 use super::declaration::{Declaration, Header, opens_parameters};
 use super::type_parser::qualified_name;
 use super::words::{Word, Words};
-use super::{Kernel, Parameter, ParameterList, Scanner, TemplateParameter, Type};
+use super::{Kernel, Origin, Parameter, ParameterList, Scanner, TemplateParameter, Type};
 use crate::conditions::Branch;
 
 impl Scanner<'_> {
@@ -16,6 +18,7 @@ impl Scanner<'_> {
         }
         let Some(open) = parameter_list(words) else { return };
         let Some((name, name_word)) = name_before(&words[..open]) else { return };
+        let is_renamable = name_word.is_written && !name.contains("::");
         let name = self.names.qualify(&name);
         self.note_read(&words[..open]);
         let list = words.inside(open);
@@ -28,6 +31,7 @@ impl Scanner<'_> {
                 offset: words[open].offset + 1,
                 is_empty,
                 void: void.map(|void| void.offset..void.offset + void.text.len()),
+                macro_end: None,
             });
         }
 
@@ -56,13 +60,35 @@ impl Scanner<'_> {
             parameters,
             is_conditional: name_word.is_conditional(),
             is_overloaded: false,
+            origin: Origin::Written,
         };
+        if is_renamable && !declaration.has_semicolon {
+            self.definitions.push((kernel.clone(), name_word.offset + name_word.text.len()));
+        }
         self.add_kernel(kernel, &name_word, !declaration.has_semicolon);
     }
 
     fn note_read(&mut self, words: &[Word<'_>]) {
         let markers = words.iter().filter(|word| word.marks_kernel);
         self.read_markers.extend(markers.map(|word| word.offset));
+    }
+
+    /// Lists each definition of an overloaded `name` as `name_overload1` and so on.
+    pub(super) fn add_overloads(&mut self) {
+        let mut counts: HashMap<String, usize> = HashMap::new();
+        for (kernel, name_end) in std::mem::take(&mut self.definitions) {
+            if !self.found.kernels[self.kernel_entries[&kernel.name].index].is_overloaded {
+                continue;
+            }
+            let count = counts.entry(kernel.name.clone()).or_default();
+            *count += 1;
+            let name = format!("{}_overload{count}", kernel.name);
+            if !self.kernel_entries.contains_key(&name) {
+                let origin = Origin::Overload { shared: kernel.name, name_end };
+                // The name exists only in a unit that has the edit which gives it.
+                self.found.kernels.push(Kernel { name, origin, is_conditional: true, ..kernel });
+            }
+        }
     }
 
     /// Ends a scan by listing the kernels that it has passed over.

@@ -1,10 +1,13 @@
 //! Finds the kernels, symbols and types of a source without compiling it.
 //!
 //! A scan takes any text, never panics, and takes time in proportion to the text. It reports only
-//! what the source itself settles; of what a macro with arguments makes, only the place is seen.
+//! what the source itself settles; of what a macro with arguments makes, only the kernels are seen.
 
+mod constants;
 mod declaration;
 mod kernels;
+pub(crate) mod macros;
+mod made;
 mod model;
 mod names;
 mod preprocess;
@@ -15,10 +18,11 @@ mod words;
 
 use std::collections::{HashMap, HashSet};
 
+pub use constants::with_literal_extents;
 use declaration::{Declaration, Header, starts_with_call};
 use kernels::KernelEntry;
 pub use model::{
-    Alias, Enum, Kernel, Location, Member, Parameter, ParameterList, Scan, Struct, Symbol,
+    Alias, Enum, Kernel, Location, Member, Origin, Parameter, ParameterList, Scan, Struct, Symbol,
     TemplateKind, TemplateParameter,
 };
 use names::{Meaning, Names};
@@ -29,17 +33,26 @@ use words::{Word, Words};
 
 /// Scans the [text](crate::Source::text) of a source.
 pub fn scan(text: &str) -> Scan {
+    let mut found = scan_as_written(text);
+    made::add_made_kernels(text, &mut found);
+    found
+}
+
+/// Scans with no macro expanded that has arguments.
+fn scan_as_written(text: &str) -> Scan {
     let source = Preprocessed::new(text);
     let mut scanner = Scanner {
         source: &source,
         names: Names::default(),
         found: Scan::default(),
         kernel_entries: HashMap::new(),
+        definitions: Vec::new(),
         read_markers: HashSet::new(),
         struct_indices: HashMap::new(),
         symbol_indices: HashMap::new(),
     };
     scanner.namespace(&source.words);
+    scanner.add_overloads();
     scanner.note_unread_kernels();
     scanner.found.unclosed_brace = unclosed_brace(&source.words).map(|word| source.locate(word));
     scanner.found
@@ -63,6 +76,8 @@ struct Scanner<'s> {
     names: Names,
     found: Scan,
     kernel_entries: HashMap<String, KernelEntry>,
+    /// Each definition of a kernel that could be renamed, with the offset after its name.
+    definitions: Vec<(Kernel, usize)>,
     /// The offset of each word that marks a kernel whose declaration has been read.
     read_markers: HashSet<usize>,
     struct_indices: HashMap<String, usize>,

@@ -10,12 +10,12 @@ use super::Type;
 /// The declarations of a source, each list in source order.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Scan {
-    /// The kernels that are defined, one for each name.
+    /// The kernels that are defined, one for each name. Those of [`Origin::Written`] come first.
     pub kernels: Vec<Kernel>,
     /// The parameter list of every `__global__` declaration, of whatever form.
     pub parameter_lists: Vec<ParameterList>,
     /// Where a kernel may be declared that is in neither list: the use of a macro that holds
-    /// `__global__`, or a declaration that was not understood.
+    /// `__global__` and could not be expanded, or a declaration that was not understood.
     pub unread_kernels: Vec<Location>,
     /// The outermost `{` that is never closed, unless an `#if` has a say in the braces.
     pub unclosed_brace: Option<Location>,
@@ -59,6 +59,24 @@ pub struct Kernel {
     pub is_conditional: bool,
     /// Whether several kernels share the name, which then names none of them.
     pub is_overloaded: bool,
+    /// How it comes by its name.
+    pub origin: Origin,
+}
+
+/// How a [`Kernel`] comes by its name.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// The source declares it so.
+    Written,
+    /// A macro with arguments declares it.
+    Macro,
+    /// It is one definition of an overloaded kernel, and is compiled under a name of its own.
+    Overload {
+        /// The qualified name that it shares.
+        shared: String,
+        /// The byte offset just after that name, in this definition.
+        name_end: usize,
+    },
 }
 
 /// One parameter of a [`Kernel`].
@@ -109,6 +127,8 @@ pub struct ParameterList {
     pub is_empty: bool,
     /// The bytes of the `void` in `(void)`.
     pub void: Option<Range<usize>>,
+    /// The byte offset of the end of the `#define` that it stands in, if it does.
+    pub macro_end: Option<usize>,
 }
 
 /// A `__constant__`, `__device__` or `__managed__` variable.
@@ -137,6 +157,8 @@ pub struct Struct {
     pub name: String,
     /// Empty unless it is a template.
     pub template: Vec<TemplateParameter>,
+    /// The alignment that an attribute gives it as a literal.
+    pub alignment: Option<u64>,
     /// Its public data members, in order.
     pub members: Vec<Member>,
     /// Whether `members` is certainly all that it holds, and `offsetof` takes each of them. It is
@@ -161,6 +183,10 @@ pub struct Member {
 pub struct Enum {
     /// Its qualified name.
     pub name: String,
+    /// The integer type that it is declared with, if any.
+    pub underlying: Option<Type>,
+    /// The name and value of each enumerator; `None` unless all of them are certain.
+    pub enumerators: Option<Vec<(String, i128)>>,
     /// Whether it is under an `#if` that the source does not decide, and so may not exist.
     pub is_conditional: bool,
 }

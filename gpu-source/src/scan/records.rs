@@ -1,10 +1,15 @@
 //! Reads the definitions of structs, classes, unions and enums.
 
+use std::collections::HashMap;
+
+use super::constants::evaluate;
 use super::declaration::{Declaration, Header, starts_with_call};
 use super::names::Meaning;
 use super::type_parser::{MAX_BYTES, qualified_name, unknown};
 use super::words::{Word, Words};
 use super::{Enum, Member, Scanner, Struct, TemplateParameter, Type, TypeKind};
+use crate::conditions::Branch;
+use crate::lex::integer_value;
 
 /// The parts of `struct Tag : Base { .. }`, or of `struct Tag` with nothing after it.
 struct Head<'a> {
@@ -70,8 +75,13 @@ impl Scanner<'_> {
             }
         }
         if is_defined && head.keyword.text == "enum" {
-            let is_conditional = head.keyword.is_conditional();
-            self.found.enums.push(Enum { name: qualified.clone(), is_conditional });
+            let base = words[..head.body].find(":").map(|colon| &words[colon + 1..head.body]);
+            self.found.enums.push(Enum {
+                name: qualified.clone(),
+                underlying: base.map(|base| self.type_parser(&[]).declaration(base).ty),
+                enumerators: enumerators(words.inside(head.body), head.keyword.branch),
+                is_conditional: head.keyword.is_conditional(),
+            });
         } else if is_defined {
             let definition = self.read_struct(name, &head, declaration);
             self.add_struct(definition);
@@ -86,6 +96,8 @@ impl Scanner<'_> {
         let mut definition = Struct {
             name: self.names.qualify(name),
             template: self.template_of(whole),
+            alignment: alignment(&whole.words[..head.body])
+                .or_else(|| alignment(whole.words.tail(whole.words.after(head.body)))),
             members: Vec::new(),
             is_complete: !head.has_extras
                 && !head.is_specialisation
@@ -183,4 +195,32 @@ impl Scanner<'_> {
         earlier.is_complete &= definition.is_complete && definition.members == earlier.members;
         earlier.is_conditional &= definition.is_conditional;
     }
+}
+
+/// The argument of the first attribute among `words` that sets an alignment, if it is a literal.
+fn alignment(words: &[Word<'_>]) -> Option<u64> {
+    const NAMES: [&str; 5] =
+        ["alignas", "__align__", "__builtin_align__", "aligned", "__aligned__"];
+    let at = words.iter().position(|word| NAMES.contains(&word.text))?;
+    let argument = words.inside(at + 1);
+    integer_value(argument.text(0)).filter(|_| argument.len() == 1)
+}
+
+/// Nothing checks these values later, so a macro or an `#if` among them makes them unknown.
+fn enumerators(body: &[Word<'_>], branch: Branch) -> Option<Vec<(String, i128)>> {
+    body.iter().all(|word| word.branch == branch && !word.is_macro).then_some(())?;
+    let (mut list, mut known, mut next) = (Vec::new(), HashMap::new(), 0);
+    for piece in body.split(|word| word.text == ",").filter(|piece| !piece.is_empty()) {
+        let words: Vec<_> = piece.iter().map(|word| word.text).collect();
+        let value = match words[1..] {
+            _ if !piece.is_name(0) => return None,
+            [] => next,
+            ["=", ref expression @ ..] => evaluate(expression, &known)?,
+            _ => return None,
+        };
+        known.insert(words[0].to_owned(), value);
+        list.push((words[0].to_owned(), value));
+        next = value + 1;
+    }
+    Some(list)
 }

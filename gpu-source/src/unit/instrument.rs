@@ -3,7 +3,7 @@
 //!
 //! Nothing inserted holds a line break, so the user's line numbers stay true.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use crate::edit::Edits;
 use crate::lex::{Lexer, TokenKind};
@@ -17,10 +17,15 @@ pub(super) fn instrument(text: &str, scan: &Scan, edits: &mut Edits) {
     let lists = &scan.parameter_lists;
     let mut starts: Vec<_> = lists.iter().map(|list| list.offset).collect();
     starts.sort_unstable();
+    starts.dedup();
+    // All the kernels of one macro share its list.
+    let mut known = HashMap::new();
     let endings = lists.iter().map(|list| {
         // Stopping at a kernel soon after keeps the search linear on text that is never closed.
         let later = starts.partition_point(|&start| start <= list.offset) + MOST_BRANCHES;
-        ending(&text[..starts.get(later).copied().unwrap_or(text.len())], list.offset)
+        let limit = starts.get(later).copied().unwrap_or(text.len());
+        let limit = limit.min(list.macro_end.unwrap_or(limit));
+        *known.entry(list.offset).or_insert_with(|| ending(&text[..limit], list.offset))
     });
     let declarations: Vec<_> = lists.iter().zip(endings).collect();
     let unclear = declarations.iter().filter(|(_, ending)| ending.is_none());
@@ -131,6 +136,13 @@ mod tests {
     fn a_kernel_whose_body_is_a_macro_is_left_alone() {
         let text = "#define BODY {}\n__global__ void a(int n) BODY __global__ void b() {}";
         assert_eq!(outline(text), text.replace("b() {}", "b(H) {N;}"));
+    }
+
+    #[test]
+    fn a_macro_that_makes_whole_kernels_is_edited_once() {
+        let text = "#define WHOLE(name) __global__ void name(int n) \\\n {}\nWHOLE(a) WHOLE(b)\n\
+                    #define HEAD(name) __global__ void name(long n)\nHEAD(c) {}";
+        assert_eq!(outline(text), text.replace("(int", "(H, int").replacen("{}", "{N;}", 1));
     }
 
     #[test]

@@ -142,6 +142,7 @@ impl Unit<'_> {
         }
         if self.detail != Detail::None {
             rename::rename(self.scan, &mut edits);
+            rename::rename_overloads(self.scan, &self.kernels, &mut edits);
         }
         if self.detail != Detail::None && !self.symbols.is_empty() {
             instrument::expose_symbols(self.source, self.scan, &mut edits);

@@ -1,10 +1,14 @@
-//! Renames kernels that share a name with a built-in function, such as `norm` or `max`.
+//! Renames kernels that share a name with a built-in function, such as `norm` or `max`, or
+//! with each other.
 //!
 //! C++ allows such a kernel, as one more overload. But an overloaded name cannot be handed to a
 //! compiler as the name of one kernel.
 
+use std::collections::HashSet;
+
+use super::Export;
 use crate::edit::Edits;
-use crate::scan::Scan;
+use crate::scan::{Kernel, Origin, Scan};
 
 const PREFIX: &str = "anygpu_";
 
@@ -27,9 +31,29 @@ pub(super) fn rename(scan: &Scan, edits: &mut Edits) {
     lists.filter_map(|list| list.name_offset).for_each(|offset| edits.insert(offset, PREFIX));
 }
 
+/// Gives its own name to each overload among `exports`. The others keep the name that they share,
+/// by which a template's arguments may still choose one.
+pub(super) fn rename_overloads(scan: &Scan, exports: &[Export], edits: &mut Edits) {
+    let exported: HashSet<_> = exports.iter().map(|export| path_of(&export.name)).collect();
+    for kernel in scan.kernels.iter().filter(|kernel| exported.contains(kernel.name.as_str())) {
+        if let Origin::Overload { shared, name_end } = &kernel.origin {
+            edits.insert(*name_end, &kernel.name[shared.len()..]);
+        }
+    }
+}
+
+fn path_of(name: &str) -> &str {
+    name.split('<').next().unwrap_or(name)
+}
+
 /// What `name`, which may have template arguments, is called after [`rename`].
 pub(super) fn renamed(name: &str, scan: &Scan) -> String {
-    let path = name.split('<').next().unwrap_or(name);
+    let path = path_of(name);
+    let shared = path.rsplit_once("_overload").map(|(shared, _)| shared).filter(|shared| {
+        let is_overload = |it: &Kernel| it.name == path && it.origin != Origin::Written;
+        clashes(shared) && scan.kernels.iter().any(is_overload)
+    });
+    let path = shared.unwrap_or(path);
     let is_renamed = clashes(path) && scan.parameter_lists.iter().any(|list| list.kernel == path);
     format!("{}{name}", if is_renamed { PREFIX } else { "" })
 }

@@ -48,6 +48,8 @@ fn deep_and_long_source_does_not_hide_the_kernel_after_it() {
         ("typedef int a;", "typedef b<a, a> a;", "", ""),
         ("typedef int a;", "typedef a* a;", "", ""),
         ("#define a b b\n#define b c c c c\n#define c a a\n", "a;", "", ""),
+        ("#define K(a) __global__ a a\n", "K(", ")", ";"),
+        ("#define F(a) a\n", "F(", "", ";"),
         ("", "template <", "", ";"),
         ("", "namespace::", "", ";"),
         ("void f(", "a <,", "", ");"),

@@ -3,7 +3,7 @@
 use gpu_source::scan::{Scalar, TemplateKind, TypeKind};
 use gpu_source::{Source, scan};
 
-use crate::signatures;
+use crate::{signature, signatures};
 
 pub const ORDINARY: &str = include_str!("ordinary.cu");
 
@@ -71,6 +71,8 @@ fn overloads_are_told_from_branches() {
     let overloaded = scan("__global__ void k(int) {}\n__global__ void k(float) {}").kernels;
     assert!(overloaded[0].is_overloaded);
     assert_eq!(overloaded[0].parameters, Err("it is overloaded at <source>:2".to_owned()));
+    let each: Vec<_> = overloaded[1..].iter().map(signature).collect();
+    assert_eq!(each, ["k_overload1(int)", "k_overload2(float)"]);
 
     let branches = |second| {
         format!(
@@ -145,9 +147,33 @@ fn a_kernel_that_cannot_be_read_has_a_place() {
         #endif
         void understood() {}";
     let lines: Vec<u32> = scan(text).unread_kernels.iter().map(|place| place.line).collect();
-    assert_eq!(lines, [7, 9, 10]);
-    assert_eq!(signatures(text), ["understood()"]);
+    assert_eq!(lines, [10]);
+    assert_eq!(signatures(text), ["understood()", "a()", "b()", "c()"]);
     assert_eq!(scan(ORDINARY).unread_kernels, []);
+}
+
+#[test]
+fn kernels_that_macros_make_are_at_the_line_of_the_use() {
+    let text = "#define UNARY(T, NAME, BODY) extern \"C\" __global__ void NAME(T* x) { BODY; }
+        #define TYPED(T) UNARY(T, negate_##T, *x = -*x)
+        #define EACH(DO) DO(float) DO(int)
+        #define NAME(stem) stem##_kernel
+        UNARY(double, twice,
+              *x += max(*x, 0))
+        namespace all { EACH(TYPED) }
+        __global__ void NAME(fill)(long n) {}
+        __global__ void written() {}";
+    let expected = [
+        "written()",
+        "twice(double* x)",
+        "all::negate_float(float* x)",
+        "all::negate_int(int* x)",
+        "fill_kernel(int64_t n)",
+    ];
+    assert_eq!(signatures(text), expected);
+    let found = scan(text);
+    let lines: Vec<u32> = found.kernels.iter().map(|kernel| kernel.location.line).collect();
+    assert_eq!((lines, found.unread_kernels), (vec![9, 5, 7, 7, 8], vec![]));
 }
 
 #[test]
