@@ -11,6 +11,7 @@ mod layout;
 pub mod lex;
 mod mismatch;
 mod prune;
+pub mod ptx;
 pub mod scan;
 mod source;
 pub mod unit;

@@ -2,4 +2,9 @@
 
 use super::Header;
 
-pub(super) const OWN: &[Header] = headers! {};
+pub(super) const OWN: &[Header] = headers! {
+    "ptx/carry.h": "anygpu_ptx_carry.h" for "anygpu_kept_carry",
+    "ptx/floats.h": "anygpu_ptx_floats.h",
+    "ptx/integers.h": "anygpu_ptx_integers.h",
+    "ptx/threads.h": "anygpu_ptx.h" for "anygpu_ptx",
+};

@@ -19,6 +19,7 @@ pub use name::KernelName;
 use crate::edit::Edits;
 use crate::language::{declares_type, header_text, implied_includes, may_hide_words};
 use crate::lex::line_directive;
+use crate::ptx;
 use crate::scan::Scan;
 
 /// The variable whose bytes [`Unit::read_types`] takes.
@@ -131,11 +132,6 @@ impl Unit<'_> {
             text += header_text!("prelude/describe.h");
             text += &header("members", &probes(&names));
         }
-        text += &implied_includes(&[self.defines, self.source]);
-        text += self.defines;
-        if is_as_cuda {
-            text += header_text!("prelude/as_cuda.h");
-        }
         let mut edits = Edits::default();
         if self.instrumented {
             instrument::instrument(self.source, self.scan, &mut edits);
@@ -147,7 +143,14 @@ impl Unit<'_> {
         if self.detail != Detail::None && !self.symbols.is_empty() {
             instrument::expose_symbols(self.source, self.scan, &mut edits);
         }
-        text += &edits.apply(self.source);
+        let edited = edits.apply(self.source);
+        let source = ptx::translate(&edited, prelude);
+        text += &implied_includes(&[self.defines, &source]);
+        text += self.defines;
+        if is_as_cuda {
+            text += header_text!("prelude/as_cuda.h");
+        }
+        text += &source;
         if self.detail != Detail::None {
             text += &header("types", &self.epilogue());
         }
