@@ -25,6 +25,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use program::Translator;
+pub use refusals::REFUSAL;
 use statement::{Statement, extent, is_keyword, opening};
 
 use crate::edit::Edits;

@@ -8,6 +8,9 @@ use std::sync::Arc;
 
 use crate::lex::UNNAMED;
 
+/// How the name of each such function starts, and so what the compiler's error holds.
+pub const REFUSAL: &str = "anygpu_refused_ptx_";
+
 /// The most characters of a file's name, and of a reason, that a message quotes.
 const MAX_QUOTED: usize = 300;
 
@@ -24,7 +27,7 @@ impl Refusals {
     /// A statement that fails to compile, for `reason`.
     pub fn call(&mut self, reason: &str) -> String {
         let (file, line) = (self.place.0.as_deref().unwrap_or(UNNAMED), self.place.1);
-        let name = format!("anygpu_refused_ptx_{}", self.count);
+        let name = format!("{REFUSAL}{}", self.count);
         self.count += 1;
         let message = format!("{}:{line}: {}", quoted(file), quoted(reason));
         write!(
