@@ -17,6 +17,8 @@ mod program;
 mod refusals;
 mod registers;
 mod statement;
+#[cfg(test)]
+mod tests;
 mod types;
 mod video;
 mod warp;
