@@ -9,6 +9,10 @@ const ATTRIBUTES: &str = "__attribute__ __attribute __declspec __launch_bounds__
     __cluster_dims__ __align__ __builtin_align__ alignas _Alignas noexcept throw asm __asm __asm__ \
     decltype typeof __typeof__ requires explicit";
 
+/// Words that no function's declaration has, whatever parentheses follow.
+const NOT_FUNCTIONS: [&str; 6] =
+    ["typedef", "using", "__constant__", "__managed__", "static_assert", "_Static_assert"];
+
 /// One declaration of a namespace or a class. Each number is the index of a word.
 #[derive(Default)]
 pub(super) struct Declaration {
@@ -65,7 +69,7 @@ impl Declaration {
                 ":" if found.parameters.is_some() => found.body = Some(index),
                 ":" if found.class_key.is_some() => drop(found.bases.get_or_insert(index)),
                 _ if found.bases.is_some() && found.members.is_none() => {}
-                "struct" | "class" | "union" | "enum" => drop(found.class_key.get_or_insert(index)),
+                _ if words.is_class_key(index) => drop(found.class_key.get_or_insert(index)),
                 "operator" => {
                     found.operator = Some(index);
                     let rest = index + 2..range.end;
@@ -99,7 +103,7 @@ impl Declaration {
     fn name(&mut self, words: &Words<'_>, index: usize) {
         let has_arguments = words.text(index + 1) == "<";
         let next = if has_arguments { words.after(index + 1) } else { index + 1 };
-        let is_tag = matches!(words.before(index), "struct" | "class" | "union" | "enum");
+        let is_tag = words.is_class_key(index.wrapping_sub(1));
         let is_declared = match words.text(next) {
             _ if matches!(words.text(index), "template" | "final" | "override" | "noexcept") => {
                 false
@@ -131,6 +135,18 @@ impl Declaration {
         if words.text(open + 2) == ")" {
             self.parameters = Some(open + 3).filter(|it| words.text(*it) == "(");
         }
+    }
+
+    /// Whether it is a function, or a variable whose initialiser looks like a function's parameters.
+    pub fn is_function(&self, words: &Words<'_>) -> bool {
+        let is_other = || NOT_FUNCTIONS.iter().any(|word| self.has(words, word));
+        self.body.is_some() || (self.parameters.is_some() && !is_other())
+    }
+
+    /// Whether it is an explicit instantiation, which no kernel needs of what it calls.
+    pub fn is_instantiation(&self, words: &Words<'_>) -> bool {
+        let start = self.words.start + usize::from(words.text(self.words.start) == "extern");
+        words.text(start) == "template" && words.text(start + 1) != "<"
     }
 
     /// The words up to the body or the members.

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use super::words::{Word, nesting};
+use super::words::{Word, Words};
 use crate::conditions::Conditions;
 use crate::lex::{Lexer, Token, TokenKind};
 
@@ -34,17 +34,27 @@ pub(super) struct Expanded<'a> {
     pub macro_names: HashMap<&'a str, Vec<&'a str>>,
     /// Every directive, and whether the compiler may obey it.
     pub directives: Vec<(Token<'a>, bool)>,
+    /// The offsets of the undecided `#if`s that open or close a bracket in their only branch.
+    lopsided: HashSet<usize>,
 }
 
-/// `None` if macros multiply without bound.
+/// `None` if macros multiply without bound, or a `#` stands outside a directive.
 pub(super) fn expand(text: &str) -> Option<Expanded<'_>> {
+    let first = expand_without(text, HashSet::new())?;
+    // Two such `#if`s may open the same bracket. Leaving all of them out keeps the rest in pairs.
+    let may_help = !first.lopsided.is_empty() && Words::new(&first.words).is_none();
+    if may_help { expand_without(text, first.lopsided) } else { Some(first) }
+}
+
+fn expand_without(text: &str, left_out: HashSet<usize>) -> Option<Expanded<'_>> {
     let mut expander = Expander {
+        left_out,
         expanded: Expanded::default(),
         conditions: Conditions::new(),
         groups: Vec::new(),
         definitions: HashMap::new(),
         active: HashSet::new(),
-        depth: 0,
+        brackets: Vec::new(),
         budget: LEAST_BUDGET + text.len(),
     };
     let (mut lexer, mut run) = (Lexer::new(text), Vec::new());
@@ -76,10 +86,13 @@ struct Definition<'a> {
 struct Group {
     start: usize,
     branch_start: usize,
-    /// The depth of brackets at its start.
-    depth: isize,
-    /// Whether an earlier branch has opened or closed a bracket, which this one would do again.
-    is_repeat: bool,
+    /// The innermost open bracket at its start.
+    bracket: Option<usize>,
+    /// Whether this branch is not read, as when an earlier one has opened or closed a bracket, which
+    /// this one would do again.
+    is_unread: bool,
+    /// Whether the compiler decides it, and it has neither an `#else` nor a lopsided `#if` in it.
+    may_be_lopsided: bool,
 }
 
 enum Pending<'a> {
@@ -91,34 +104,53 @@ enum Pending<'a> {
 struct Expander<'a> {
     expanded: Expanded<'a>,
     conditions: Conditions,
+    /// The offsets of the `#if`s that are not to be read.
+    left_out: HashSet<usize>,
     groups: Vec<Group>,
     definitions: HashMap<&'a str, Vec<Rc<Definition<'a>>>>,
     /// The macros being expanded, which do not expand within themselves.
     active: HashSet<&'a str>,
-    /// The depth of brackets after the last word.
-    depth: isize,
+    /// The index of each bracket among the words that is not yet closed.
+    brackets: Vec<usize>,
     budget: usize,
 }
 
 impl<'a> Expander<'a> {
     fn directive(&mut self, directive: Token<'a>, next: Option<&Token<'a>>) {
-        let is_live = self.conditions.branch().is_some();
+        let branch = self.conditions.branch();
+        let is_live = branch.is_some();
         self.expanded.directives.push((directive, is_live));
         self.conditions.apply(&directive, next);
         let words: Vec<_> = directive.directive_words().collect();
-        let (start, depth) = (directive.offset, self.depth);
+        let (start, bracket) = (directive.offset, self.brackets.last().copied());
         match words.first().map(|word| word.text) {
             Some("if" | "ifdef" | "ifndef") => {
-                let is_repeat = self.is_in_repeat();
-                self.groups.push(Group { start, branch_start: start, depth, is_repeat });
+                let is_unread = self.is_unread() || self.left_out.contains(&start);
+                let may_be_lopsided = self.conditions.branch() != branch;
+                self.groups.push(Group {
+                    start,
+                    branch_start: start,
+                    bracket,
+                    is_unread,
+                    may_be_lopsided,
+                });
             }
             Some("else" | "elif" | "elifdef" | "elifndef") => {
                 if let Some(group) = self.groups.last_mut() {
                     group.branch_start = start;
-                    group.is_repeat |= group.depth != depth;
+                    group.is_unread |= group.bracket != bracket;
+                    group.may_be_lopsided = false;
                 }
             }
-            Some("endif") => drop(self.groups.pop()),
+            Some("endif") => {
+                let Some(group) = self.groups.pop().filter(|it| it.bracket != bracket) else {
+                    return;
+                };
+                self.expanded.lopsided.extend(group.may_be_lopsided.then_some(group.start));
+                if let Some(outer) = self.groups.last_mut() {
+                    outer.may_be_lopsided = false;
+                }
+            }
             Some("define") if is_live && words.len() > 1 => self.define(&words[1], &words[2..]),
             Some("undef") if is_live && words.len() > 1 => {
                 self.definitions.remove(words[1].text);
@@ -127,8 +159,8 @@ impl<'a> Expander<'a> {
         }
     }
 
-    fn is_in_repeat(&self) -> bool {
-        self.groups.last().is_some_and(|group| group.is_repeat)
+    fn is_unread(&self) -> bool {
+        self.groups.last().is_some_and(|group| group.is_unread)
     }
 
     fn define(&mut self, name: &Token<'a>, rest: &[Token<'a>]) {
@@ -181,11 +213,17 @@ impl<'a> Expander<'a> {
             return None;
         }
         let words = self.expand(run, 0)?;
-        if !self.is_in_repeat() {
-            self.depth += words.iter().map(|word| nesting(&word.text)).sum::<isize>();
-            self.expanded.words.extend(words);
+        if !self.is_unread() {
+            for word in words {
+                match &*word.text {
+                    "(" | "[" | "{" => self.brackets.push(self.expanded.words.len()),
+                    ")" | "]" | "}" => drop(self.brackets.pop()),
+                    _ => {}
+                }
+                self.expanded.words.push(word);
+            }
         } else if let Some(last) = self.expanded.words.last_mut() {
-            // The branch stays or goes with the word that ended the first one.
+            // The branch stays or goes with the last word that was read.
             last.end = words.last().map_or(last.end, |word| word.end);
             self.expanded.unread.extend(words.into_iter().map(|word| (word.start, word.text)));
         }

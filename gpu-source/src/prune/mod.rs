@@ -5,12 +5,14 @@
 //! `#define` stays for the compiler. Names are matched without scopes or types, which errs towards
 //! keeping. The pass takes any text, never panics, and takes time in proportion to the text.
 
+mod data;
 mod declaration;
 mod expand;
+mod functions;
 mod graph;
 mod headers;
-mod items;
-mod mentions;
+mod names;
+mod outline;
 mod words;
 
 use std::collections::{BTreeSet, HashSet};
@@ -18,7 +20,8 @@ use std::ops::Range;
 
 use self::expand::{Expanded, expand};
 use self::graph::Need;
-use self::items::Outline;
+use self::names::Names;
+use self::outline::Outline;
 use self::words::Words;
 use crate::edit::Edits;
 use crate::lex::{Lexer, Token, line_directive};
@@ -55,7 +58,8 @@ pub fn prune(
     let words = Words::new(&expanded.words)?;
     let live = expanded.directives.iter().filter(|(_, is_live)| *is_live).map(|(it, _)| it);
     let includes: Vec<_> = live.filter_map(|it| Some((it, it.included_header()?.name))).collect();
-    let mut outline = Outline::new(&words, headers::supplied_names(includes.iter().map(|it| it.1)));
+    let supplied = headers::supplied_names(includes.iter().map(|it| it.1));
+    let mut outline = Outline::new(&words, Names { supplied, ..Names::default() });
     if !outline.has_kernels {
         return None;
     }
@@ -79,7 +83,7 @@ pub fn prune(
             standard.extend(qualified.map(|(.., index)| words.text(index + 1)));
             continue;
         }
-        had_host_code |= !part.is_for_device;
+        had_host_code |= part.is_host_code;
         had_launches |= pairs.into_iter().any(|(before, word, _)| (before, word) == ("<<", "<"));
         let first_word = words.bytes(part.words.start).start;
         let needs_semicolon = part.heading.is_some_and(|it| reached.contains(&Need::Item(it)));

@@ -46,11 +46,6 @@ impl<'a> Word<'a> {
     }
 }
 
-/// How a word changes the depth of brackets.
-pub(super) fn nesting(word: &str) -> isize {
-    isize::from(matches!(word, "(" | "[" | "{")) - isize::from(matches!(word, ")" | "]" | "}"))
-}
-
 /// Words whose brackets all close.
 pub(super) struct Words<'w> {
     words: &'w [Word<'w>],
@@ -65,7 +60,7 @@ impl<'w> Words<'w> {
         let mut open: Vec<usize> = Vec::new();
         for index in 0..words.len() {
             let text = paired.text(index);
-            if nesting(text) < 0 || matches!(text, ";" | "{") {
+            if matches!(text, ")" | "]" | "}" | ";" | "{") {
                 while open.pop_if(|last| paired.text(*last) == "<").is_some() {}
             }
             let follows_name =
@@ -102,6 +97,10 @@ impl<'w> Words<'w> {
 
     pub fn is_type_word(&self, index: usize) -> bool {
         TYPE_WORDS.contains(&self.text(index))
+    }
+
+    pub fn is_class_key(&self, index: usize) -> bool {
+        matches!(self.text(index), "struct" | "class" | "union" | "enum")
     }
 
     /// Whether the word is the name of a member, after a `.` or a `->`.

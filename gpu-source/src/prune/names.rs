@@ -1,6 +1,6 @@
 //! What a stretch of words asks for, and whether only the host could give it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::graph::Need;
@@ -37,13 +37,18 @@ const HOST_PREFIXES: [&str; 13] = [
 ];
 
 /// What is known of the names so far.
+#[derive(Default)]
 pub(super) struct Names<'w> {
     /// The words of the built-in headers that the source gets.
     pub supplied: HashSet<&'w str>,
+    /// The source's own, outside its functions.
     pub declared: HashSet<&'w str>,
     pub types: HashSet<&'w str>,
-    /// The source's types that hold one of the host's.
-    pub host_types: HashSet<&'w str>,
+    pub classes: HashSet<&'w str>,
+    /// Whether the latest type of each name holds one of the host's.
+    pub is_host_type: HashMap<&'w str, bool>,
+    /// Whether every function of each name is plainly the host's.
+    pub is_host_function: HashMap<&'w str, bool>,
 }
 
 impl<'w> Names<'w> {
@@ -100,7 +105,10 @@ impl<'w> Names<'w> {
                 _ if next == "::" => {
                     LIBRARIES.contains(&word) && !self.is_known(words.text(index + 2))
                 }
-                _ if self.host_types.contains(word) => true,
+                _ if self.is_host_type.get(word) == Some(&true) => true,
+                _ if next == "(" && self.is_host_function.get(word) == Some(&true) => {
+                    !self.supplied.contains(word)
+                }
                 _ if self.is_known(word) => false,
                 "vector" | "map" => next == "<",
                 "string" => next == "&" || words.is_name(index + 1),
