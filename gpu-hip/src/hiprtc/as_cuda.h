@@ -5,7 +5,6 @@
 
 // nvcc only warns of these.
 #pragma clang diagnostic ignored "-Wc++11-narrowing"
-#pragma clang diagnostic ignored "-Wregister"
 #pragma clang diagnostic ignored "-Wreserved-user-defined-literal"
 
 namespace gpu {

@@ -74,9 +74,9 @@ impl Compiler for Hiprtc {
     fn prelude(&self, target: &str) -> String {
         let warp_size = target::warp_size(target);
         let processor = target.split(|letter: char| !letter.is_ascii_alphanumeric()).next();
-        let as_cuda = as_cuda::prelude(processor.unwrap_or_default());
+        let as_cuda = as_cuda::hooks(processor.unwrap_or_default());
         let hooks = [include_str!("lanes.h"), include_str!("hooks.h"), &as_cuda];
-        rtc::prelude("ANYGPU_HIP", warp_size, &hooks.concat())
+        as_cuda::opening() + &rtc::prelude("ANYGPU_HIP", warp_size, &hooks.concat())
     }
 
     fn compile(&self, request: &CompileRequest<'_>) -> Outcome<Compiled> {

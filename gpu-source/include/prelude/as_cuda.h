@@ -36,3 +36,21 @@ static_assert(gpu::warp_size == 32, "this back end cannot give `as_cuda` its war
 #ifndef __NVCC__
 #define __NVCC__ 1
 #endif
+#ifndef __linux__
+#define __linux__ 1
+#endif
+#ifndef __unix__
+#define __unix__ 1
+#endif
+
+// nvcc takes these two words from its host's compiler. The run-time compilers refuse them.
+#if !defined(ANYGPU_HOST) && !defined(register)
+#define register
+#endif
+#if defined(ANYGPU_CUDA) && !defined(typeof)
+template <class T> struct AnygpuValue { using Type = T; };
+template <class T> struct AnygpuValue<T&> { using Type = T; };
+#define typeof(...) typename ::AnygpuValue<decltype(__VA_ARGS__)>::Type
+#elif defined(ANYGPU_HIP) && !defined(typeof)
+#define typeof __typeof__
+#endif

@@ -28,6 +28,7 @@ pub fn warning_of_32_lanes(text: &str) -> Option<String> {
     let depends_on_width = adapts || spanning.is_some() || words.find(is_vote).is_some();
     let signs = [
         (words.find(reads_lane_register), "its PTX reads a lane's register"),
+        (words.find(|rest| rest[0].text == "nvcuda"), "its matrix fragments belong to 32 lanes"),
         (words.find(narrows_a_mask), "it keeps 32 bits of a mask of lanes"),
         (words.find(names_32).filter(|_| depends_on_width), "it gives a warp's size as 32"),
         (words.find(divides_by_32).filter(|_| depends_on_width), "it counts threads in 32s"),
@@ -127,6 +128,9 @@ fn is_vote(tokens: &[Token<'_>]) -> bool {
 /// Whether this is a call whose result changes with the width of the warp.
 fn spans_the_warp(tokens: &[Token<'_>]) -> bool {
     let name = tokens[0].text;
+    if matches!(first(tokens), ["WarpReduce" | "WarpScan", "<", _, ">"]) {
+        return true;
+    }
     if !name.starts_with("__shfl") {
         return gives_a_mask(name) || name.starts_with("__reduce_") && name.ends_with("_sync");
     }
@@ -204,6 +208,8 @@ mod tests {
             ("sums[threadIdx.x >> 5] = x; lane = threadIdx.x % warpSize;", "in 32s"),
             ("lane = tid & 0x1f; x = __shfl_sync(~0u, f(x, y), 0, warpSize);", "in 32s"),
             ("for (int by = 16; by; by /= 2) x += __shfl_down(x, by); n = warpSize;", "from 16"),
+            ("using namespace nvcuda;", "fragments"),
+            ("cub::WarpReduce<int>(room).Sum(x);", "never asks"),
             ("#define FIRST(x) __shfl_sync(0xffffffff, x, 0)", "never asks"),
         ];
         for (text, sign) in cases {

@@ -1,6 +1,7 @@
 //! Makes a translation unit of a user's source: the common prelude before it, instrumentation within
 //! it, and after it a variable that describes the types of its kernels and symbols.
 
+mod alignment;
 mod defines;
 mod descriptor;
 mod instrument;
@@ -143,6 +144,7 @@ impl Unit<'_> {
         if self.detail != Detail::None && !self.symbols.is_empty() {
             instrument::expose_symbols(self.source, self.scan, &mut edits);
         }
+        alignment::hoist_alignas(self.source, &mut edits);
         let edited = edits.apply(self.source);
         let source = ptx::translate(&edited, prelude);
         text += &implied_includes(&[self.defines, &source]);

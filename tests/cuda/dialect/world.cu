@@ -15,6 +15,8 @@
 #error "the source would take its path for HIP"
 #endif
 
+namespace cg = cooperative_groups;
+
 constexpr unsigned full = 0xffffffff;
 static_assert(sizeof(__ballot_sync(full, 1)) == 4 && sizeof(__activemask()) == 4);
 static_assert(sizeof(__ballot(1)) == 4 && gpu::warp_size == 32);
@@ -43,7 +45,7 @@ __global__ void votes(int* failed) {
 #endif
     // The full mask must not wait for the neighbouring warp.
     if (warp % 2) EXPECT(__ballot_sync(full, 1) == full);
-    const auto tile = cooperative_groups::tiled_partition<32>(cooperative_groups::this_thread_block());
+    const auto tile = cg::tiled_partition<32>(cg::this_thread_block());
     EXPECT(tile.ballot(lane == warp) == 1u << warp && tile.meta_group_rank() == warp);
 }
 
@@ -65,6 +67,14 @@ __global__ void __launch_bounds__(product<64, 2>, 1) types(int* failed) {
     sum += make_float2(0, MASK1);
     EXPECT(sum.x == threadIdx.x + 1);
     EXPECT(__popc(__lanemask_lt()) == threadIdx.x % 32);
+
+    register typeof(*failed) copy = 0;
+    EXPECT(&copy != failed);
+
+    __shared__ char odd;
+    static __shared__ alignas(alignof(float4)) char aligned[3];
+    extern __shared__ alignas(16) char rest[];
+    EXPECT(size_t(aligned) % 16 == 0 && size_t(rest) % 16 == 0 && aligned != &odd);
 
     const uint3 place = threadIdx, extent = blockDim;
     const dim3 block = blockDim, same = extent;
