@@ -25,6 +25,15 @@ template <class T> static ANYGPU_INLINE T add(T* address, T value) {
     }
 }
 
+// As on `sm_90`, each item of a vector is added atomically, but not the whole.
+template <class = void> static ANYGPU_INLINE float2 add(float2* address, float2 value) {
+    return {add(&address->x, value.x), add(&address->y, value.y)};
+}
+template <class = void> static ANYGPU_INLINE float4 add(float4* address, float4 value) {
+    return {add(&address->x, value.x), add(&address->y, value.y), add(&address->z, value.z),
+            add(&address->w, value.w)};
+}
+
 template <class T> static ANYGPU_INLINE T compare_and_swap(T* address, T expected, T value) {
     const bool changed = __atomic_compare_exchange(address, &expected, &value, false,
                                                    __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);

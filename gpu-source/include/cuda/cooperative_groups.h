@@ -1,6 +1,7 @@
-// Cooperative groups of a block or a part of a warp, with `reduce` and scans.
+// Cooperative groups of the grid, a block or a part of one, with `reduce` and scans.
 #ifndef ANYGPU_COOPERATIVE_GROUPS_H
 #define ANYGPU_COOPERATIVE_GROUPS_H
+#include <anygpu/detail/grid_barrier.h>
 
 // hipRTC has a built-in namespace of this name, whose contents vary with its version.
 #ifdef ANYGPU_HIP
@@ -21,18 +22,38 @@ public:
     __device__ static dim3 thread_index() { return dim3(threadIdx.x, threadIdx.y, threadIdx.z); }
     __device__ static dim3 dim_threads() { return dim3(blockDim.x, blockDim.y, blockDim.z); }
     __device__ static dim3 group_dim() { return dim_threads(); }
+
+    // Arriving only when a thread waits is late, but never wrong.
+    struct arrival_token {};
+    __device__ static arrival_token barrier_arrive() { return {}; }
+    static ANYGPU_INLINE void barrier_wait(arrival_token&&, ANYGPU_SITE) { sync(line); }
 };
 
-__device__ inline thread_block this_thread_block() { return {}; }
+// Wide tiles bring their own shared memory, so this is empty.
+template <unsigned most_threads = 1024> struct block_tile_memory {};
 
-// The whole grid, for its ranks. It cannot synchronise, since launches are not cooperative.
+__device__ inline thread_block this_thread_block() { return {}; }
+template <unsigned most_threads>
+__device__ thread_block this_thread_block(block_tile_memory<most_threads>&) {
+    return {};
+}
+
+// The whole grid. A kernel that synchronises it gets a cooperative launch.
 class grid_group {
 public:
-    template <class Never = void> __device__ static void sync() {
-        static_assert(sizeof(Never*) == 0, "a grid cannot synchronise");
-    }
+    static ANYGPU_INLINE void sync(ANYGPU_SITE) { gpu::detail::sync_grid(line); }
+    static ANYGPU_INLINE bool is_valid() { return gpu::detail::grid_is_resident(); }
+    struct arrival_token {};
+    __device__ static arrival_token barrier_arrive() { return {}; }
+    static ANYGPU_INLINE void barrier_wait(arrival_token&&, ANYGPU_SITE) { sync(line); }
+
     __device__ static dim3 block_index() { return thread_block::group_index(); }
     __device__ static dim3 dim_blocks() { return dim3(gridDim.x, gridDim.y, gridDim.z); }
+    __device__ static dim3 group_dim() { return dim_blocks(); }
+    __device__ static dim3 dim_threads() {
+        return dim3(gridDim.x * blockDim.x, gridDim.y * blockDim.y, gridDim.z * blockDim.z);
+    }
+    __device__ static dim3 thread_index() { return dim3(gpu::index(), gpu::index_y(), gpu::index_z()); }
     __device__ static uint64_t num_blocks() { return uint64_t(gridDim.x) * gridDim.y * gridDim.z; }
     __device__ static uint64_t block_rank() {
         return blockIdx.x + gridDim.x * (blockIdx.y + uint64_t(gridDim.y) * blockIdx.z);
@@ -143,9 +164,9 @@ __device__ inline gpu::detail::Lanes anygpu_tile_lanes(unsigned threads) {
 }
 
 // `threads` neighbouring lanes of one warp.
-template <unsigned threads, class Parent = void> class thread_block_tile {
-    static_assert(threads > 0 && (threads & (threads - 1)) == 0 && threads <= gpu::warp_size,
-                  "a tile is a power of two, and no wider than a warp");
+template <unsigned threads, class Parent = void, bool is_wide = (threads > gpu::warp_size)>
+class thread_block_tile {
+    static_assert(threads > 0 && (threads & (threads - 1)) == 0, "a tile is a power of two");
 
 public:
     __device__ thread_block_tile(unsigned rank, unsigned tiles) : rank_(rank), tiles_(tiles) {}
@@ -226,6 +247,7 @@ private:
 
 template <unsigned threads, class Parent>
 __device__ thread_block_tile<threads, Parent> tiled_partition(const Parent& parent) {
+    if constexpr (threads > gpu::warp_size) thread_block_tile<threads, Parent>::anygpu_prepare(parent);
     return {unsigned(parent.thread_rank() / threads), unsigned((parent.size() + threads - 1) / threads)};
 }
 ANYGPU_WEAK thread_block_tile<1> this_thread() { return tiled_partition<1>(this_thread_block()); }
@@ -250,61 +272,12 @@ __device__ coalesced_group binary_partition(const coalesced_group& parent, Side 
 
 template <class Group> __device__ void sync(const Group& group) { group.sync(); }
 ANYGPU_INLINE void sync(const thread_block& block, ANYGPU_SITE) { block.sync(line); }
+ANYGPU_INLINE void sync(const grid_group& grid, ANYGPU_SITE) { grid.sync(line); }
 ANYGPU_INLINE void sync(const thread_group& group, ANYGPU_SITE) { group.sync(line); }
 
-#define ANYGPU_OPERATOR(name, result)                                                   \
-    template <class T>                                                                  \
-    struct name {                                                                       \
-        __device__ T operator()(const T& left, const T& right) const { return result; } \
-    };
-ANYGPU_OPERATOR(plus, left + right)
-ANYGPU_OPERATOR(less, right < left ? right : left)
-ANYGPU_OPERATOR(greater, left < right ? right : left)
-ANYGPU_OPERATOR(bit_and, left & right)
-ANYGPU_OPERATOR(bit_or, left | right)
-ANYGPU_OPERATOR(bit_xor, left ^ right)
-#undef ANYGPU_OPERATOR
-
-// The values up to and including this thread's, combined.
-template <class Group, class T, class Operator = plus<T>>
-__device__ T inclusive_scan(const Group& group, T value, Operator combine = {}) {
-    for (unsigned distance = 1; distance < group.size(); distance *= 2) {
-        T before = group.shfl_up(value, distance);
-        if (group.thread_rank() >= distance) value = combine(before, value);
-    }
-    return value;
-}
-
-// The values before this thread's, combined.
-template <class Group, class T, class Operator = plus<T>>
-__device__ T exclusive_scan(const Group& group, T value, Operator combine = {}) {
-    T before = group.shfl_up(inclusive_scan(group, value, combine), 1);
-    return group.thread_rank() == 0 ? T{} : before;
-}
-
-// The values of a whole group, combined; every thread gets the result.
-#ifdef ANYGPU_HOST
-// The lanes are counted first, as a block's last tile may be short.
-template <class Group, class T, class Operator>
-T reduce(const Group& group, T value, Operator combine) {
-    const unsigned last = __popcll(group.ballot(true)) - 1;
-    return group.shfl(inclusive_scan(group, value, combine), last);
-}
-#else
-template <class T, class Operator>
-__device__ T reduce(const coalesced_group& group, T value, Operator combine) {
-    return group.shfl(inclusive_scan(group, value, combine), group.size() - 1);
-}
-
-template <unsigned threads, class Parent, class T, class Operator>
-__device__ T reduce(const thread_block_tile<threads, Parent>& tile, T value, Operator combine) {
-    for (unsigned distance = threads / 2; distance > 0; distance /= 2) {
-        value = combine(value, tile.shfl_xor(value, distance));
-    }
-    return value;
-}
-#endif
-
 }  // namespace cooperative_groups
+
+#include <anygpu/groups/collectives.h>
+#include <anygpu/groups/wide_tiles.h>
 
 #endif

@@ -45,6 +45,8 @@ mod ptx;
 mod resources;
 mod runtime;
 
+pub use libraries::gives_way;
+
 /// The headers of every target.
 fn own() -> impl Iterator<Item = &'static Header> {
     [runtime::OWN, numbers::OWN, libraries::OWN, resources::OWN, ptx::OWN].into_iter().flatten()

@@ -59,6 +59,20 @@ impl Dialect {
         finish(compiled, files_read(&path).map(|read| search.confirm(text, &read)))
     }
 
+    /// A test of whether the compiler would find a header by itself, given the user's `operands`.
+    pub(super) fn finds_header(&self, operands: &[(&str, &str)]) -> impl Fn(&str) -> bool + use<> {
+        let appended: Vec<_> = self.flag_variables.iter().flat_map(env::var).collect();
+        let appended = ALLOWED.check(appended.iter().flat_map(|flags| flags.split_whitespace()));
+        let folders = self.search([operands, &appended.unwrap_or_default()].concat(), &[]).folders;
+        let is_clang = self.is_clang;
+        move |name| {
+            // The system's folders may hold NVIDIA's libraries too, which are of no use to hipRTC.
+            let is_amds = is_clang && (name.starts_with("hip") || name.starts_with("roc"));
+            let system = SYSTEM_FOLDERS.iter().filter(|_| is_amds).map(Path::new);
+            folders.iter().map(PathBuf::as_path).chain(system).any(|it| it.join(name).is_file())
+        }
+    }
+
     fn search<'a>(
         &self,
         operands: Vec<(&str, &'a str)>,

@@ -61,7 +61,7 @@ impl RtcCalls {
     ) -> Outcome<Compiled> {
         let operands = flags::ALLOWED.check(request.options.flags_for(dialect.backend))?;
         options.extend(request.options.flags_for(dialect.backend).map(str::to_owned));
-        let headers = headers::built_in(&options);
+        let headers = headers::built_in(&options, dialect.finds_header(&operands));
         let run = || {
             dialect.with_inputs(request.text, operands, &headers, |more| {
                 self.run_here(request, &[options, more].concat(), &headers)

@@ -268,14 +268,14 @@ fn nvrtc_takes_the_toolkits_full_headers() {
     let folders = std::env::var("ANYGPU_TEST_TOOLKIT_HEADERS").unwrap();
     let include = |options: CompileOptions, folder| options.flag("cuda", format!("-I{folder}"));
     let options = folders.split(':').fold(CompileOptions::new(), include);
-    // The built-in headers have no `invoke_one`.
+    // The built-in headers have no `this_cluster`.
     let source = "#include <cooperative_groups.h>\n#include <cooperative_groups/reduce.h>
         #include <cuda_bf16.h>\n#include <cuda_fp16.h>\n#include <cuda_runtime.h>\n#include <stdint.h>
         namespace cg = cooperative_groups;
         __global__ void sum_by_label(int* values) {
             auto peers = cg::labeled_partition(cg::coalesced_threads(), values[threadIdx.x]);
             const int count = cg::reduce(peers, 1, cg::plus<int>());
-            cg::invoke_one(peers, [&] { values[threadIdx.x] = count; });
+            cg::invoke_one(peers, [&] { values[cg::this_cluster().thread_rank()] = count; });
         }";
     let program = Program::new(source.into(), options, None).unwrap();
     let image = program.build(&*gpu_cuda::compiler(), "sm_90", false, None);

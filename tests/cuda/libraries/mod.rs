@@ -1,1 +1,144 @@
-//! The libraries that kernels call.
+//! The libraries that kernels call: `cuda::std`, barriers and copies, CUB, cuRAND and `mma.h`.
+//!
+//! Each `.cu` file here has kernels that check themselves against sequential models. They compile
+//! with NVIDIA's own headers too, and must then pass as well, and record the same values.
+
+use std::path::Path;
+
+use anygpu::prelude::*;
+use anygpu::{CompileOptions, Result, Source};
+
+use crate::rig;
+
+on_every_device! {
+    quick: [the_standard_library, random_numbers],
+    slow: [cub, waits_and_copies, matrices, hips_spellings],
+}
+
+const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cuda/libraries");
+/// As in `check.h`.
+const THREADS: usize = 128;
+const RECORDS_PER_THREAD: usize = 512;
+const SCRATCH_WORDS: usize = 8192;
+
+/// The files that NVIDIA's headers can compile too.
+const CUDA_FILES: [&str; 6] =
+    ["standard.cu", "random.cu", "cub_scans.cu", "cub_tiles.cu", "waits.cu", "matrices.cu"];
+const HIP_FILE: &str = "hip.cu";
+
+/// What each kernel of a file recorded.
+type Records = Vec<(String, Vec<u64>)>;
+
+/// Runs all the kernels of a file, which must pass their own checks.
+fn run<B: GpuBackend>(device: &Device<B>, file: &str, options: &CompileOptions) -> Result<Records> {
+    let module = Module::compile_file(device, Some(Path::new(FOLDER)), file, options)?;
+    let text = std::fs::read_to_string(Path::new(FOLDER).join(file)).unwrap();
+    let stream = device.stream();
+    let mut records = Records::new();
+    for rest in text.split("__global__ void ").skip(1) {
+        let name = rest.split('(').next().unwrap();
+        let mut words = stream.zeros::<u64>(2 + THREADS * RECORDS_PER_THREAD)?;
+        let mut scratch = stream.zeros::<u32>(SCRATCH_WORDS)?;
+        let (kernel, launch) = (module.kernel(name)?, Launch::new(1, THREADS as u32));
+        // SAFETY: each kernel stays within the sizes that `check.h` gives.
+        unsafe { kernel.launch(stream, launch, (&mut words, &mut scratch))? };
+        let words = stream.download(&words)?;
+        assert_eq!(words[0], 0, "`{name}` failed at that line of {file}");
+        assert_eq!(words[1], 1, "`{name}` of {file} checked nothing");
+        records.push((name.to_owned(), words[2..].to_vec()));
+    }
+    assert!(!records.is_empty());
+    Ok(records)
+}
+
+fn passes<B: GpuBackend>(device: &Device<B>, file: &str) -> Result<()> {
+    run(device, file, &CompileOptions::new()).map(drop)
+}
+
+fn the_standard_library<B: GpuBackend>(device: &Device<B>) -> Result<()> {
+    passes(device, "standard.cu")
+}
+
+fn random_numbers<B: GpuBackend>(device: &Device<B>) -> Result<()> {
+    passes(device, "random.cu")
+}
+
+fn cub<B: GpuBackend>(device: &Device<B>) -> Result<()> {
+    passes(device, "cub_scans.cu")?;
+    passes(device, "cub_tiles.cu")
+}
+
+fn waits_and_copies<B: GpuBackend>(device: &Device<B>) -> Result<()> {
+    passes(device, "waits.cu")
+}
+
+fn matrices<B: GpuBackend>(device: &Device<B>) -> Result<()> {
+    passes(device, "matrices.cu")
+}
+
+fn hips_spellings<B: GpuBackend>(device: &Device<B>) -> Result<()> {
+    passes(device, HIP_FILE)
+}
+
+#[test]
+#[ignore = "slow"]
+fn splitting_kernels_changes_no_result() -> Result<()> {
+    let (device, file) = (rig::cpu(32)?, "split.cu");
+    let whole = CompileOptions::new().define("ANYGPU_NO_SPLIT", 1);
+    assert!(run(&device, file, &CompileOptions::new())? == run(&device, file, &whole)?);
+    Ok(())
+}
+
+#[test]
+#[ignore = "slow"]
+fn strict_mode_finds_no_race_at_barriers_and_pipelines() -> Result<()> {
+    passes(&Device::new(Host::builder().strict(true).open(0)?)?, "waits.cu")
+}
+
+#[test]
+#[ignore = "needs NVRTC and hipRTC: see .ci/vendors"]
+fn every_header_compiles_for_both_vendors() -> Result<()> {
+    let compiles = |file: &str, target, as_cuda| -> Result<()> {
+        let source = Source::from_file(Path::new(FOLDER).join(file)).unwrap();
+        let checked =
+            anygpu::check_with(source, target, &CompileOptions::new().as_cuda(as_cuda), &[])?;
+        assert_eq!(checked.warnings(), "", "{file} for {target}");
+        Ok(())
+    };
+    for file in CUDA_FILES {
+        compiles(file, "sm_90", true)?;
+        compiles(file, "gfx942", true)?;
+    }
+    compiles(HIP_FILE, "sm_90", false)?;
+    compiles(HIP_FILE, "gfx942", false)
+}
+
+mod against_cuda {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs an NVIDIA GPU, and in ANYGPU_TEST_TOOLKIT_HEADERS a toolkit's headers with cuRAND's"]
+    fn its_own_headers_give_the_same_bits() -> Result<()> {
+        let device = rig::cuda()?;
+        let folders = std::env::var("ANYGPU_TEST_TOOLKIT_HEADERS").unwrap();
+        let include = |options: CompileOptions, folder| options.flag("cuda", format!("-I{folder}"));
+        let theirs = folders.split(':').fold(CompileOptions::new(), include).define("NVIDIAS", 1);
+        let mut differences = Vec::new();
+        for file in CUDA_FILES {
+            let ours = run(&device, file, &CompileOptions::new().define("RECORDS_ALL", 1))?;
+            let theirs = run(&device, file, &theirs.clone().define("RECORDS_ALL", 1))?;
+            for ((name, ours), (_, theirs)) in ours.into_iter().zip(theirs) {
+                let unequal = (0..ours.len()).filter(|&at| ours[at] != theirs[at]);
+                differences.extend(unequal.take(4).map(|at| {
+                    let (thread, record) = (at / RECORDS_PER_THREAD, at % RECORDS_PER_THREAD);
+                    format!(
+                        "{name}, thread {thread}, record {record}: {:x} for {:x}",
+                        ours[at], theirs[at]
+                    )
+                }));
+            }
+        }
+        assert!(differences.is_empty(), "{differences:#?}");
+        Ok(())
+    }
+}

@@ -1,0 +1,2 @@
+// The small headers of CUB, which are one here.
+#include <anygpu/cub/teams.h>
