@@ -128,9 +128,11 @@ extern "C" inline double rsqrt(double x) noexcept { return 1 / sqrt(x); }
 extern "C" inline float rsqrtf(float x) noexcept {
 #if defined(__FMA__) && !defined(__FAST_MATH__)
     // One correction with an exact residual gives the bits of the other branch, without its doubles.
+    // With exactly a half as its factor, one significand would round the other way.
     const float root = 1 / sqrtf(x), product = x * root;
     const float residual = fmaf(-fmaf(x, root, -product), root, fmaf(-product, root, 1));
-    return residual == residual ? fmaf(root * residual, fmaf(residual, 0.375f, 0.5f), root) : root;
+    // For zero and infinity the residual is a NaN, and the root is right as it is.
+    return fmaf(root * 0x1.fffffep-2f, residual < 1 ? residual : 1, root);
 #else
     return float(rsqrt(double(x)));
 #endif
