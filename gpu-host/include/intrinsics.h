@@ -1,5 +1,5 @@
-// Integer intrinsics, casts and conversions. Arithmetic with a rounding mode other than "to
-// nearest" is left undeclared, so that it fails to compile.
+// Integer intrinsics, casts and conversions. The packed ones, and arithmetic that rounds in another
+// direction than to the nearest, are in headers of the language that a source gets by naming them.
 
 inline int __popc(unsigned x) { return __builtin_popcount(x); }
 inline int __popcll(unsigned long long x) { return __builtin_popcountll(x); }
@@ -69,22 +69,24 @@ inline double __hiloint2double(int high, int low) {
 
 namespace anygpu_host {
 
-// A whole number as an integer. It saturates, and a NaN gives 0.
-template <class Integer> inline Integer saturated(double whole) {
+// A whole number as an integer. It saturates. A NaN gives 0, or only the top bit if either type has
+// 64, as on NVIDIA's GPUs.
+template <class Integer, class Real> inline Integer saturated(Real whole) {
     constexpr bool is_signed = Integer(-1) < 0;
     constexpr Integer highest = ~uint64_t(0) >> (64 - 8 * sizeof(Integer) + is_signed);
     constexpr Integer lowest = ~highest;
-    if (whole != whole) return 0;
-    return whole >= double(highest) ? highest : whole <= double(lowest) ? lowest : Integer(whole);
+    constexpr Integer top_bit = is_signed ? lowest : highest / 2 + 1;
+    if (whole != whole) return sizeof(Integer) == 8 || sizeof(Real) == 8 ? top_bit : 0;
+    return whole >= Real(highest) ? highest : whole <= Real(lowest) ? lowest : Integer(whole);
 }
 
 }  // namespace anygpu_host
 
 #define ANYGPU_TO_INTEGER(Real, name, Integer) \
-    inline Integer name##_rn(Real x) { return anygpu_host::saturated<Integer>(rint(double(x))); } \
-    inline Integer name##_rz(Real x) { return anygpu_host::saturated<Integer>(trunc(double(x))); } \
-    inline Integer name##_ru(Real x) { return anygpu_host::saturated<Integer>(ceil(double(x))); } \
-    inline Integer name##_rd(Real x) { return anygpu_host::saturated<Integer>(floor(double(x))); }
+    inline Integer name##_rn(Real x) { return anygpu_host::saturated<Integer>(rint(x)); } \
+    inline Integer name##_rz(Real x) { return anygpu_host::saturated<Integer>(trunc(x)); } \
+    inline Integer name##_ru(Real x) { return anygpu_host::saturated<Integer>(ceil(x)); } \
+    inline Integer name##_rd(Real x) { return anygpu_host::saturated<Integer>(floor(x)); }
 #define ANYGPU_CONVERSIONS(name, Integer) \
     ANYGPU_TO_INTEGER(float, __float2##name, Integer) \
     ANYGPU_TO_INTEGER(double, __double2##name, Integer) \

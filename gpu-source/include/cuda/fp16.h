@@ -1,74 +1,50 @@
 // IEEE half precision.
 #ifndef ANYGPU_FP16_H
 #define ANYGPU_FP16_H
+#define __CUDA_FP16_TYPES_EXIST__
 #include <anygpu_narrow_float.h>
 
-#ifdef __HIPCC_RTC__
-// hipRTC has the types built in, and all but these functions.
-ANYGPU_WEAK __half __double2half(double value) { return __float2half(gpu::narrow::sticky(value)); }
-ANYGPU_WEAK __half2 __hdiv2(__half2 left, __half2 right) { return __h2div(left, right); }
-ANYGPU_NARROW_ATOMIC(__half) ANYGPU_NARROW_ATOMIC(__half2)
-#else
-namespace gpu {
-namespace narrow {
-
-struct Binary16 {
-    // It holds each integer that does not overflow this format.
-    using Whole = float;
-
-#ifdef __CUDACC_RTC__
-    __device__ static unsigned short round(float value) {
-        unsigned short bits;
-        asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
-        return bits;
-    }
-
-    __device__ static unsigned short round(double value) {
-        unsigned short bits;
-        asm("cvt.rn.f16.f64 %0, %1;" : "=h"(bits) : "d"(value));
-        return bits;
-    }
-
-    __device__ static float widen(unsigned short bits) {
-        float value;
-        asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
-        return value;
-    }
-#else
-    static constexpr int fraction_bits = 10, bias = 15;
-    static constexpr unsigned short sign = 0x8000, infinity = 0x7c00, quiet_nan = 0x7fff;
-
-    // To the nearest, and to even on a tie.
-    static unsigned short round(double value) {
-        if (value != value) return quiet_nan;
-        const unsigned short negative = signbit(value) ? sign : 0;
-        const int exponent = max(ilogb(value), 1 - bias);
-        if (exponent > bias) return negative | infinity;
-        // A significand that rounds up to the next power of two carries into the exponent.
-        const int significand = int(rint(ldexp(fabs(value), fraction_bits - exponent)));
-        return negative | (((exponent + bias - 1) << fraction_bits) + significand);
-    }
-
-    static float widen(unsigned short bits) {
-        const int exponent = (bits & infinity) >> fraction_bits;
-        const int fraction = bits & ((1 << fraction_bits) - 1);
-        const int significand = fraction | (exponent != 0) << fraction_bits;
-        const float size = (bits & infinity) == infinity
-                               ? (fraction ? NAN : INFINITY)
-                               : ldexpf(significand, max(exponent, 1) - bias - fraction_bits);
-        return bits & sign ? -size : size;
-    }
+#define ANYGPU_ONE __half
+#define ANYGPU_TWO __half2
+#define ANYGPU_ONE_RAW __half_raw
+#define ANYGPU_TWO_RAW __half2_raw
+#define ANYGPU_FORMAT gpu::narrow::Binary16
+#define ANYGPU_NAME(start, end) start##half##end
+#define ANYGPU_PICK(for_half, for_brain) for_half
+#ifndef __CUDA_NO_HALF_CONVERSIONS__
+#define ANYGPU_HAS_CONVERSIONS 1
 #endif
-};
-
-}  // namespace narrow
-}  // namespace gpu
-
-using __half = gpu::narrow::Float<gpu::narrow::Binary16>;
-using __half2 = gpu::narrow::Pair<gpu::narrow::Binary16>;
-using half = __half;
-using half2 = __half2;
-ANYGPU_NARROW_FUNCTIONS(half, __half, __half2)
+#ifndef __CUDA_NO_HALF_OPERATORS__
+#define ANYGPU_HAS_OPERATORS 1
 #endif
+#ifndef __CUDA_NO_HALF2_OPERATORS__
+#define ANYGPU_HAS_PAIR_OPERATORS 1
+#endif
+
+#if defined(ANYGPU_HIP) && !defined(ANYGPU_WITHOUT_HIP_NUMBERS)
+// hipRTC has the types built in, and most of the functions. Its own win, except for those that are
+// renamed here: their results are not CUDA's, or sources define them for themselves.
+#define ANYGPU_IS_BUILT_IN 1
+#define ANYGPU_FIRM ANYGPU_WEAK
+#include <anygpu_narrow_renamed.h>
+#else
+#define ANYGPU_FIRM ANYGPU_INLINE
+#endif
+#include <anygpu_narrow_all.h>
+
+#ifndef CUDA_NO_HALF
+typedef __half half, nv_half, __nv_half;
+typedef __half2 half2, nv_half2, __nv_half2;
+typedef __half_raw __nv_half_raw;
+typedef __half2_raw __nv_half2_raw;
+#endif
+
+#define CUDART_ZERO_FP16 __ushort_as_half(0x0000)
+#define CUDART_NEG_ZERO_FP16 __ushort_as_half(0x8000)
+#define CUDART_MIN_DENORM_FP16 __ushort_as_half(0x0001)
+#define CUDART_ONE_FP16 __ushort_as_half(0x3c00)
+#define CUDART_MAX_NORMAL_FP16 __ushort_as_half(0x7bff)
+#define CUDART_INF_FP16 __ushort_as_half(0x7c00)
+#define CUDART_NAN_FP16 __ushort_as_half(0x7fff)
 
 #endif
