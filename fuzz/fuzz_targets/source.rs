@@ -66,7 +66,7 @@ fn check_scan(text: &str, found: &Scan) {
     let parentheses: HashSet<usize> =
         Lexer::new(text).filter(|token| token.text == "(").map(|token| token.end()).collect();
     for list in &found.parameter_lists {
-        assert!(parentheses.contains(&list.offset));
+        assert!(list.macro_end.is_some() || parentheses.contains(&list.offset));
         assert!(list.void.clone().is_none_or(|void| &text[void] == "void"));
     }
     let names: HashSet<&str> = found.kernels.iter().map(|kernel| kernel.name.as_str()).collect();
@@ -99,7 +99,10 @@ fn check_unit(text: &str, found: &Scan) {
     let start = whole.find(text.lines().next().unwrap()).unwrap();
     let edited = &whole[start..whole.rfind("#line 1 \"<anygpu/types>\"").unwrap()];
     assert_eq!(edited.lines().count(), text.lines().count());
-    assert!(verbatim(edited).eq(verbatim(text)), "an edit is in a literal or a directive");
+    // A kernel that a macro makes is edited in that macro's definition.
+    if found.parameter_lists.iter().all(|list| list.macro_end.is_none()) {
+        assert!(verbatim(edited).eq(verbatim(text)), "an edit is in a literal or a directive");
+    }
     unit.read_types(body(text).as_bytes());
 }
 

@@ -3,6 +3,7 @@
 //! Both rest on a scan, which macros can mislead. So a failure with them proves nothing, and only the
 //! source as the user wrote it is ever blamed. The image's log says what was left out, and why.
 
+use gpu_source::ptx::REFUSAL;
 use gpu_source::unit::{Detail, Export, KernelType, REPORT_SYMBOL, TYPES_SYMBOL, Types, Unit};
 
 use super::binary::{demangled_name, variable_bytes};
@@ -68,6 +69,8 @@ impl Job<'_> {
             Ok((image, inputs)) => {
                 return Ok((self.with_warnings(image, &tried[0], Vec::new()), inputs));
             }
+            // The compiler meets such an error only in a kernel that it is asked for, so no retry would.
+            Err(status) if status.message().contains(REFUSAL) => return Err(status),
             Err(status) if status.kind() == ErrorKind::Compile => status,
             Err(status) => return Err(status),
         };

@@ -4,6 +4,9 @@ use super::Header;
 
 pub(super) const OWN: &[Header] = headers! {
     "cuda/assert.h": "assert.h cassert",
+    "cuda/fft_types.h": "anygpu_fft_types.h",
+    "cuda/handles.h": "anygpu_handles.h" for "cudaStream_t cudaEvent_t cudaArray_t cudaExtent \
+        cudaPos cudaPitchedPtr",
     "cuda/number_types.h": "anygpu_number_types.h",
     "cuda/runtime.h": "builtin_types.h cuda.h cuda_runtime.h cuda_runtime_api.h \
         device_atomic_functions.h device_functions.h device_launch_parameters.h driver_types.h \

@@ -7,8 +7,8 @@ use crate::language::{every_header, implied_headers};
 use crate::lex::{Lexer, TokenKind};
 
 /// The headers of the host's libraries that also bring in fp16, bfloat16 and complex numbers.
-const WITH_NUMBER_TYPES: [&str; 9] =
-    ["cublas", "cusparse", "cusolver", "cudnn", "cufft", "cutensor", "nccl", "hipblas", "rocblas"];
+const WITH_NUMBER_TYPES: [&str; 8] =
+    ["cublas", "cusparse", "cusolver", "cudnn", "cutensor", "nccl", "hipblas", "rocblas"];
 
 /// How the other headers start that are known to hold nothing for a kernel.
 const HOST_FOLDERS: &str = "sys/ linux/ arpa/ netinet/ GL/ GLUT/ OpenGL/ GLFW/ EGL/ X11/ thrust/ \
@@ -61,6 +61,8 @@ pub(super) fn replacement(name: &str, is_found: &dyn Fn(&str) -> bool) -> Option
         None
     } else if WITH_NUMBER_TYPES.iter().any(|start| name.starts_with(start)) {
         Some("#include <anygpu_number_types.h>".to_owned())
+    } else if name.starts_with("cufft") {
+        Some("#include <anygpu_fft_types.h>".to_owned())
     } else if is_for_host {
         Some(String::new())
     } else if is_found(name) {
@@ -76,7 +78,7 @@ pub(super) fn replacement(name: &str, is_found: &dyn Fn(&str) -> bool) -> Option
 pub(super) fn supplied_names<'a>(included: impl Iterator<Item = &'a str>) -> HashSet<&'static str> {
     let mut pending: Vec<&str> = included.collect();
     pending.extend(INDIRECT.iter().map(|row| row.0).chain(implied_headers()));
-    pending.extend(["cuda_runtime.h", "anygpu_number_types.h"]);
+    pending.extend(["cuda_runtime.h", "anygpu_number_types.h", "anygpu_fft_types.h"]);
     let (mut seen, mut names) = (HashSet::new(), HashSet::from(["gpu"]));
     while let Some(name) = pending.pop() {
         let Some(text) = Some(name).filter(|name| seen.insert(*name)).and_then(built_in) else {

@@ -11,6 +11,7 @@ mod expand;
 mod functions;
 mod graph;
 mod headers;
+mod macros;
 mod names;
 mod outline;
 mod words;

@@ -10,6 +10,9 @@ use super::graph::{Graph, Need};
 use super::names::Names;
 use super::words::Words;
 
+/// The most words before the `{` of a namespace. It keeps the search for that short.
+const MOST_NAMESPACE_WORDS: usize = 64;
+
 /// A run of words that stays if its item does. A source's parts cover it, in order.
 pub(super) struct Part {
     pub words: Range<usize>,
@@ -79,7 +82,7 @@ impl<'s, 'w> Outline<'s, 'w> {
             ("extern", "\"C\"" | "\"C++\"") if words.text(index + 2) == "{" => index + 3,
             ("namespace", _) | ("inline", "namespace") => {
                 let is_end = |index: &usize| matches!(words.text(*index), "{" | "}" | "=" | ";");
-                let end = words.outer(range.clone()).find(is_end)?;
+                let end = words.outer(range.clone()).take(MOST_NAMESPACE_WORDS).find(is_end)?;
                 self.names.declared.extend(words.outer(index..end).map(|it| words.text(it)));
                 (words.text(end) == "{").then_some(end + 1)?
             }

@@ -96,3 +96,32 @@ fn what_is_not_text_is_refused_and_latin_1_is_not() {
     let latin_1 = read(&[("a.cu", b"// Schr\xf6dinger\n__global__ void k() {}")]).unwrap();
     assert_eq!(places(&latin_1), ["k a.cu:2"]);
 }
+
+#[test]
+fn include_folders_are_searched_in_order_after_the_file_s_own() {
+    let root = tempfile::tempdir().unwrap();
+    let main =
+        "#include \"near.h\"\n#include <near.h>\n#include <deep/far.h>\n#include <cuda_fp16.h>";
+    let files = [
+        ("main.cu", main),
+        ("near.h", "beside"),
+        ("one/near.h", "first"),
+        ("one/cuda_fp16.h", "toolkit"),
+        ("two/near.h", "second"),
+        ("two/deep/far.h", "#include \"sibling.h\""),
+        ("two/deep/sibling.h", "sibling"),
+    ];
+    for (name, text) in files {
+        let path = root.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
+    }
+    let read = |folders: [&str; 2]| {
+        Source::from_file_with(root.path().join("main.cu"), &folders.map(|it| root.path().join(it)))
+    };
+    let source = read(["one", "two"]).unwrap();
+    let lines = source.text().lines().filter(|it| !it.is_empty() && !it.starts_with("#line"));
+    assert_eq!(Vec::from_iter(lines), ["beside", "first", "sibling", "#include <cuda_fp16.h>"]);
+    let error = read(["one", "tow"]).unwrap_err().to_string();
+    assert!(error.ends_with("tow: there is no such include folder"), "{error}");
+}

@@ -3,6 +3,7 @@
 mod hostile;
 mod includes;
 mod kernels;
+mod prune;
 mod types;
 
 use gpu_source::scan::Kernel;

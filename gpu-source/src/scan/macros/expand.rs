@@ -64,7 +64,7 @@ impl<'a> Piece<'a> {
 
 /// What follows `#define NAME`.
 #[derive(Debug)]
-pub(super) struct Definition<'a> {
+pub(crate) struct Definition<'a> {
     /// `None` if it takes no parentheses.
     parameters: Option<Vec<&'a str>>,
     is_variadic: bool,
@@ -111,7 +111,7 @@ enum Step<'a> {
 }
 
 /// One expansion. Each method gives `None` if the text is malformed or the budget is spent.
-pub(super) struct Expander<'m, 'a> {
+pub(crate) struct Expander<'m, 'a> {
     pub find: &'m dyn Fn(&str) -> Option<&'m Definition<'a>>,
     /// The bytes that may still be copied.
     pub budget: &'m mut usize,

@@ -9,8 +9,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::rc::Rc;
 
-pub(crate) use expand::Piece;
-use expand::{Definition, Expander};
+pub(crate) use expand::{Definition, Expander, Piece};
 
 use crate::conditions::{Branch, Conditions};
 use crate::lex::{Lexer, Token, TokenKind};
