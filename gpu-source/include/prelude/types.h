@@ -22,7 +22,7 @@ typedef unsigned short uint16_t, ushort;
 typedef unsigned int uint32_t, uint;
 typedef long ptrdiff_t;
 typedef unsigned long size_t;
-#ifdef ANYGPU_HOST
+#if defined(ANYGPU_HOST) || defined(ANYGPU_AS_CUDA)
 typedef long int64_t;
 typedef unsigned long uint64_t;
 #else

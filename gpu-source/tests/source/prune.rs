@@ -187,6 +187,9 @@ fn deep_and_long_source_is_pruned_in_linear_time() {
         let left = pruned(&text, "").expect(opening).text;
         assert!(left.contains("kept") && !left.contains("gone"), "{opening}");
     }
-    let doubling = (1..60).map(|level| format!("#define M{level} M{0} M{0}\n", level - 1));
-    assert!(pruned(&(doubling.collect::<String>() + "M59 __global__ void k() {}"), "").is_none());
+    let name = |level: usize| format!("M{level:0500}");
+    let doubling =
+        (1..60).map(|level| format!("#define {} {1} {1}\n", name(level), name(level - 1)));
+    let text = doubling.collect::<String>() + &name(59) + " __global__ void k() {}";
+    assert!(pruned(&text, "").is_none());
 }
