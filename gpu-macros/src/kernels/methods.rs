@@ -21,7 +21,7 @@ pub(super) struct Methods {
     pub backend: Ident,
     /// The methods of `Kernels`.
     pub tokens: TokenStream,
-    /// The methods of `MoreKernels`: the launchers of overloads, and of kernels that macros make.
+    /// The methods of `MoreKernels`: the launchers that the first release did not generate.
     pub more: TokenStream,
     /// The source's types that the methods name.
     pub uses: Uses,
@@ -51,10 +51,18 @@ impl Methods {
             let shares = |it: &Kernel| matches!(&it.origin, Origin::Overload { shared, .. } if *shared == kernel.name);
             kernel.is_overloaded && others.iter().any(shares)
         };
+        let has_later_type = |kernel| {
+            let mut types = types();
+            Launcher::new(kernel, &mut types, type_names.clone()).is_ok()
+                && types.has_later_type.get()
+        };
+        let mut later = Vec::new();
         for (slot, (kernel, name)) in written.iter().zip(launchers).enumerate() {
-            let getter = namespace.claim(&format!("{}_kernel", name.unraw()));
-            if !is_split(kernel) {
-                let tokens = methods.launcher(kernel, slot, [name, &getter], types(), &type_names);
+            let names = [name.clone(), getter(name, &mut namespace)];
+            if has_later_type(kernel) {
+                later.push((slot, names));
+            } else if !is_split(kernel) {
+                let tokens = methods.launcher(kernel, slot, &names, types(), &type_names);
                 methods.tokens.extend(tokens);
             }
         }
@@ -69,15 +77,16 @@ impl Methods {
             }
         }
 
-        // Programs exist that reach these kernels by name. So they are named last, and ask for no
+        // Programs exist that reach the remaining kernels by name. So they are named last, and ask for no
         // twin that the others do not.
         let twins = methods.uses.clone();
         let cpp_names: Vec<_> = others.iter().map(|kernel| kernel.name.as_str()).collect();
-        let names = method_names(&cpp_names, &mut namespace);
-        for (slot, (kernel, name)) in (count..).zip(others.iter().zip(&names)) {
-            let getter = namespace.claim(&format!("{}_kernel", name.unraw()));
+        for (slot, name) in (count..).zip(method_names(&cpp_names, &mut namespace)) {
+            later.push((slot, [name.clone(), getter(&name, &mut namespace)]));
+        }
+        for (slot, names) in later {
             let types = TypeMap { only_twins: Some(&twins), ..types() };
-            let tokens = methods.launcher(kernel, slot, [name, &getter], types, &type_names);
+            let tokens = methods.launcher(&scan.kernels[slot], slot, &names, types, &type_names);
             methods.more.extend(tokens);
         }
         methods.warnings.extend(scan.unread_kernels.iter().map(|location| {
@@ -97,14 +106,14 @@ impl Methods {
         &mut self,
         kernel: &'a Kernel,
         slot: usize,
-        names: [&Ident; 2],
+        names: &[Ident; 2],
         mut types: TypeMap<'a>,
         type_names: &Namespace,
     ) -> Option<TokenStream> {
         match Launcher::new(kernel, &mut types, type_names.clone()) {
             Ok(launcher) => {
                 self.note_uses(&types);
-                Some(launcher.methods(kernel, slot, names, &types))
+                Some(launcher.methods(kernel, slot, names.each_ref(), &types))
             }
             Err(why) => {
                 let getter = if kernel.template.is_empty() { "kernel" } else { "instance" };
@@ -146,6 +155,11 @@ impl Methods {
         };
         self.warnings.push(format!("`{name}` at {location} gets no method: {reason}. {remedy}"));
     }
+}
+
+/// The name of the method that gives the `Kernel` of `launcher`.
+fn getter(launcher: &Ident, namespace: &mut Namespace) -> Ident {
+    namespace.claim(&format!("{}_kernel", launcher.unraw()))
 }
 
 /// Names each method as C++ does, with its namespaces only where it needs them to be told apart.

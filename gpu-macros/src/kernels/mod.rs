@@ -94,8 +94,8 @@ fn kernels_type(input: &Input, slots: usize, has_more: bool) -> TokenStream {
     // Behind `Deref`, a launcher gives way to a method of that name which a program adds itself.
     let more_type = has_more.then(|| {
         quote! {
-            /// The launchers of overloads, and of kernels that macros make. [`Kernels`]
-            /// dereferences to it.
+            /// The launchers of overloads, of kernels that macros make, and of those that take
+            /// textures or the types of CUDA's libraries. [`Kernels`] dereferences to it.
             pub struct MoreKernels<B: #core::GpuBackend>(pub(super) #loaded<B>);
 
             impl<B: #core::GpuBackend> ::core::fmt::Debug for MoreKernels<B> {

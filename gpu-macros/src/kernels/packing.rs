@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use gpu_source::scan::{Enum, Scalar, Struct, Type, TypeKind};
 
-use super::type_map::TypeMap;
+use super::type_map::{TypeMap, same_layout};
 
 /// The largest alignment of a vector type.
 const VECTOR_ALIGNMENT: u64 = 16;
@@ -64,7 +64,9 @@ impl<'t, 'a> Packing<'t, 'a> {
                 None
             }
             TypeKind::Declared(name, _) => self.declared(name),
-            TypeKind::External(name, _) => library_extent(name),
+            TypeKind::External(name, arguments) => {
+                library_extent(same_layout(name, arguments).unwrap_or(name))
+            }
             _ => None,
         }
     }

@@ -1,6 +1,6 @@
 //! The Rust type that stands for each C++ type.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, HashMap};
 
 use gpu_source::Scan;
@@ -40,12 +40,14 @@ pub(super) struct TypeMap<'a> {
     /// be typed then takes any argument, which the launch checks.
     pub only_twins: Option<&'a Uses>,
     pub uses: RefCell<Uses>,
+    /// Whether it has met a type that the first release gave no launcher for.
+    pub has_later_type: Cell<bool>,
 }
 
 impl<'a> TypeMap<'a> {
     pub fn new(input: &'a Input, scan: &'a Scan, backend: &'a Ident) -> Self {
-        let (generics, uses) = Default::default();
-        Self { input, scan, backend, generics, only_twins: None, uses }
+        let (generics, uses, has_later_type) = Default::default();
+        Self { input, scan, backend, generics, only_twins: None, uses, has_later_type }
     }
 
     /// The type of a launcher's argument.
@@ -61,6 +63,12 @@ impl<'a> TypeMap<'a> {
 
     fn exact_argument(&self, ty: &Type) -> Typed {
         let (core, backend) = (&self.input.core, self.backend);
+        if let TypeKind::External(name, _) = &ty.kind
+            && let Some(role) = handle_role(name).filter(|_| self.mapping(name).is_none())
+        {
+            self.has_later_type.set(true);
+            return Ok(quote!(impl #core::texture::#role<#backend>));
+        }
         if let Some((item, axes)) = self.grid(ty) {
             // The launch checks a count of axes that is not a literal.
             let TemplateArgument::Integer(axes) = axes else {
@@ -160,7 +168,7 @@ impl<'a> TypeMap<'a> {
                 self.uses.borrow_mut().entry(name.to_owned()).or_default();
                 identifier(unqualified(name), self.input.origin.literal().span()).to_token_stream()
             }
-            None => return self.library_type(name),
+            None => return self.library_type(name, arguments),
         };
         if arguments.is_empty() {
             return Ok(path);
@@ -188,8 +196,16 @@ impl<'a> TypeMap<'a> {
         entry(name).or_else(|| entry(unqualified(name)))
     }
 
-    fn library_type(&self, name: &str) -> Typed {
+    fn library_type(&self, name: &str, arguments: &[TemplateArgument]) -> Typed {
         let core = &self.input.core;
+        if let Some(same) = same_layout(name, arguments) {
+            self.has_later_type.set(true);
+            return match same {
+                "uchar" => Ok(quote!(u8)),
+                "ulonglong" => Ok(quote!(u64)),
+                vector => self.library_type(vector, &[]),
+            };
+        }
         if let Some(twin) = half_twin(name) {
             return match cfg!(feature = "half") {
                 true => Ok(quote!(#core::#twin)),
@@ -210,6 +226,31 @@ impl<'a> TypeMap<'a> {
 
 pub(super) fn because<T>(reason: String) -> Typed<T> {
     Err(Untyped::Because(reason))
+}
+
+/// The trait of the arguments for a texture's or a surface's handle.
+fn handle_role(name: &str) -> Option<TokenStream> {
+    match name.strip_prefix("cuda").or(name.strip_prefix("hip"))? {
+        "TextureObject_t" => Some(quote!(TextureArg)),
+        "SurfaceObject_t" => Some(quote!(SurfaceArg)),
+        _ => None,
+    }
+}
+
+/// The vector type, or its item, that holds a handle, a complex number or an 8-bit float.
+pub(super) fn same_layout(name: &str, arguments: &[TemplateArgument]) -> Option<&'static str> {
+    let real = if let [TemplateArgument::Type(real)] = arguments { Some(&real.kind) } else { None };
+    Some(match (name, real) {
+        _ if handle_role(name).is_some() => "ulonglong",
+        ("cuComplex" | "cuFloatComplex" | "hipComplex" | "hipFloatComplex", _) => "float2",
+        ("cuDoubleComplex" | "hipDoubleComplex", _) => "double2",
+        ("thrust::complex" | "cuda::std::complex", Some(TypeKind::Scalar(Scalar::F32))) => "float2",
+        ("thrust::complex" | "cuda::std::complex", Some(TypeKind::Scalar(Scalar::F64))) => {
+            "double2"
+        }
+        ("__nv_fp8_e4m3" | "__nv_fp8_e5m2" | "__nv_fp8_storage_t", _) => "uchar",
+        _ => return None,
+    })
 }
 
 /// The path of a 16-bit float's twin, or of a pair's.

@@ -2,6 +2,7 @@
 #ifndef ANYGPU_PTX_THREADS_H
 #define ANYGPU_PTX_THREADS_H
 #include <anygpu_ptx_floats.h>
+#include <anygpu_ptx_windows.h>
 
 namespace anygpu_ptx {
 
@@ -49,6 +50,21 @@ template <class T> ANYGPU_INLINE T load_(Bits address) {
 }
 template <class T> ANYGPU_INLINE void store_(Bits address, T value) {
     __builtin_memcpy(__builtin_assume_aligned(as_<void*>(address), sizeof(T)), &value, sizeof(T));
+}
+
+// An asynchronous copy is done at once. What it does not read, it fills with zeros.
+ANYGPU_INLINE void copy_(Bits to, Bits from, unsigned size, unsigned read) {
+    for (unsigned at = 0; at < size; at += 4) {
+        unsigned word = 0;
+        if (at + 4 <= read) {
+            word = load_<unsigned>(from + at);
+        } else {
+            for (unsigned byte = at; byte < read; ++byte) {
+                word |= unsigned(load_<unsigned char>(from + byte)) << 8 * (byte - at);
+            }
+        }
+        store_(to + at, word);
+    }
 }
 
 ANYGPU_INLINE void keep_order() { asm volatile("" ::: "memory"); }

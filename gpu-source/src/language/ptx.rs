@@ -7,4 +7,5 @@ pub(super) const OWN: &[Header] = headers! {
     "ptx/floats.h": "anygpu_ptx_floats.h",
     "ptx/integers.h": "anygpu_ptx_integers.h",
     "ptx/threads.h": "anygpu_ptx.h" for "anygpu_ptx",
+    "ptx/windows.h": "anygpu_ptx_windows.h" for "__cvta_",
 };

@@ -38,6 +38,7 @@ impl<'i, 'r, 's> Instruction<'i, 'r, 's> {
             "cvta" => memory::convert_address(&mut it),
             "ld" | "ldu" => memory::load(&mut it),
             "st" => memory::store(&mut it),
+            "cp" => memory::copy(&mut it),
             "atom" | "red" => memory::atomic(&mut it),
             "membar" | "fence" => memory::fence(&mut it),
             "prefetch" | "prefetchu" | "createpolicy" | "griddepcontrol" => memory::hint(&mut it),

@@ -1,8 +1,9 @@
-//! Loads, stores, atomics, fences and hints, on global memory or through generic addresses.
+//! Loads, stores, atomics, fences and hints, on global and shared memory.
 
 use super::instruction::{Instruction, Operand, items};
-use super::types::{Class, Type, U64};
+use super::types::{Class, Type, U32, U64};
 
+const SHARED: &str = "shared shared::cta";
 const SCOPES: &str = "cta cluster gpu sys";
 
 /// The modifiers that say only how to cache.
@@ -48,7 +49,8 @@ impl<'i> Access<'i> {
         };
         let count = it.take("v2 v4 v8").map_or(Ok(1), |vector| vector[1..].parse()).ok()?;
         let items: Vec<_> = (0..).step_by(ty.bits as usize / 8).zip(items(operands[0])).collect();
-        let address = it.registers.address(operands[1])?;
+        let is_shared = it.take(SHARED).is_some();
+        let address = it.registers.address(operands[1], is_shared)?;
         let start = format!("const unsigned long long anygpu_address = {address};");
         (items.len() == count).then_some(Self { ty, items, start, manner })
     }
@@ -82,11 +84,35 @@ pub(super) fn store(it: &mut Instruction<'_, '_, '_>) -> Option<String> {
     Some(format!("{{ {start} {}}}", each.collect::<Option<String>>()?))
 }
 
+/// `cp.async`. Its copy is done at once, which leaves its groups and waits nothing to do.
+pub(super) fn copy(it: &mut Instruction<'_, '_, '_>) -> Option<String> {
+    it.take("async")?;
+    if it.take("commit_group wait_group wait_all").is_some() {
+        return Some(String::new());
+    }
+    it.take("ca cg").and(it.take(SHARED))?;
+    drop_hints(it);
+    let [to, from, size, ref rest @ ..] = it.operands[..] else { return None };
+    let registers = &mut *it.registers;
+    let (to, from) = (registers.address(to, true)?, registers.address(from, false)?);
+    let size = registers.value(size, U32)?;
+    let read = match rest {
+        [] => size.clone(),
+        [skips] if registers.is_predicate(skips) => {
+            format!("{} ? 0 : {size}", registers.test(skips)?)
+        }
+        [read] => registers.value(read, U32)?,
+        _ => return None,
+    };
+    Some(format!("$copy_({to}, {from}, {size}, {read});"))
+}
+
 /// `atom` and `red`.
 pub(super) fn atomic(it: &mut Instruction<'_, '_, '_>) -> Option<String> {
     drop_hints(it);
     it.take("cta cluster gpu");
     let [ty] = it.types[..] else { return None };
+    let is_shared = it.take(SHARED).is_some();
     let is_ordered = it.take("relaxed acquire release acq_rel").is_some_and(|it| it != "relaxed");
     let mut names = ATOMICS.iter().filter(|(_, types)| ty.is_among(types));
     let name = names.find_map(|(names, _)| it.take(names))?;
@@ -96,7 +122,8 @@ pub(super) fn atomic(it: &mut Instruction<'_, '_, '_>) -> Option<String> {
         _ => return None,
     };
     (inputs.len() == 1 + usize::from(name == "cas")).then_some(())?;
-    let mut call = format!("$atomic_{name}_<{}>({}", ty.cpp, it.registers.address(address)?);
+    let mut call =
+        format!("$atomic_{name}_<{}>({}", ty.cpp, it.registers.address(address, is_shared)?);
     for input in inputs {
         call += &format!(", {}", it.registers.value(input, ty)?);
     }
@@ -116,13 +143,16 @@ pub(super) fn fence(it: &mut Instruction<'_, '_, '_>) -> Option<String> {
     Some(format!("__threadfence{scope}();"))
 }
 
-/// A global address is a generic one.
+/// `cvta`. A global address is a generic one.
 pub(super) fn convert_address(it: &mut Instruction<'_, '_, '_>) -> Option<String> {
     let ([U64], [output, input]) = it.parts()? else { return None };
-    it.take("to");
-    it.take("global")?;
+    let direction = it.take("to").unwrap_or("from");
     let address = it.registers.bits(input, U64)?;
-    it.registers.assign(output, &address)
+    let converted = match it.take("global") {
+        Some(_) => address,
+        None => it.take(SHARED).map(|_| format!("${direction}_window_({address})"))?,
+    };
+    it.registers.assign(output, &converted)
 }
 
 /// The instructions that change only how soon things happen.

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use super::statement::Operand;
-use super::types::{Class, PREDICATE, Type};
+use super::types::{Class, PREDICATE, Type, U64};
 use crate::lex::integer_value;
 
 /// The special registers that are a function of `include/ptx/threads.h`.
@@ -22,8 +22,7 @@ pub(super) const CARRY: &str = "anygpu_carry";
 #[derive(Clone, Copy)]
 struct Register {
     number: usize,
-    /// Whether it can hold an address.
-    is_wide: bool,
+    bits: u32,
 }
 
 /// What a statement does with the carry flag.
@@ -60,7 +59,7 @@ impl<'s> Registers<'s> {
             let tied = letter.parse().ok().and_then(|it: usize| of_operands.get(it).copied());
             of_operands.push(match (letter, tied) {
                 ("c" | "h" | "r" | "f" | "d" | "l" | "n" | "i", _) => {
-                    Register { number, is_wide: letter == "l" }
+                    Register { number, bits: if letter == "l" { 64 } else { 32 } }
                 }
                 (_, Some(output)) if !operand.is_output => output,
                 _ => return Err(format!("PTX's constraint `{letter}` is only for NVIDIA's GPUs")),
@@ -127,7 +126,7 @@ impl<'s> Registers<'s> {
                 [name, "<", count, ">"] => (format!("{}<", plain(name)), count.parse().ok()?),
                 _ => return None,
             };
-            let register = Register { number: self.declarations, is_wide: ty.bits == 64 };
+            let register = Register { number: self.declarations, bits: ty.bits };
             self.declarations += 1;
             if let Some(scope) = self.scopes.last_mut() {
                 scope.push(name.clone());
@@ -213,17 +212,23 @@ impl<'s> Registers<'s> {
         self.value(operand, PREDICATE)
     }
 
-    /// The address in `[register + offset]`. One of 32 bits lies in a window that only NVIDIA has.
-    pub fn address(&mut self, operand: &[&str]) -> Option<String> {
+    pub fn is_predicate(&mut self, operand: &[&str]) -> bool {
+        let register = operand.last().and_then(|word| self.find(word));
+        register.is_some_and(|register| register.bits == PREDICATE.bits)
+    }
+
+    /// The generic address for `[register + offset]`.
+    pub fn address(&mut self, operand: &[&str], is_shared: bool) -> Option<String> {
         let (base, offset) = match operand {
             ["[", base, "]"] => (base, &["0"][..]),
             ["[", base, "+", offset @ .., "]"] => (base, offset),
             _ => return self.complain("the address", operand),
         };
-        if !self.find(base).is_some_and(|register| register.is_wide) {
+        if !self.find(base).is_some_and(|register| is_shared || register.bits == 64) {
             return self.complain("an address that is not in a 64-bit register,", operand);
         }
-        Some(format!("{} + {}", self.place(&[base])?, self.bits(offset, super::types::U64)?))
+        let sum = format!("{} + {}", self.place(&[base])?, self.bits(offset, U64)?);
+        Some(if is_shared { format!("$from_window_({sum})") } else { sum })
     }
 }
 

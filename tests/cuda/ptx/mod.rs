@@ -44,6 +44,12 @@ fn the_forms_that_people_write_work<B: GpuBackend>(device: &Device<B>) -> Result
         assert_eq!(seen, [lane, thread, word, word >> 4 & 0xff, sum_to_lane, 7, thread + 9, 1]);
     }
 
+    let mut passed = stream.zeros::<u32>(8)?;
+    // SAFETY: the kernel reads four words, writes eight, and uses two of dynamic shared memory.
+    unsafe { forms.windows(stream, Launch::new(1, 1).shared_bytes(8), &inputs, &mut passed)? };
+    let expected = [words[0], words[1] & 0xffff, 0, 0, words[2], words[3], 0, 14];
+    assert_eq!(stream.download(&passed)?, expected);
+
     let mut flag = stream.zeros::<u32>(2)?;
     // SAFETY: the kernel touches two words.
     unsafe { forms.handshake(stream, Launch::new(1, 64), &mut flag)? };
