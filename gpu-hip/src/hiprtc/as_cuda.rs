@@ -16,6 +16,14 @@ const OTHER_NAMES: &str = "dim3 threadIdx blockIdx blockDim gridDim warpSize __p
 /// These are `long` for nvcc. The common prelude declares them, before the hooks.
 const WIDE_INTEGERS: [&str; 2] = ["int64_t", "uint64_t"];
 
+/// Two include guards make hipRTC leave out its halves and complex numbers, which round otherwise and
+/// take names that sources use. The third macro has our headers supply them.
+const WITHOUT_NUMBERS: [&str; 3] = [
+    "-DHIP_INCLUDE_HIP_AMD_DETAIL_HIP_FP16_H",
+    "-DHIP_INCLUDE_HIP_AMD_DETAIL_HIP_COMPLEX_H",
+    "-DANYGPU_WITHOUT_HIP_NUMBERS",
+];
+
 /// Macros that would lead a source down its path for HIP, which assumes the width of the wave.
 const HIP_MACROS: &str = "__HIP__ __HIPCC__ __HIP_PLATFORM_AMD__ __HIP_PLATFORM_HCC__ \
     __HIP_DEVICE_COMPILE__ __AMDGCN__ __AMDGPU__ __AMDGCN_WAVEFRONT_SIZE __AMDGCN_WAVEFRONT_SIZE__ \
@@ -39,7 +47,7 @@ fn undefines(names: impl Iterator<Item = impl Display>) -> String {
 /// What hipRTC is told. With a suffix, the header's own `make_##type` still finds its function.
 pub(super) fn options() -> impl Iterator<Item = String> {
     let names = renamed().chain(WIDE_INTEGERS.map(str::to_owned));
-    names.map(|name| format!("-D{name}={name}_of_hip"))
+    names.map(|name| format!("-D{name}={name}_of_hip")).chain(WITHOUT_NUMBERS.map(str::to_owned))
 }
 
 /// What stands before the common prelude.
