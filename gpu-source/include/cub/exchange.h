@@ -31,7 +31,9 @@ template <class T, int threads, int count> struct Tile {
     // A gap after every 32 items keeps long blocked runs out of each other's banks.
     static constexpr bool has_gaps = count > 4 && PowerOfTwo<count>::VALUE;
 
-    ANYGPU_INLINE T& operator[](unsigned place) { return items[has_gaps ? place + place / 32 : place]; }
+    ANYGPU_INLINE T& operator[](unsigned place) {
+        return items[has_gaps ? place + place / 32 : place];
+    }
 
     alignas(16) alignas(T) T items[threads * count + (has_gaps ? threads * count / 32 : 0)];
 };
@@ -51,18 +53,22 @@ public:
     using Exchange::Collective::Collective;
 
 // A method, and its form that works in place.
-#define ANYGPU_EXCHANGE(name, From, To)                                                   \
-    template <class Output> ANYGPU_INLINE void name(const T (&input)[count], Output (&output)[count]) { \
+#define ANYGPU_EXCHANGE(name, From, To)                                                            \
+    template <class Output>                                                                        \
+    ANYGPU_INLINE void name(const T (&input)[count], Output (&output)[count]) {                    \
         detail::rearrange<Team>(this->room_, input, output, From{Team::rank()}, To{Team::rank()}); \
-    }                                                                                     \
+    }                                                                                              \
     ANYGPU_INLINE void name(T (&items)[count]) { name(items, items); }
-#define ANYGPU_SCATTER(name, To, is_written)                                              \
-    template <class Output, class Rank>                                                   \
-    ANYGPU_INLINE void name(const T (&input)[count], Output (&output)[count], const Rank (&ranks)[count]) { \
-        scatter(input, output, ranks, [&]([[maybe_unused]] int at) { return is_written; }, To{Team::rank()}); \
-    }                                                                                     \
+#define ANYGPU_SCATTER(name, To, is_written)                                                       \
+    template <class Output, class Rank>                                                            \
+    ANYGPU_INLINE void name(const T (&input)[count], Output (&output)[count],                      \
+                            const Rank (&ranks)[count]) {                                          \
+        scatter(                                                                                   \
+            input, output, ranks, [&]([[maybe_unused]] int at) { return is_written; },             \
+            To{Team::rank()});                                                                     \
+    }                                                                                              \
     template <class Rank> ANYGPU_INLINE void name(T (&items)[count], const Rank (&ranks)[count]) { \
-        name(items, items, ranks);                                                        \
+        name(items, items, ranks);                                                                 \
     }
 
     ANYGPU_EXCHANGE(BlockedToStriped, Blocked<count>, Interleaved<Team::threads>)
@@ -77,7 +83,8 @@ public:
 
     template <class Output, class Rank, class Flag>
     ANYGPU_INLINE void ScatterToStripedFlagged(const T (&input)[count], Output (&output)[count],
-                                               const Rank (&ranks)[count], const Flag (&is_valid)[count]) {
+                                               const Rank (&ranks)[count],
+                                               const Flag (&is_valid)[count]) {
         const auto is_written = [&](int at) { return bool(is_valid[at]); };
         scatter(input, output, ranks, is_written, Interleaved<Team::threads>{Team::rank()});
     }
@@ -100,8 +107,8 @@ private:
     };
 
     template <class Output, class Rank, class Test, class Source>
-    ANYGPU_INLINE void scatter(const T (&input)[count], Output (&output)[count], const Rank (&ranks)[count],
-                               Test is_written, Source source) {
+    ANYGPU_INLINE void scatter(const T (&input)[count], Output (&output)[count],
+                               const Rank (&ranks)[count], Test is_written, Source source) {
         ANYGPU_FOR_ITEMS(at, count) {
             if (is_written(at)) this->room_[ranks[at]] = input[at];
         }
@@ -112,15 +119,18 @@ private:
 
 }  // namespace detail
 
-template <class T, int x, int count, bool time_slicing = false, int y = 1, int z = 1, int unused = 0>
+template <class T, int x, int count, bool time_slicing = false, int y = 1, int z = 1,
+          int unused = 0>
 struct BlockExchange : detail::Exchange<BlockExchange<T, x, count, time_slicing, y, z, unused>,
                                         detail::Block<x, y, z>, T, count> {
     using BlockExchange::Exchange::Exchange;
 };
 
-template <class T, int count, int threads = gpu::warp_size, WarpExchangeAlgorithm = WARP_EXCHANGE_SMEM>
+template <class T, int count, int threads = gpu::warp_size,
+          WarpExchangeAlgorithm = WARP_EXCHANGE_SMEM>
 struct WarpExchange : detail::Exchange<void, detail::Warp<threads>, T, count> {
-    ANYGPU_INLINE WarpExchange(typename WarpExchange::TempStorage& storage) : WarpExchange::Exchange(storage) {}
+    ANYGPU_INLINE WarpExchange(typename WarpExchange::TempStorage& storage)
+        : WarpExchange::Exchange(storage) {}
 };
 
 }  // namespace cub

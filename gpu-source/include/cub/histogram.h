@@ -21,13 +21,15 @@ public:
 
     // CUB's sorting form leaves each bin to the thread that cleared it, and so needs no barrier of
     // the caller's before or after.
-    template <class Counter> ANYGPU_INLINE void Composite(const T (&items)[count], Counter* counters) {
+    template <class Counter>
+    ANYGPU_INLINE void Composite(const T (&items)[count], Counter* counters) {
         if (algorithm == BLOCK_HISTO_SORT) Team::sync();
         ANYGPU_FOR_ITEMS(at, count) atomicAdd(counters + items[at], Counter(1));
         if (algorithm == BLOCK_HISTO_SORT) Team::sync();
     }
 
-    template <class Counter> ANYGPU_INLINE void Histogram(const T (&items)[count], Counter* counters) {
+    template <class Counter>
+    ANYGPU_INLINE void Histogram(const T (&items)[count], Counter* counters) {
         InitHistogram(counters);
         if (algorithm != BLOCK_HISTO_SORT) Team::sync();
         Composite(items, counters);

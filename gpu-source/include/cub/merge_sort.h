@@ -23,7 +23,8 @@ public:
     template <class Less> ANYGPU_INLINE void name(Key (&keys)[count], Less is_less) {            \
         sort_first(size, is_less, keys);                                                         \
     }                                                                                            \
-    template <class Less> ANYGPU_INLINE void name(Key (&keys)[count], Value (&values)[count], Less is_less) { \
+    template <class Less>                                                                        \
+    ANYGPU_INLINE void name(Key (&keys)[count], Value (&values)[count], Less is_less) {          \
         sort_first(size, is_less, keys, values);                                                 \
     }                                                                                            \
     template <class Less>                                                                        \
@@ -52,7 +53,8 @@ private:
 
     // Swaps of neighbours alone keep equal keys in order, and index the registers by constants.
     template <class Less, class... Values>
-    static ANYGPU_INLINE void sort_own(int valid, Less is_less, Key (&keys)[count], Values&... values) {
+    static ANYGPU_INLINE void sort_own(int valid, Less is_less, Key (&keys)[count],
+                                       Values&... values) {
         ANYGPU_FOR_ITEMS(round, count) {
             ANYGPU_FOR_ITEMS(at, count - 1) {
                 if (at % 2 == round % 2 && at + 1 < valid && is_less(keys[at + 1], keys[at])) {
@@ -66,14 +68,17 @@ private:
     // Takes this thread's keys from the merge of two neighbouring runs, each of `owners` threads,
     // and notes where each key was.
     template <class Less>
-    ANYGPU_INLINE void merge_runs(unsigned owners, int valid, Less is_less, Key (&keys)[count], int (&sources)[count]) {
+    ANYGPU_INLINE void merge_runs(unsigned owners, int valid, Less is_less, Key (&keys)[count],
+                                  int (&sources)[count]) {
         const Key* const tile = this->room_.keys.Alias();
-        const int run = owners * count, start = detail::min(int(Team::rank() & ~(2 * owners - 1)) * count, valid);
+        const int run = owners * count,
+                  start = detail::min(int(Team::rank() & ~(2 * owners - 1)) * count, valid);
         const int middle = detail::min(start + run, valid), end = detail::min(middle + run, valid);
         const int earlier = detail::min(first_place(), valid) - start;
 
         // Finds how many of the earlier keys come from the left run.
-        int low = detail::max(earlier - (end - middle), 0), high = detail::min(earlier, middle - start);
+        int low = detail::max(earlier - (end - middle), 0),
+            high = detail::min(earlier, middle - start);
         while (low < high) {
             const int taken = (low + high) / 2;
             if (is_less(tile[middle + earlier - 1 - taken], tile[start + taken])) {
@@ -132,7 +137,8 @@ struct BlockMergeSort : detail::MergeSort<BlockMergeSort<Key, x, count, Value, y
     using BlockMergeSort::MergeSort::MergeSort;
 };
 
-template <class Key, int count, int threads = gpu::warp_size, class Value = NullType, int unused = 0>
+template <class Key, int count, int threads = gpu::warp_size, class Value = NullType,
+          int unused = 0>
 struct WarpMergeSort : detail::MergeSort<void, detail::Warp<threads>, Key, Value, count> {
     ANYGPU_INLINE WarpMergeSort(typename WarpMergeSort::TempStorage& storage)
         : WarpMergeSort::MergeSort(storage) {}

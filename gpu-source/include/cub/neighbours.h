@@ -1,5 +1,5 @@
-// CUB's block collectives that give each item of a blocked tile its neighbour: `BlockDiscontinuity`,
-// `BlockAdjacentDifference` and `BlockShuffle`.
+// CUB's block collectives that give each item of a blocked tile its neighbour:
+// `BlockDiscontinuity`, `BlockAdjacentDifference` and `BlockShuffle`.
 #ifndef ANYGPU_CUB_NEIGHBOURS_H
 #define ANYGPU_CUB_NEIGHBOURS_H
 #include <anygpu/cub/teams.h>
@@ -87,8 +87,8 @@ public:
         mark_tails(tails, items, differs);
     }
     template <int count, class Flag, class Test>
-    ANYGPU_INLINE void FlagHeadsAndTails(Flag (&heads)[count], T before, Flag (&tails)[count], T after,
-                                         const T (&items)[count], Test differs) {
+    ANYGPU_INLINE void FlagHeadsAndTails(Flag (&heads)[count], T before, Flag (&tails)[count],
+                                         T after, const T (&items)[count], Test differs) {
         FlagHeads(heads, items, differs, before);
         mark_tails(tails, items, differs, after);
     }
@@ -96,7 +96,8 @@ public:
 private:
     // A test may also take the place of the second item in the tile.
     template <class Test>
-    static ANYGPU_INLINE bool apply(Test& differs, const T& left, const T& right, [[maybe_unused]] int place) {
+    static ANYGPU_INLINE bool apply(Test& differs, const T& left, const T& right,
+                                    [[maybe_unused]] int place) {
         if constexpr (detail::is_invocable_v<Test&, const T&, const T&, int>) {
             return differs(left, right, place);
         } else {
@@ -128,15 +129,16 @@ private:
 // An item that has no valid neighbour, or is not valid itself, is copied.
 template <class T, int x, int y = 1, int z = 1, int unused = 0>
 class BlockAdjacentDifference
-    : public detail::Neighbours<BlockAdjacentDifference<T, x, y, z, unused>, detail::Block<x, y, z>, T> {
+    : public detail::Neighbours<BlockAdjacentDifference<T, x, y, z, unused>, detail::Block<x, y, z>,
+                                T> {
     using Team = detail::Block<x, y, z>;
 
 public:
     using BlockAdjacentDifference::Neighbours::Neighbours;
 
     template <int count, class Output, class Subtract, class... Before>
-    ANYGPU_INLINE void SubtractLeft(const T (&input)[count], Output (&output)[count], Subtract subtract,
-                                    Before... before) {
+    ANYGPU_INLINE void SubtractLeft(const T (&input)[count], Output (&output)[count],
+                                    Subtract subtract, Before... before) {
         SubtractLeftPartialTile(input, output, subtract, INT_MAX, before...);
     }
     template <int count, class Output, class Subtract, class... Before>
@@ -148,8 +150,8 @@ public:
     }
 
     template <int count, class Output, class Subtract, class... After>
-    ANYGPU_INLINE void SubtractRight(const T (&input)[count], Output (&output)[count], Subtract subtract,
-                                     After... after) {
+    ANYGPU_INLINE void SubtractRight(const T (&input)[count], Output (&output)[count],
+                                     Subtract subtract, After... after) {
         subtract_right(input, output, subtract, INT_MAX, after...);
     }
     template <int count, class Output, class Subtract>
@@ -172,17 +174,20 @@ private:
     }
 
     template <int count, class Output, class Subtract, class... After>
-    ANYGPU_INLINE void subtract_right(const T (&input)[count], Output (&output)[count], Subtract& subtract,
-                                      int end, After... after) {
+    ANYGPU_INLINE void subtract_right(const T (&input)[count], Output (&output)[count],
+                                      Subtract& subtract, int end, After... after) {
         this->show_edges(input);
         this->with_right(input, differences(input, output, subtract, end), after...);
-        if (sizeof...(After) == 0 && Team::rank() == Team::threads - 1) output[count - 1] = input[count - 1];
+        if (sizeof...(After) == 0 && Team::rank() == Team::threads - 1) {
+            output[count - 1] = input[count - 1];
+        }
     }
 };
 
 // An output that has no source keeps its value.
 template <class T, int x, int y = 1, int z = 1, int unused = 0>
-class BlockShuffle : public detail::Neighbours<BlockShuffle<T, x, y, z, unused>, detail::Block<x, y, z>, T> {
+class BlockShuffle
+    : public detail::Neighbours<BlockShuffle<T, x, y, z, unused>, detail::Block<x, y, z>, T> {
     using Team = detail::Block<x, y, z>;
 
 public:
@@ -202,7 +207,8 @@ public:
         this->show_edges(input);
         this->with_left(input, [&](int at, const T& left) { output[at] = left; });
     }
-    template <int count> ANYGPU_INLINE void Up(const T (&input)[count], T (&output)[count], T& last) {
+    template <int count>
+    ANYGPU_INLINE void Up(const T (&input)[count], T (&output)[count], T& last) {
         Up(input, output);
         last = this->room_.lasts[Team::threads - 1];
     }
@@ -210,7 +216,8 @@ public:
         this->show_edges(input);
         this->with_right(input, [&](int at, const T& right) { output[at] = right; });
     }
-    template <int count> ANYGPU_INLINE void Down(const T (&input)[count], T (&output)[count], T& first) {
+    template <int count>
+    ANYGPU_INLINE void Down(const T (&input)[count], T (&output)[count], T& first) {
         Down(input, output);
         first = this->room_.firsts[0];
     }

@@ -8,9 +8,9 @@ namespace cub {
 namespace detail {
 
 // The bits of a key, changed so that they are ordered as the keys are. Both zeros of a float are
-// equal. The only classes that can be keys are the narrow floats.
+// equal.
 template <class Key> ANYGPU_INLINE auto ordered_bits(Key key) {
-    static_assert(is_arithmetic_v<Key> || (sizeof(Key) <= 2 && is_constructible_v<float, Key>),
+    static_assert(gpu::detail::CudaLimits<Key>::is_specialized,
                   "a radix sort takes numbers as keys");
     using Bits = conditional_t<sizeof(Key) == 8, unsigned long long, unsigned>;
     constexpr Bits sign = Bits(1) << (8 * sizeof(Key) - 1), all = sign | (sign - 1);
@@ -41,9 +41,9 @@ template <class Key, class Value, int x, int y, int z, int count, int digit_bits
 
 }  // namespace detail
 
-template <class Key, int x, int count, class Value = NullType, int digit_bits = 4, bool memoize = true,
-          BlockScanAlgorithm algorithm = BLOCK_SCAN_WARP_SCANS, int bank_size = 0, int y = 1, int z = 1,
-          int unused = 0>
+template <class Key, int x, int count, class Value = NullType, int digit_bits = 4,
+          bool memoize = true, BlockScanAlgorithm algorithm = BLOCK_SCAN_WARP_SCANS,
+          int bank_size = 0, int y = 1, int z = 1, int unused = 0>
 class BlockRadixSort
     : public detail::Collective<BlockRadixSort<Key, x, count, Value, digit_bits, memoize, algorithm,
                                                bank_size, y, z, unused>,
@@ -58,13 +58,13 @@ class BlockRadixSort
 public:
     using BlockRadixSort::Collective::Collective;
 
-#define ANYGPU_SORT(name, descends, Result)                                                      \
-    ANYGPU_INLINE void name(Key (&keys)[count], int first_bit = 0, int end_bit = key_bits) {     \
-        sort_by_bits<descends, Result>(first_bit, end_bit, keys);                                \
-    }                                                                                            \
-    ANYGPU_INLINE void name(Key (&keys)[count], Value (&values)[count], int first_bit = 0,       \
-                            int end_bit = key_bits) {                                            \
-        sort_by_bits<descends, Result>(first_bit, end_bit, keys, values);                        \
+#define ANYGPU_SORT(name, descends, Result)                                                  \
+    ANYGPU_INLINE void name(Key (&keys)[count], int first_bit = 0, int end_bit = key_bits) { \
+        sort_by_bits<descends, Result>(first_bit, end_bit, keys);                            \
+    }                                                                                        \
+    ANYGPU_INLINE void name(Key (&keys)[count], Value (&values)[count], int first_bit = 0,   \
+                            int end_bit = key_bits) {                                        \
+        sort_by_bits<descends, Result>(first_bit, end_bit, keys, values);                    \
     }
     ANYGPU_SORT(Sort, false, Blocked)
     ANYGPU_SORT(SortDescending, true, Blocked)
@@ -78,7 +78,8 @@ private:
         unsigned* const counts = this->room_.counts;
         const unsigned own = Team::rank();
         ANYGPU_FOR_ITEMS(row, Room::share) counts[row * Team::threads + own] = 0;
-        // The halves of a word are reached by shifts, since a GPU's compiler assumes strict aliasing.
+        // The halves of a word are reached by shifts, since a GPU's compiler assumes strict
+        // aliasing.
         unsigned *words[count], shifts[count];
         ANYGPU_FOR_ITEMS(at, count) {
             words[at] = counts + digits[at] % Room::rows * Team::threads + own;
@@ -93,7 +94,8 @@ private:
         ANYGPU_FOR_ITEMS(at, Room::share) share[at] = counts[own * Room::share + at];
         typename Room::Scan(this->room_.scan).ExclusiveSum(share, share, total);
         // The high digits come after all the low ones.
-        ANYGPU_FOR_ITEMS(at, Room::share) counts[own * Room::share + at] = share[at] + (total << 16);
+        ANYGPU_FOR_ITEMS(at, Room::share)
+            counts[own * Room::share + at] = share[at] + (total << 16);
         Team::sync();
         ANYGPU_FOR_ITEMS(at, count) ranks[at] = (ranks[at] + *words[at]) >> shifts[at] & 0xffff;
     }
@@ -106,7 +108,8 @@ private:
     }
 
     template <bool descends, class Result, class... Values>
-    ANYGPU_INLINE void sort_by_bits(int first_bit, int end_bit, Key (&keys)[count], Values&... values) {
+    ANYGPU_INLINE void sort_by_bits(int first_bit, int end_bit, Key (&keys)[count],
+                                    Values&... values) {
         for (int bit = first_bit;; bit += digit_bits) {
             const bool is_last = end_bit - bit <= digit_bits;
             const unsigned mask = (1u << (is_last ? end_bit - bit : digit_bits)) - 1;

@@ -29,7 +29,8 @@ ANYGPU_INLINE T reduce_before(int end, T value, Combine combine) {
     return value;
 }
 
-template <class Team, class T, class Combine> ANYGPU_INLINE T reduce_lanes(T value, Combine combine) {
+template <class Team, class T, class Combine>
+ANYGPU_INLINE T reduce_lanes(T value, Combine combine) {
 #if defined(ANYGPU_CUDA) && __CUDA_ARCH__ >= 800
     if constexpr (is_same_v<T, int> || is_same_v<T, unsigned>) {
         const unsigned lanes = Team::lanes();
@@ -67,7 +68,8 @@ public:
     template <class Combine> ANYGPU_INLINE T Reduce(T value, Combine combine, int valid) {
         return detail::reduce_before<Team>(valid < threads ? valid : threads, value, combine);
     }
-    template <int count, class Combine> ANYGPU_INLINE T Reduce(const T (&items)[count], Combine combine) {
+    template <int count, class Combine>
+    ANYGPU_INLINE T Reduce(const T (&items)[count], Combine combine) {
         return Reduce(detail::total_of(items, combine), combine);
     }
 
@@ -105,7 +107,8 @@ private:
     template <class Combine>
     static ANYGPU_INLINE T reduce_segment(detail::Lanes tails, T value, Combine combine) {
         tails |= detail::Lanes(1) << (threads - 1);
-        return detail::reduce_before<Team>(Team::rank() + __ffsll(tails >> Team::rank()), value, combine);
+        return detail::reduce_before<Team>(Team::rank() + __ffsll(tails >> Team::rank()), value,
+                                           combine);
     }
 };
 
@@ -133,7 +136,8 @@ public:
         const int end = left < Group::threads ? left : Group::threads;
         return gather(detail::reduce_before<Group>(end, value, combine), combine, valid);
     }
-    template <int count, class Combine> ANYGPU_INLINE T Reduce(const T (&items)[count], Combine combine) {
+    template <int count, class Combine>
+    ANYGPU_INLINE T Reduce(const T (&items)[count], Combine combine) {
         return Reduce(detail::total_of(items, combine), combine);
     }
     ANYGPU_NAMED_REDUCTION(Sum)

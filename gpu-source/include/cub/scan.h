@@ -16,10 +16,11 @@ template <class Team, class T, class Combine> ANYGPU_INLINE T scan_lanes(T value
         // The instruction also tells whether the source exists, which saves a comparison.
         if constexpr (sizeof(T) == 4 && is_arithmetic_v<T>) {
             unsigned earlier, exists;
-            asm volatile("{ .reg .pred p; shfl.sync.up.b32 %0|p, %2, %3, %4, %5; selp.u32 %1, 1, 0, p; }"
-                         : "=r"(earlier), "=r"(exists)
-                         : "r"(__builtin_bit_cast(unsigned, value)), "r"(1 << step),
-                           "r"((32 - Team::width) << 8), "r"(unsigned(Team::lanes())));
+            asm volatile(
+                "{ .reg .pred p; shfl.sync.up.b32 %0|p, %2, %3, %4, %5; selp.u32 %1, 1, 0, p; }"
+                : "=r"(earlier), "=r"(exists)
+                : "r"(__builtin_bit_cast(unsigned, value)), "r"(1 << step),
+                  "r"((32 - Team::width) << 8), "r"(unsigned(Team::lanes())));
             if (exists) value = combine(__builtin_bit_cast(T, earlier), value);
             continue;
         }
@@ -59,7 +60,8 @@ public:
         return Team::template fetch<detail::Shuffle::index>(value, lane);
     }
 
-    template <class Combine> ANYGPU_INLINE void Scan(T value, T& inclusive, T& exclusive, Combine combine) {
+    template <class Combine>
+    ANYGPU_INLINE void Scan(T value, T& inclusive, T& exclusive, Combine combine) {
         inclusive = detail::scan_lanes<Team>(value, combine);
         exclusive = detail::without_own<Team>(inclusive, value, combine);
     }
@@ -73,11 +75,13 @@ public:
     template <class Combine> ANYGPU_INLINE void InclusiveScan(T value, T& result, Combine combine) {
         result = detail::scan_lanes<Team>(value, combine);
     }
-    template <class Combine> ANYGPU_INLINE void InclusiveScan(T value, T& result, Combine combine, T& total) {
+    template <class Combine>
+    ANYGPU_INLINE void InclusiveScan(T value, T& result, Combine combine, T& total) {
         InclusiveScan(value, result, combine);
         total = Broadcast(result, threads - 1);
     }
-    template <class Combine> ANYGPU_INLINE void InclusiveScan(T value, T& result, T seed, Combine combine) {
+    template <class Combine>
+    ANYGPU_INLINE void InclusiveScan(T value, T& result, T seed, Combine combine) {
         result = combine(seed, detail::scan_lanes<Team>(value, combine));
     }
     template <class Combine>
@@ -87,14 +91,17 @@ public:
     }
 
     template <class Combine> ANYGPU_INLINE void ExclusiveScan(T value, T& result, Combine combine) {
-        result = detail::without_own<Team>(detail::scan_lanes<Team>(value, combine), value, combine);
+        result =
+            detail::without_own<Team>(detail::scan_lanes<Team>(value, combine), value, combine);
     }
-    template <class Combine> ANYGPU_INLINE void ExclusiveScan(T value, T& result, Combine combine, T& total) {
+    template <class Combine>
+    ANYGPU_INLINE void ExclusiveScan(T value, T& result, Combine combine, T& total) {
         T inclusive = value;
         Scan(value, inclusive, result, combine);
         total = Broadcast(inclusive, threads - 1);
     }
-    template <class Combine> ANYGPU_INLINE void ExclusiveScan(T value, T& result, T seed, Combine combine) {
+    template <class Combine>
+    ANYGPU_INLINE void ExclusiveScan(T value, T& result, T seed, Combine combine) {
         ExclusiveScan(value, result, combine);
         result = seeded(result, seed, combine);
     }
@@ -108,7 +115,9 @@ public:
     ANYGPU_INLINE void InclusiveSum(T value, T& result, T& total) {
         InclusiveScan(value, result, Sum(), total);
     }
-    ANYGPU_INLINE void ExclusiveSum(T value, T& result) { ExclusiveScan(value, result, T(), Sum()); }
+    ANYGPU_INLINE void ExclusiveSum(T value, T& result) {
+        ExclusiveScan(value, result, T(), Sum());
+    }
     ANYGPU_INLINE void ExclusiveSum(T value, T& result, T& total) {
         ExclusiveScan(value, result, T(), Sum(), total);
     }
@@ -133,34 +142,36 @@ public:
     using BlockScan::Collective::Collective;
 
 #define ANYGPU_ITEMS const detail::Same<Items>& input, Items& output
-#define ANYGPU_SCANS(Kind, is_inclusive)                                                         \
-    template <class Items, class Combine>                                                        \
-    ANYGPU_INLINE void Kind##Scan(ANYGPU_ITEMS, Combine combine) {                               \
-        scan<is_inclusive>(input, output, combine, NullType());                                  \
-    }                                                                                            \
-    template <class Items, class Combine>                                                        \
-    ANYGPU_INLINE void Kind##Scan(ANYGPU_ITEMS, Combine combine, T& total) {                     \
-        total = scan<is_inclusive>(input, output, combine, NullType());                          \
-    }                                                                                            \
-    template <class Items, class Combine>                                                        \
-    ANYGPU_INLINE IfOperator<Combine> Kind##Scan(ANYGPU_ITEMS, T seed, Combine combine) {        \
-        scan<is_inclusive>(input, output, combine, [&](const T&) { return seed; });              \
-    }                                                                                            \
-    template <class Items, class Combine>                                                        \
-    ANYGPU_INLINE void Kind##Scan(ANYGPU_ITEMS, T seed, Combine combine, T& total) {             \
-        total = scan<is_inclusive>(input, output, combine, [&](const T&) { return seed; });      \
-    }                                                                                            \
-    template <class Items, class Combine, class Prefix>                                          \
-    ANYGPU_INLINE IfPrefix<Prefix> Kind##Scan(ANYGPU_ITEMS, Combine combine, Prefix& prefix) {   \
-        scan<is_inclusive>(input, output, combine, [&](const T& total) { return ask(prefix, total); }); \
-    }                                                                                            \
-    template <class Items, class Prefix>                                                         \
-    ANYGPU_INLINE IfPrefix<Prefix> Kind##Sum(ANYGPU_ITEMS, Prefix& prefix) {                     \
-        Kind##Scan(input, output, Sum(), prefix);                                                \
+#define ANYGPU_SCANS(Kind, is_inclusive)                                                       \
+    template <class Items, class Combine>                                                      \
+    ANYGPU_INLINE void Kind##Scan(ANYGPU_ITEMS, Combine combine) {                             \
+        scan<is_inclusive>(input, output, combine, NullType());                                \
+    }                                                                                          \
+    template <class Items, class Combine>                                                      \
+    ANYGPU_INLINE void Kind##Scan(ANYGPU_ITEMS, Combine combine, T& total) {                   \
+        total = scan<is_inclusive>(input, output, combine, NullType());                        \
+    }                                                                                          \
+    template <class Items, class Combine>                                                      \
+    ANYGPU_INLINE IfOperator<Combine> Kind##Scan(ANYGPU_ITEMS, T seed, Combine combine) {      \
+        scan<is_inclusive>(input, output, combine, [&](const T&) { return seed; });            \
+    }                                                                                          \
+    template <class Items, class Combine>                                                      \
+    ANYGPU_INLINE void Kind##Scan(ANYGPU_ITEMS, T seed, Combine combine, T& total) {           \
+        total = scan<is_inclusive>(input, output, combine, [&](const T&) { return seed; });    \
+    }                                                                                          \
+    template <class Items, class Combine, class Prefix>                                        \
+    ANYGPU_INLINE IfPrefix<Prefix> Kind##Scan(ANYGPU_ITEMS, Combine combine, Prefix& prefix) { \
+        scan<is_inclusive>(input, output, combine,                                             \
+                           [&](const T& total) { return ask(prefix, total); });                \
+    }                                                                                          \
+    template <class Items, class Prefix>                                                       \
+    ANYGPU_INLINE IfPrefix<Prefix> Kind##Sum(ANYGPU_ITEMS, Prefix& prefix) {                   \
+        Kind##Scan(input, output, Sum(), prefix);                                              \
     }
 
 private:
-    template <class Call> using IfOperator = detail::enable_if_t<detail::is_invocable_v<Call&, T&, T&>>;
+    template <class Call>
+    using IfOperator = detail::enable_if_t<detail::is_invocable_v<Call&, T&, T&>>;
     template <class Call> using IfPrefix = detail::enable_if_t<detail::is_invocable_v<Call&, T&>>;
 
 public:
@@ -207,14 +218,18 @@ private:
             if (own == group + 1u) earlier = total;
             total = combine(total, totals[group + 1]);
         }
-        if (own != 0) scanned = is_inclusive || Group::rank() != 0 ? T(combine(earlier, scanned)) : earlier;
+        if (own != 0) {
+            scanned = is_inclusive || Group::rank() != 0 ? T(combine(earlier, scanned)) : earlier;
+        }
         return total;
     }
 
     // `seed_for` takes the total, unless it is a `NullType`. Returns the total, without the seed.
     template <bool is_inclusive, class Items, class Combine, class Seed>
-    ANYGPU_INLINE T scan(const Items& input, Items& output, Combine combine, [[maybe_unused]] Seed seed_for) {
-        static_assert(detail::is_same_v<detail::remove_extent_t<Items>, T>, "the results must be of the scan's type");
+    ANYGPU_INLINE T scan(const Items& input, Items& output, Combine combine,
+                         [[maybe_unused]] Seed seed_for) {
+        static_assert(detail::is_same_v<detail::remove_extent_t<Items>, T>,
+                      "the results must be of the scan's type");
         constexpr bool has_seed = !detail::is_same_v<Seed, NullType>;
         const T own = detail::total_of(input, combine);
         const T inclusive = detail::scan_lanes<Group>(own, combine);

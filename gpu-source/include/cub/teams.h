@@ -17,7 +17,9 @@ ANYGPU_WEAK int RowMajorTid(int width, int height, int depth) {
     const int plane = depth == 1 ? 0 : threadIdx.z * width * height;
     return plane + (height == 1 ? 0 : threadIdx.y * width) + threadIdx.x;
 }
-ANYGPU_WEAK unsigned WarpId() { return RowMajorTid(blockDim.x, blockDim.y, blockDim.z) / gpu::warp_size; }
+ANYGPU_WEAK unsigned WarpId() {
+    return RowMajorTid(blockDim.x, blockDim.y, blockDim.z) / gpu::warp_size;
+}
 ANYGPU_WEAK gpu::detail::Mask LaneMaskLt() { return (gpu::detail::Mask(1) << LaneId()) - 1; }
 ANYGPU_WEAK gpu::detail::Mask LaneMaskLe() { return LaneMaskLt() << 1 | 1; }
 ANYGPU_WEAK gpu::detail::Mask LaneMaskGt() { return ~LaneMaskLe(); }
@@ -38,12 +40,17 @@ template <int x, int y, int z> struct Block {
 
 // A warp holds several logical ones if their size is a power of two, and otherwise only one.
 template <int size> struct Warp {
-    static_assert(size >= 1 && size <= gpu::warp_size, "a logical warp is no wider than a real one");
+    static_assert(size >= 1 && size <= gpu::warp_size,
+                  "a logical warp is no wider than a real one");
     static constexpr int threads = size;
     static constexpr int width = PowerOfTwo<size>::VALUE ? size : size < 32 ? 32 : 64;
 
-    static ANYGPU_INLINE unsigned rank() { return width == gpu::warp_size ? LaneId() : LaneId() % width; }
-    static ANYGPU_INLINE unsigned first_lane() { return width == gpu::warp_size ? 0 : LaneId() - rank(); }
+    static ANYGPU_INLINE unsigned rank() {
+        return width == gpu::warp_size ? LaneId() : LaneId() % width;
+    }
+    static ANYGPU_INLINE unsigned first_lane() {
+        return width == gpu::warp_size ? 0 : LaneId() - rank();
+    }
     static ANYGPU_INLINE Lanes lanes() { return ~Lanes(0) >> (64 - size) << first_lane(); }
     static ANYGPU_INLINE void sync() { gpu::detail::sync_lanes(lanes()); }
 
@@ -87,10 +94,12 @@ template <int threads> ANYGPU_INLINE gpu::detail::Mask WarpMask(unsigned logical
 #define ANYGPU_SHUFFLE_AMONG(mode, operand) \
     gpu::detail::shuffle<detail::Shuffle::mode>(detail::Lanes(members), value, operand, threads)
 #else
-#define ANYGPU_SHUFFLE_AMONG(mode, operand) \
-    gpu::detail::shuffle<detail::Shuffle::mode>(gpu::detail::lanes_of(members), value, operand, threads)
+#define ANYGPU_SHUFFLE_AMONG(mode, operand)                                                     \
+    gpu::detail::shuffle<detail::Shuffle::mode>(gpu::detail::lanes_of(members), value, operand, \
+                                                threads)
 #endif
-template <int threads, class T, class Mask> ANYGPU_INLINE T ShuffleIndex(T value, int lane, Mask members) {
+template <int threads, class T, class Mask>
+ANYGPU_INLINE T ShuffleIndex(T value, int lane, Mask members) {
     return ANYGPU_SHUFFLE_AMONG(index, lane);
 }
 template <int threads, class T, class Mask>

@@ -62,12 +62,11 @@ template <class KeyType, class ValueType> struct KeyValuePair {
 };
 
 template <class T> struct Traits {
-    static constexpr T Max() { return gpu::detail::Limits<T>::max(); }
-    static constexpr T Lowest() { return gpu::detail::Limits<T>::lowest(); }
+    static constexpr T Max() { return gpu::detail::CudaLimits<T>::max(); }
+    static constexpr T Lowest() { return gpu::detail::CudaLimits<T>::lowest(); }
 };
 template <class T> using FpLimits = Traits<T>;
 
-// Structs and not aliases, since a source may declare them too.
 struct Sum : gpu::standard::plus<> {};
 struct Difference : gpu::standard::minus<> {};
 struct Division : gpu::standard::divides<> {};
@@ -77,12 +76,13 @@ struct Min : gpu::extended::minimum<> {};
 struct Max : gpu::extended::maximum<> {};
 
 // The pair with the extreme value, and of equal ones that with the lower key.
-#define ANYGPU_EXTREME_PAIR(name, beats)                                                  \
-    struct name {                                                                         \
-        template <class Pair> constexpr Pair operator()(const Pair& left, const Pair& right) const { \
-            const bool ties = right.value == left.value && right.key < left.key;          \
-            return right.value beats left.value || ties ? right : left;                   \
-        }                                                                                 \
+#define ANYGPU_EXTREME_PAIR(name, beats)                                         \
+    struct name {                                                                \
+        template <class Pair>                                                    \
+        constexpr Pair operator()(const Pair& left, const Pair& right) const {   \
+            const bool ties = right.value == left.value && right.key < left.key; \
+            return right.value beats left.value || ties ? right : left;          \
+        }                                                                        \
     };
 ANYGPU_EXTREME_PAIR(ArgMin, <)
 ANYGPU_EXTREME_PAIR(ArgMax, >)
@@ -96,7 +96,15 @@ template <class Left, class Right> constexpr Left DivideAndRoundUp(Left dividend
     return Left(dividend / divisor + (dividend % divisor != 0));
 }
 
-enum CacheLoadModifier { LOAD_DEFAULT, LOAD_CA, LOAD_CG, LOAD_CS, LOAD_CV, LOAD_LDG, LOAD_VOLATILE };
+enum CacheLoadModifier {
+    LOAD_DEFAULT,
+    LOAD_CA,
+    LOAD_CG,
+    LOAD_CS,
+    LOAD_CV,
+    LOAD_LDG,
+    LOAD_VOLATILE
+};
 enum CacheStoreModifier { STORE_DEFAULT, STORE_WB, STORE_CG, STORE_CS, STORE_WT, STORE_VOLATILE };
 
 namespace detail {
@@ -106,9 +114,10 @@ using gpu::detail::Same;
 
 // The widest word, of at most 8 bytes, in which a `T` can be moved.
 template <class T>
-using WordOf = conditional_t<alignof(T) >= 8, unsigned long long,
-                             conditional_t<alignof(T) == 4, unsigned,
-                                           conditional_t<alignof(T) == 2, unsigned short, unsigned char>>>;
+using WordOf =
+    conditional_t<alignof(T) >= 8, unsigned long long,
+                  conditional_t<alignof(T) == 4, unsigned,
+                                conditional_t<alignof(T) == 2, unsigned short, unsigned char>>>;
 
 // A thread's items are an array or a single value.
 template <class Items> constexpr int count_of = is_array_v<Items> ? int(extent_v<Items>) : 1;
@@ -120,9 +129,11 @@ template <class Items> ANYGPU_INLINE auto& item_of(Items& items, [[maybe_unused]
     }
 }
 
-template <class Items, class Combine> ANYGPU_INLINE auto total_of(const Items& items, Combine combine) {
+template <class Items, class Combine>
+ANYGPU_INLINE auto total_of(const Items& items, Combine combine) {
     auto total = detail::item_of(items, 0);
-    ANYGPU_FOR_ITEMS(at, count_of<Items> - 1) total = combine(total, detail::item_of(items, at + 1));
+    ANYGPU_FOR_ITEMS(at, count_of<Items> - 1)
+        total = combine(total, detail::item_of(items, at + 1));
     return total;
 }
 
@@ -186,7 +197,8 @@ template <CacheLoadModifier modifier, class Source> ANYGPU_INLINE auto ThreadLoa
 
 template <CacheStoreModifier modifier, class Target, class Value>
 ANYGPU_INLINE void ThreadStore(Target target, Value value) {
-    if constexpr (!detail::is_pointer_v<Target> || modifier == STORE_DEFAULT || modifier == STORE_WB) {
+    if constexpr (!detail::is_pointer_v<Target> || modifier == STORE_DEFAULT ||
+                  modifier == STORE_WB) {
         *target = value;
     } else {
         using T = detail::remove_cvref_t<decltype(*target)>;

@@ -53,7 +53,9 @@ public:
     __device__ static dim3 dim_threads() {
         return dim3(gridDim.x * blockDim.x, gridDim.y * blockDim.y, gridDim.z * blockDim.z);
     }
-    __device__ static dim3 thread_index() { return dim3(gpu::index(), gpu::index_y(), gpu::index_z()); }
+    __device__ static dim3 thread_index() {
+        return dim3(gpu::index(), gpu::index_y(), gpu::index_z());
+    }
     __device__ static uint64_t num_blocks() { return uint64_t(gridDim.x) * gridDim.y * gridDim.z; }
     __device__ static uint64_t block_rank() {
         return blockIdx.x + gridDim.x * (blockIdx.y + uint64_t(gridDim.y) * blockIdx.z);
@@ -247,8 +249,10 @@ private:
 
 template <unsigned threads, class Parent>
 __device__ thread_block_tile<threads, Parent> tiled_partition(const Parent& parent) {
-    if constexpr (threads > gpu::warp_size) thread_block_tile<threads, Parent>::anygpu_prepare(parent);
-    return {unsigned(parent.thread_rank() / threads), unsigned((parent.size() + threads - 1) / threads)};
+    if constexpr (threads > gpu::warp_size)
+        thread_block_tile<threads, Parent>::anygpu_prepare(parent);
+    return {unsigned(parent.thread_rank() / threads),
+            unsigned((parent.size() + threads - 1) / threads)};
 }
 ANYGPU_WEAK thread_block_tile<1> this_thread() { return tiled_partition<1>(this_thread_block()); }
 

@@ -11,12 +11,15 @@ namespace generators {
 template <class State> constexpr bool is_mrg = __is_base_of(curandStateMRG32k3a, State);
 template <class State> constexpr bool is_philox = __is_base_of(curandStatePhilox4_32_10, State);
 template <class State> constexpr bool is_xorwow = __is_base_of(curandStateXORWOW, State);
-template <class State> constexpr bool is_pseudorandom = is_mrg<State> || is_philox<State> || is_xorwow<State>;
 template <class State>
-constexpr bool is_sobol = __is_base_of(curandStateSobol32, State) || __is_base_of(curandStateSobol64, State);
+constexpr bool is_pseudorandom = is_mrg<State> || is_philox<State> || is_xorwow<State>;
+template <class State>
+constexpr bool is_sobol =
+    __is_base_of(curandStateSobol32, State) || __is_base_of(curandStateSobol64, State);
 
 // `Result`, for our states alone, so that a source may overload a function for its own.
-template <class State, class Result> using For = detail::If<is_pseudorandom<State> || is_sobol<State>, Result>;
+template <class State, class Result>
+using For = detail::If<is_pseudorandom<State> || is_sobol<State>, Result>;
 template <class State, class Result> using ForPairs = detail::If<is_pseudorandom<State>, Result>;
 
 constexpr float full_turn = 6.2831855f;
@@ -24,7 +27,9 @@ constexpr float full_turn = 6.2831855f;
 // Numbers above 0 and up to 1.
 ANYGPU_WEAK float unit_float(unsigned word) { return word * 0x1p-32f + 0x1p-33f; }
 ANYGPU_WEAK double unit_double(Wide bits53) { return bits53 * 0x1p-53 + 0x1p-54; }
-ANYGPU_WEAK double unit_double(unsigned low, unsigned high) { return unit_double(low ^ Wide(high) << 21); }
+ANYGPU_WEAK double unit_double(unsigned low, unsigned high) {
+    return unit_double(low ^ Wide(high) << 21);
+}
 
 // The transform of Box and Muller. An angle in double precision is a fraction of a turn.
 ANYGPU_WEAK float2 on_circle(float unit, float angle) {
@@ -48,8 +53,8 @@ ANYGPU_WEAK float2 normal_pair(unsigned first, unsigned second) {
     return on_circle(unit_float(first), second * step + step / 2);
 }
 
-// A quasirandom point becomes normal by the inverse of the distribution, which is taken in the lower
-// half, where it is accurate. The point has `bits` bits.
+// A quasirandom point becomes normal by the inverse of the distribution, which is taken in the
+// lower half, where it is accurate. The point has `bits` bits.
 template <class Real, int bits> ANYGPU_INLINE Real normal_quantile(Wide point) {
     constexpr Wide half = Wide(1) << (bits - 1);
     constexpr Real step = Real(1) / half, scale = sizeof(Real) == 4 ? 1.4142135f : M_SQRT2;
@@ -65,7 +70,8 @@ template <class Real, int bits> ANYGPU_INLINE Real normal_quantile(Wide point) {
 enum Spare { no_spare, normal_spare, log_normal_spare };
 
 // The kept number if it is of this `kind`, or else the first of a new pair.
-template <class Real, class Draw> ANYGPU_INLINE Real one_of_pair(int& kept, Real& spare, Spare kind, Draw draw) {
+template <class Real, class Draw>
+ANYGPU_INLINE Real one_of_pair(int& kept, Real& spare, Spare kind, Draw draw) {
     if (kept == kind) {
         kept = no_spare;
         return spare;
@@ -82,7 +88,8 @@ ANYGPU_WEAK float exponentiated(float normal, float mean, float deviation) {
 ANYGPU_WEAK double exponentiated(double normal, double mean, double deviation) {
     return exp(mean + deviation * normal);
 }
-template <class Vector, class Real> ANYGPU_INLINE Vector exponentiated_all(Vector normal, Real mean, Real deviation) {
+template <class Vector, class Real>
+ANYGPU_INLINE Vector exponentiated_all(Vector normal, Real mean, Real deviation) {
     normal.x = exponentiated(Real(normal.x), mean, deviation);
     normal.y = exponentiated(Real(normal.y), mean, deviation);
     if constexpr (sizeof(Vector) == 4 * sizeof(Real)) {
@@ -102,10 +109,13 @@ template <class Vector, class Real> ANYGPU_INLINE Vector exponentiated_all(Vecto
 #endif
 
 // Begins a function of any of our states, or of those that make pairs, or of Philox's.
-#define ANYGPU_OF_ANY(Result) template <class State> ANYGPU_INLINE gpu::generators::For<State, Result>
-#define ANYGPU_OF_PAIRS(Result) template <class State> ANYGPU_INLINE gpu::generators::ForPairs<State, Result>
-#define ANYGPU_OF_PHILOX(Result) \
-    template <class State, gpu::detail::If<gpu::generators::is_philox<State>, int> = 0> ANYGPU_INLINE Result
+#define ANYGPU_OF_ANY(Result) \
+    template <class State> ANYGPU_INLINE gpu::generators::For<State, Result>
+#define ANYGPU_OF_PAIRS(Result) \
+    template <class State> ANYGPU_INLINE gpu::generators::ForPairs<State, Result>
+#define ANYGPU_OF_PHILOX(Result)                                                        \
+    template <class State, gpu::detail::If<gpu::generators::is_philox<State>, int> = 0> \
+    ANYGPU_INLINE Result
 
 ANYGPU_OF_ANY(double) curand_uniform_double(State* state) {
     using namespace gpu::generators;
@@ -132,7 +142,8 @@ ANYGPU_OF_ANY(float) curand_uniform(State* state) {
 ANYGPU_OF_PHILOX(float4) curand_uniform4(State* state) {
     using gpu::generators::unit_float;
     const uint4 words = curand4(state);
-    return make_float4(unit_float(words.x), unit_float(words.y), unit_float(words.z), unit_float(words.w));
+    return make_float4(unit_float(words.x), unit_float(words.y), unit_float(words.z),
+                       unit_float(words.w));
 }
 ANYGPU_OF_PHILOX(double2) curand_uniform2_double(State* state) {
     using gpu::generators::unit_double;
@@ -166,43 +177,44 @@ ANYGPU_OF_PHILOX(float4) curand_normal4(State* state) {
     return make_float4(first.x, first.y, second.x, second.y);
 }
 
-#define ANYGPU_TWO_PAIRS(name)                                                   \
-    ANYGPU_OF_PHILOX(double4) curand_##name##4_double(State* state) {            \
-        const double2 first = curand_##name##2_double(state);                    \
-        const double2 second = curand_##name##2_double(state);                   \
-        return {first.x, first.y, second.x, second.y};                           \
+#define ANYGPU_TWO_PAIRS(name)                                        \
+    ANYGPU_OF_PHILOX(double4) curand_##name##4_double(State* state) { \
+        const double2 first = curand_##name##2_double(state);         \
+        const double2 second = curand_##name##2_double(state);        \
+        return {first.x, first.y, second.x, second.y};                \
     }
 ANYGPU_TWO_PAIRS(uniform)
 ANYGPU_TWO_PAIRS(normal)
 #undef ANYGPU_TWO_PAIRS
 
 // The functions that differ only in their precision, whose names end in `suffix`.
-#define ANYGPU_NORMALS(Real, suffix)                                                             \
-    ANYGPU_OF_ANY(Real) curand_normal##suffix(State* state) {                                    \
-        using namespace gpu::generators;                                                         \
-        if constexpr (is_sobol<State>) {                                                         \
-            constexpr int bits = sizeof(Real) == 8 && State::bits == 64 ? 53 : 32;               \
-            return normal_quantile<Real, bits>(curand(state) >> (State::bits - bits));           \
-        } else {                                                                                 \
-            return one_of_pair(state->boxmuller_flag##suffix, state->boxmuller_extra##suffix,    \
-                               normal_spare, [=] { return curand_normal2##suffix(state); });     \
-        }                                                                                        \
-    }                                                                                            \
+#define ANYGPU_NORMALS(Real, suffix)                                                               \
+    ANYGPU_OF_ANY(Real) curand_normal##suffix(State* state) {                                      \
+        using namespace gpu::generators;                                                           \
+        if constexpr (is_sobol<State>) {                                                           \
+            constexpr int bits = sizeof(Real) == 8 && State::bits == 64 ? 53 : 32;                 \
+            return normal_quantile<Real, bits>(curand(state) >> (State::bits - bits));             \
+        } else {                                                                                   \
+            return one_of_pair(state->boxmuller_flag##suffix, state->boxmuller_extra##suffix,      \
+                               normal_spare, [=] { return curand_normal2##suffix(state); });       \
+        }                                                                                          \
+    }                                                                                              \
     ANYGPU_OF_PAIRS(Real##2) curand_log_normal2##suffix(State* state, Real mean, Real deviation) { \
         return gpu::generators::exponentiated_all(curand_normal2##suffix(state), mean, deviation); \
-    }                                                                                            \
-    ANYGPU_OF_PHILOX(Real##4) curand_log_normal4##suffix(State* state, Real mean, Real deviation) { \
+    }                                                                                              \
+    ANYGPU_OF_PHILOX(Real##4)                                                                      \
+    curand_log_normal4##suffix(State* state, Real mean, Real deviation) {                          \
         return gpu::generators::exponentiated_all(curand_normal4##suffix(state), mean, deviation); \
-    }                                                                                            \
-    ANYGPU_OF_ANY(Real) curand_log_normal##suffix(State* state, Real mean, Real deviation) {     \
-        using namespace gpu::generators;                                                         \
-        if constexpr (is_sobol<State>) {                                                         \
-            return exponentiated(curand_normal##suffix(state), mean, deviation);                 \
-        } else {                                                                                 \
-            const auto draw = [=] { return curand_log_normal2##suffix(state, mean, deviation); }; \
-            return one_of_pair(state->boxmuller_flag##suffix, state->boxmuller_extra##suffix,    \
-                               log_normal_spare, draw);                                          \
-        }                                                                                        \
+    }                                                                                              \
+    ANYGPU_OF_ANY(Real) curand_log_normal##suffix(State* state, Real mean, Real deviation) {       \
+        using namespace gpu::generators;                                                           \
+        if constexpr (is_sobol<State>) {                                                           \
+            return exponentiated(curand_normal##suffix(state), mean, deviation);                   \
+        } else {                                                                                   \
+            const auto draw = [=] { return curand_log_normal2##suffix(state, mean, deviation); };  \
+            return one_of_pair(state->boxmuller_flag##suffix, state->boxmuller_extra##suffix,      \
+                               log_normal_spare, draw);                                            \
+        }                                                                                          \
     }
 ANYGPU_NORMALS(float, )
 ANYGPU_NORMALS(double, _double)

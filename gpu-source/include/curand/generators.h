@@ -7,9 +7,9 @@
 #include <anygpu/curand/xorwow_jumps.h>
 
 // Normal numbers come in pairs, and a state keeps the second for the next call.
-#define ANYGPU_SPARE_NUMBERS                    \
-    int boxmuller_flag, boxmuller_flag_double;  \
-    float boxmuller_extra;                      \
+#define ANYGPU_SPARE_NUMBERS                   \
+    int boxmuller_flag, boxmuller_flag_double; \
+    float boxmuller_extra;                     \
     double boxmuller_extra_double;
 
 // Marsaglia's: a shift register `v` plus a counter `d`.
@@ -81,12 +81,14 @@ ANYGPU_WEAK void shift_far(unsigned (&state)[5], Wide times, int power) {
 }
 
 ANYGPU_WEAK uint4 philox(uint4 block, uint2 key) {
-    constexpr unsigned multipliers[] = {0xd2511f53, 0xcd9e8d57}, key_steps[] = {0x9e3779b9, 0xbb67ae85};
+    constexpr unsigned multipliers[] = {0xd2511f53, 0xcd9e8d57},
+                       key_steps[] = {0x9e3779b9, 0xbb67ae85};
 #pragma unroll
     for (unsigned round = 0; round < 10; ++round) {
         const Wide left = Wide(multipliers[1]) * block.z, right = Wide(multipliers[0]) * block.x;
-        block = make_uint4(unsigned(left >> 32) ^ block.y ^ (key.x + round * key_steps[0]), unsigned(left),
-                           unsigned(right >> 32) ^ block.w ^ (key.y + round * key_steps[1]), unsigned(right));
+        block = make_uint4(
+            unsigned(left >> 32) ^ block.y ^ (key.x + round * key_steps[0]), unsigned(left),
+            unsigned(right >> 32) ^ block.w ^ (key.y + round * key_steps[1]), unsigned(right));
     }
     return block;
 }
@@ -106,15 +108,18 @@ ANYGPU_WEAK unsigned word_of(uint4 first, uint4 second, unsigned at) {
     return at & 2 ? (at & 1 ? block.w : block.z) : (at & 1 ? block.y : block.x);
 }
 
-// The recurrence s[n + 3] = a0 s[n] + a1 s[n + 1] + a2 s[n + 2], modulo a prime just below 2^32. Only
-// a0 is negative. As for XORWOW, a jump is a power of x modulo the characteristic polynomial.
+// The recurrence s[n + 3] = a0 s[n] + a1 s[n + 1] + a2 s[n + 2], modulo a prime just below 2^32.
+// Only a0 is negative. As for XORWOW, a jump is a power of x modulo the characteristic polynomial.
 template <unsigned modulus, unsigned minus_a0, unsigned a1, unsigned a2> struct Recurrence {
     struct Polynomial { unsigned terms[3]; };
 
-    static constexpr unsigned times(unsigned left, unsigned right) { return Wide(left) * right % modulus; }
+    static constexpr unsigned times(unsigned left, unsigned right) {
+        return Wide(left) * right % modulus;
+    }
 
     static constexpr unsigned step(unsigned (&terms)[3]) {
-        Wide sum = Wide(minus_a0) * (modulus - terms[0]) + Wide(a1) * terms[1] + Wide(a2) * terms[2];
+        Wide sum =
+            Wide(minus_a0) * (modulus - terms[0]) + Wide(a1) * terms[1] + Wide(a2) * terms[2];
         // 2^32 leaves so small a remainder that folding the high word down soon ends the division.
         constexpr unsigned gap = -modulus;
         sum = Wide(unsigned(sum >> 32)) * gap + unsigned(sum);
@@ -126,14 +131,16 @@ template <unsigned modulus, unsigned minus_a0, unsigned a1, unsigned a2> struct 
 
     static constexpr Polynomial product(Polynomial left, Polynomial right) {
         Wide sums[5] = {};
-        for (int at = 0; at < 9; ++at) sums[at / 3 + at % 3] += times(left.terms[at / 3], right.terms[at % 3]);
+        for (int at = 0; at < 9; ++at)
+            sums[at / 3 + at % 3] += times(left.terms[at / 3], right.terms[at % 3]);
         for (int degree = 4; degree >= 3; --degree) {
             const Wide top = sums[degree] % modulus;
             sums[degree - 1] += a2 * top;
             sums[degree - 2] += a1 * top;
             sums[degree - 3] += minus_a0 * (modulus - top);
         }
-        return {{unsigned(sums[0] % modulus), unsigned(sums[1] % modulus), unsigned(sums[2] % modulus)}};
+        return {{unsigned(sums[0] % modulus), unsigned(sums[1] % modulus),
+                 unsigned(sums[2] % modulus)}};
     }
 
     static constexpr Polynomial jump_of(int power) {
@@ -157,7 +164,8 @@ template <unsigned modulus, unsigned minus_a0, unsigned a1, unsigned a2> struct 
         run[4] = step(terms);
 #pragma unroll
         for (int at = 0; at < 3; ++at) {
-            const Wide sum = Wide(times(jump.terms[0], run[at])) + times(jump.terms[1], run[at + 1]);
+            const Wide sum =
+                Wide(times(jump.terms[0], run[at])) + times(jump.terms[1], run[at + 1]);
             terms[at] = (sum + times(jump.terms[2], run[at + 2])) % modulus;
         }
     }
@@ -215,7 +223,9 @@ ANYGPU_WEAK uint4 curand4(curandStatePhilox4_32_10* state) {
     const uint4 old = state->output;
     gpu::generators::count_blocks(state, 1);
     if (state->STATE == 0) return old;
-    const auto word = [&](unsigned at) { return gpu::generators::word_of(old, state->output, state->STATE + at); };
+    const auto word = [&](unsigned at) {
+        return gpu::generators::word_of(old, state->output, state->STATE + at);
+    };
     return make_uint4(word(0), word(1), word(2), word(3));
 }
 ANYGPU_WEAK void skipahead(unsigned long long count, curandStatePhilox4_32_10* state) {
@@ -241,7 +251,8 @@ ANYGPU_WEAK uint4 curand_Philox4x32_10(uint4 counter, uint2 key) {
 // A whole number from 1 to the first modulus.
 ANYGPU_WEAK double curand_MRG32k3a(curandStateMRG32k3a* state) {
     using namespace gpu::generators;
-    const unsigned first = FirstRecurrence::step(state->s1), second = SecondRecurrence::step(state->s2);
+    const unsigned first = FirstRecurrence::step(state->s1),
+                   second = SecondRecurrence::step(state->s2);
     return first - second + (first > second ? 0 : first_modulus);
 }
 ANYGPU_WEAK unsigned curand(curandStateMRG32k3a* state) {
@@ -251,10 +262,12 @@ ANYGPU_WEAK unsigned curand(curandStateMRG32k3a* state) {
 ANYGPU_WEAK void skipahead(unsigned long long count, curandStateMRG32k3a* state) {
     gpu::generators::skip_both<0>(state, count);
 }
-template <int power = 76> ANYGPU_INLINE void skipahead_subsequence(unsigned long long count, curandStateMRG32k3a* state) {
+template <int power = 76>
+ANYGPU_INLINE void skipahead_subsequence(unsigned long long count, curandStateMRG32k3a* state) {
     gpu::generators::skip_both<power>(state, count);
 }
-template <int power = 127> ANYGPU_INLINE void skipahead_sequence(unsigned long long count, curandStateMRG32k3a* state) {
+template <int power = 127>
+ANYGPU_INLINE void skipahead_sequence(unsigned long long count, curandStateMRG32k3a* state) {
     gpu::generators::skip_both<power>(state, count);
 }
 ANYGPU_WEAK void curand_init(unsigned long long seed, unsigned long long subsequence,

@@ -10,16 +10,20 @@ typedef curandDirectionVectors64_t hiprandDirectionVectors64_t;
 
 #define ANYGPU_STATE(name) typedef curandState##name hiprandState##name, hiprandState##name##_t;
 ANYGPU_STATE(XORWOW) ANYGPU_STATE(Philox4_32_10) ANYGPU_STATE(MRG32k3a)
-ANYGPU_STATE(Sobol32) ANYGPU_STATE(ScrambledSobol32) ANYGPU_STATE(Sobol64) ANYGPU_STATE(ScrambledSobol64)
+ANYGPU_STATE(Sobol32)
+ANYGPU_STATE(ScrambledSobol32)
+ANYGPU_STATE(Sobol64)
+ANYGPU_STATE(ScrambledSobol64)
 #undef ANYGPU_STATE
 
-#define ANYGPU_FUNCTION(suffix)                                                                 \
-    template <class... Arguments>                                                               \
-    ANYGPU_INLINE auto hiprand##suffix(Arguments... arguments) -> decltype(curand##suffix(arguments...)) { \
-        return curand##suffix(arguments...);                                                    \
+#define ANYGPU_FUNCTION(suffix)                                \
+    template <class... Arguments>                              \
+    ANYGPU_INLINE auto hiprand##suffix(Arguments... arguments) \
+        -> decltype(curand##suffix(arguments...)) {            \
+        return curand##suffix(arguments...);                   \
     }
-#define ANYGPU_DISTRIBUTION(name)                                     \
-    ANYGPU_FUNCTION(name) ANYGPU_FUNCTION(name##_double)              \
+#define ANYGPU_DISTRIBUTION(name)                        \
+    ANYGPU_FUNCTION(name) ANYGPU_FUNCTION(name##_double) \
     ANYGPU_FUNCTION(name##2_double) ANYGPU_FUNCTION(name##4) ANYGPU_FUNCTION(name##4_double)
 ANYGPU_FUNCTION() ANYGPU_FUNCTION(4) ANYGPU_FUNCTION(_init)
 ANYGPU_DISTRIBUTION(_uniform)

@@ -1,4 +1,5 @@
-// Poisson numbers, as a part of distributions.h. The mean chooses among three methods, as in cuRAND.
+// Poisson numbers, as a part of distributions.h. The mean chooses among three methods, as in
+// cuRAND.
 
 namespace gpu {
 namespace generators {
@@ -15,10 +16,10 @@ template <class State> ANYGPU_INLINE unsigned poisson_by_product(State* state, f
 // Whether a candidate is rejected depends on the last bits of these, so NVIDIA's GPUs use the very
 // instructions that cuRAND does.
 #ifdef ANYGPU_CUDA
-#define ANYGPU_ROUGH(name, instruction, portable)                          \
-    ANYGPU_WEAK float name(float x) {                                      \
-        asm(instruction ".approx.ftz.f32 %0, %0;" : "+f"(x));              \
-        return x;                                                          \
+#define ANYGPU_ROUGH(name, instruction, portable)             \
+    ANYGPU_WEAK float name(float x) {                         \
+        asm(instruction ".approx.ftz.f32 %0, %0;" : "+f"(x)); \
+        return x;                                             \
     }
 #else
 #define ANYGPU_ROUGH(name, instruction, portable) \

@@ -18,13 +18,15 @@ template <class Word> struct Sobol {
 typedef unsigned curandDirectionVectors32_t[32];
 typedef unsigned long long curandDirectionVectors64_t[64];
 typedef struct curandStateSobol32 : gpu::generators::Sobol<unsigned> {} curandStateSobol32_t;
-typedef struct curandStateSobol64 : gpu::generators::Sobol<unsigned long long> {} curandStateSobol64_t;
+typedef struct curandStateSobol64 : gpu::generators::Sobol<unsigned long long> {
+} curandStateSobol64_t;
 typedef struct curandStateScrambledSobol32 : curandStateSobol32 {} curandStateScrambledSobol32_t;
 typedef struct curandStateScrambledSobol64 : curandStateSobol64 {} curandStateScrambledSobol64_t;
 
 template <class Word> ANYGPU_INLINE Word curand(gpu::generators::Sobol<Word>* state) {
     const Word point = state->x;
-    const int changed = ++state->i == 0 ? state->bits - 1 : __ffsll((unsigned long long)state->i) - 1;
+    const int changed =
+        ++state->i == 0 ? state->bits - 1 : __ffsll((unsigned long long)state->i) - 1;
     state->x ^= state->direction_vectors[changed];
     return point;
 }
@@ -40,7 +42,8 @@ ANYGPU_INLINE void skipahead(gpu::detail::Same<Word> count, gpu::generators::Sob
 
 template <class Word>
 ANYGPU_INLINE void curand_init(const Word* directions, gpu::detail::Same<Word> scramble,
-                               gpu::detail::Same<Word> offset, gpu::generators::Sobol<Word>* state) {
+                               gpu::detail::Same<Word> offset,
+                               gpu::generators::Sobol<Word>* state) {
     for (int at = 0; at < state->bits; ++at) state->direction_vectors[at] = directions[at];
     state->i = 0;
     state->c = scramble;

@@ -47,7 +47,8 @@ __device__ T reduce(const coalesced_group& group, T value, Operator combine) {
 }
 
 template <unsigned threads, class Parent, class T, class Operator>
-__device__ T reduce(const thread_block_tile<threads, Parent, false>& tile, T value, Operator combine) {
+__device__ T reduce(const thread_block_tile<threads, Parent, false>& tile, T value,
+                    Operator combine) {
     for (unsigned distance = threads / 2; distance > 0; distance /= 2) {
         value = combine(value, tile.shfl_xor(value, distance));
     }
@@ -56,10 +57,10 @@ __device__ T reduce(const thread_block_tile<threads, Parent, false>& tile, T val
 #endif
 
 #if defined(ANYGPU_CUDA) && __CUDA_ARCH__ >= 800
-#define ANYGPU_IN_HARDWARE(T, Operator, name)                                                  \
-    template <unsigned threads, class Parent>                                                  \
+#define ANYGPU_IN_HARDWARE(T, Operator, name)                                                     \
+    template <unsigned threads, class Parent>                                                     \
     __device__ T reduce(const thread_block_tile<threads, Parent, false>&, T value, Operator<T>) { \
-        return __reduce_##name##_sync(unsigned(anygpu_tile_lanes(threads)), value);            \
+        return __reduce_##name##_sync(unsigned(anygpu_tile_lanes(threads)), value);               \
     }
 ANYGPU_IN_HARDWARE(int, plus, add) ANYGPU_IN_HARDWARE(unsigned, plus, add)
 ANYGPU_IN_HARDWARE(int, less, min) ANYGPU_IN_HARDWARE(unsigned, less, min)
@@ -81,9 +82,10 @@ __device__ auto invoke_one_broadcast(const Group& group, Call&& call, Arguments&
 
 // Combines `value` into a `cuda::atomic` or an `atomic_ref`, and returns what was there. An empty
 // order is the relaxed one.
-#define ANYGPU_UPDATE_BY(Operator, name)                                                       \
-    template <class Atomic, class T> __device__ T anygpu_update(Atomic& total, T value, Operator<T>) { \
-        return total.fetch_##name(value, {});                                                  \
+#define ANYGPU_UPDATE_BY(Operator, name)                              \
+    template <class Atomic, class T>                                  \
+    __device__ T anygpu_update(Atomic& total, T value, Operator<T>) { \
+        return total.fetch_##name(value, {});                         \
     }
 ANYGPU_UPDATE_BY(plus, add) ANYGPU_UPDATE_BY(less, min) ANYGPU_UPDATE_BY(greater, max)
 ANYGPU_UPDATE_BY(bit_and, and) ANYGPU_UPDATE_BY(bit_or, or) ANYGPU_UPDATE_BY(bit_xor, xor)
@@ -102,7 +104,8 @@ __device__ void reduce_update_async(const Group& group, Atomic&& total, T value,
 }
 
 template <class Group, class T, class Operator>
-__device__ void reduce_store_async(const Group& group, T* target, gpu::detail::Same<T> value, Operator combine) {
+__device__ void reduce_store_async(const Group& group, T* target, gpu::detail::Same<T> value,
+                                   Operator combine) {
     const T own = reduce(group, value, combine);
     if (group.thread_rank() == 0) *target = own;
 }
@@ -117,15 +120,18 @@ __device__ auto reduce_store_async(const Group& group, Atomic&& target, T value,
 template <class Group, class Atomic, class T, class Operator>
 __device__ T anygpu_claim(const Group& group, Atomic& total, T inclusive, Operator combine) {
     const unsigned last = group.size() - 1;
-    return group.shfl(group.thread_rank() == last ? anygpu_update(total, inclusive, combine) : inclusive, last);
+    return group.shfl(
+        group.thread_rank() == last ? anygpu_update(total, inclusive, combine) : inclusive, last);
 }
 template <class Group, class Atomic, class T, class Operator = plus<T>>
-__device__ T inclusive_scan_update(const Group& group, Atomic&& total, T value, Operator combine = {}) {
+__device__ T inclusive_scan_update(const Group& group, Atomic&& total, T value,
+                                   Operator combine = {}) {
     const T inclusive = inclusive_scan(group, value, combine);
     return combine(anygpu_claim(group, total, inclusive, combine), inclusive);
 }
 template <class Group, class Atomic, class T, class Operator = plus<T>>
-__device__ T exclusive_scan_update(const Group& group, Atomic&& total, T value, Operator combine = {}) {
+__device__ T exclusive_scan_update(const Group& group, Atomic&& total, T value,
+                                   Operator combine = {}) {
     const T before = exclusive_scan(group, value, combine);
     const bool is_first = group.thread_rank() == 0;
     const T old = anygpu_claim(group, total, is_first ? value : T(combine(before, value)), combine);

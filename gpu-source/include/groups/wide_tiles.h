@@ -3,7 +3,8 @@
 namespace cooperative_groups {
 
 template <unsigned threads, class Parent> class thread_block_tile<threads, Parent, true> {
-    static_assert((threads & (threads - 1)) == 0 && threads <= 1024, "a tile is a power of two, up to 1,024");
+    static_assert((threads & (threads - 1)) == 0 && threads <= 1024,
+                  "a tile is a power of two, up to 1,024");
     static constexpr unsigned warps = threads / gpu::warp_size;
 
 public:
@@ -37,8 +38,8 @@ public:
 
     template <class T> __device__ static T shfl(T value, unsigned rank) {
         const unsigned source = rank % threads;
-        return anygpu_of_warps(gpu::shfl(value, source % gpu::warp_size), source / gpu::warp_size, 1,
-                               [](T first, T) { return first; });
+        return anygpu_of_warps(gpu::shfl(value, source % gpu::warp_size), source / gpu::warp_size,
+                               1, [](T first, T) { return first; });
     }
     __device__ static int any(int predicate) {
         return anygpu_of_warps(int(gpu::ballot(predicate) != 0), 0, warps, bit_or<int>());
@@ -76,13 +77,15 @@ private:
 };
 
 template <unsigned threads, class Parent, class T, class Operator>
-__device__ T reduce(const thread_block_tile<threads, Parent, true>& tile, T value, Operator combine) {
+__device__ T reduce(const thread_block_tile<threads, Parent, true>& tile, T value,
+                    Operator combine) {
     const T of_warp = reduce(tiled_partition<gpu::warp_size>(tile), value, combine);
     return tile.anygpu_of_warps(of_warp, 0, threads / gpu::warp_size, combine);
 }
 
 template <unsigned threads, class Parent, class T, class Operator = plus<T>>
-__device__ T inclusive_scan(const thread_block_tile<threads, Parent, true>& tile, T value, Operator combine = {}) {
+__device__ T inclusive_scan(const thread_block_tile<threads, Parent, true>& tile, T value,
+                            Operator combine = {}) {
     const auto warp = tiled_partition<gpu::warp_size>(tile);
     const T in_warp = inclusive_scan(warp, value, combine);
     const T earlier = tile.anygpu_of_warps(in_warp, 0, warp.meta_group_rank(), combine);
@@ -90,7 +93,8 @@ __device__ T inclusive_scan(const thread_block_tile<threads, Parent, true>& tile
 }
 
 template <unsigned threads, class Parent, class T, class Operator = plus<T>>
-__device__ T exclusive_scan(const thread_block_tile<threads, Parent, true>& tile, T value, Operator combine = {}) {
+__device__ T exclusive_scan(const thread_block_tile<threads, Parent, true>& tile, T value,
+                            Operator combine = {}) {
     const auto warp = tiled_partition<gpu::warp_size>(tile);
     const T in_warp = inclusive_scan(warp, value, combine), before = warp.shfl_up(in_warp, 1);
     const T earlier = tile.anygpu_of_warps(in_warp, 0, warp.meta_group_rank(), combine);

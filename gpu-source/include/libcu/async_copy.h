@@ -20,7 +20,8 @@ template <size_t alignment> struct aligned_size_t {
 
 // What a size of this type promises. Other libraries' sizes have an `align` too.
 template <class Size, class = void> constexpr size_t alignment_of_size = 1;
-template <class Size> constexpr size_t alignment_of_size<Size, decltype(void(Size::align))> = Size::align;
+template <class Size>
+constexpr size_t alignment_of_size<Size, decltype(void(Size::align))> = Size::align;
 
 template <class T> constexpr size_t alignment_of_item = alignof(T);
 template <> inline constexpr size_t alignment_of_item<void> = 1;
@@ -37,7 +38,8 @@ ANYGPU_INLINE unsigned shared_address(const void* address) {
 }
 
 // Starts to copy `filled` bytes from global memory, and to clear the rest of the `bytes`.
-template <size_t bytes> ANYGPU_INLINE void start(void* to, const void* from, unsigned filled = bytes) {
+template <size_t bytes>
+ANYGPU_INLINE void start(void* to, const void* from, unsigned filled = bytes) {
     const size_t global = __cvta_generic_to_global(from);
     if constexpr (bytes == 16) {
         asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;"
@@ -63,7 +65,8 @@ template <unsigned most = 8> ANYGPU_INLINE void wait_for_batches(size_t newest) 
 
 ANYGPU_INLINE void wait_for_all() { asm volatile("cp.async.wait_all;" : : : "memory"); }
 #else
-template <size_t bytes> ANYGPU_INLINE void start(void* to, const void* from, unsigned filled = bytes) {
+template <size_t bytes>
+ANYGPU_INLINE void start(void* to, const void* from, unsigned filled = bytes) {
     memcpy(to, from, filled);
     memset(static_cast<char*>(to) + filled, 0, bytes - filled);
 }
@@ -83,7 +86,8 @@ ANYGPU_INLINE bool copy_pieces(const Group& group, char* to, const char* from, s
             // Shared memory is small enough for 32-bit offsets.
             const unsigned step = unsigned(group.size()) * piece;
 #pragma unroll 1
-            for (unsigned at = unsigned(group.thread_rank()) * piece; at < unsigned(bytes); at += step) {
+            for (unsigned at = unsigned(group.thread_rank()) * piece; at < unsigned(bytes);
+                 at += step) {
                 start<piece>(to + at, from + at);
             }
             return true;
@@ -91,7 +95,8 @@ ANYGPU_INLINE bool copy_pieces(const Group& group, char* to, const char* from, s
     }
 #endif
     for (size_t at = group.thread_rank() * piece; at < bytes; at += group.size() * piece) {
-        *reinterpret_cast<Piece<piece>*>(to + at) = *reinterpret_cast<const Piece<piece>*>(from + at);
+        *reinterpret_cast<Piece<piece>*>(to + at) =
+            *reinterpret_cast<const Piece<piece>*>(from + at);
     }
     return false;
 }
@@ -102,12 +107,13 @@ template <class Group, class To, class From, class Size>
 ANYGPU_INLINE bool copy(const Group& group, To* to, const From* from, Size size) {
     constexpr size_t of_to = alignment_of_item<To>, of_from = alignment_of_item<From>;
     constexpr size_t of_items = of_to < of_from ? of_to : of_from;
-    constexpr size_t promised = alignment_of_size<Size> > of_items ? alignment_of_size<Size> : of_items;
+    constexpr size_t promised =
+        alignment_of_size<Size> > of_items ? alignment_of_size<Size> : of_items;
     constexpr size_t piece = promised < 16 ? promised : 16;
     char* const to_bytes = reinterpret_cast<char*>(to);
     const char* const from_bytes = reinterpret_cast<const char*>(from);
     const size_t bytes = size;
-    if (alignment_of_size<Size> >= 4 || (piece >= 4 && bytes % piece == 0)) {
+    if (piece >= 4 && (alignment_of_size<Size> >= piece || bytes % piece == 0)) {
         return copy_pieces<piece>(group, to_bytes, from_bytes, bytes);
     }
     if ((uintptr_t(to) | uintptr_t(from) | bytes) % 4 == 0) {

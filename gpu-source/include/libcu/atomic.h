@@ -34,7 +34,9 @@ template <thread_scope scope> class latch {
 public:
     constexpr explicit latch(ptrdiff_t count) : count_(count) {}
 
-    __device__ void count_down(ptrdiff_t count = 1) { count_.fetch_sub(count, memory_order_release); }
+    __device__ void count_down(ptrdiff_t count = 1) {
+        count_.fetch_sub(count, memory_order_release);
+    }
     __device__ bool try_wait() const { return count_.load(memory_order_acquire) == 0; }
     __device__ void wait() const {
         while (!try_wait()) {}

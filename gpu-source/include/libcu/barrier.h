@@ -73,7 +73,8 @@ using barrier = cuda::barrier<thread_scope_system, Completion>;
 
 template <class Group, class To, class From, class Size, thread_scope scope, class Completion>
 ANYGPU_INLINE async_contract_fulfillment memcpy_async(const Group& group, To* to, const From* from,
-                                                      Size size, barrier<scope, Completion>& meeting) {
+                                                      Size size,
+                                                      barrier<scope, Completion>& meeting) {
     if (!gpu::async::copy(group, to, from, size)) return async_contract_fulfillment::none;
     meeting.anygpu_word.include_copies();
     return async_contract_fulfillment::async;

@@ -107,7 +107,9 @@ public:
         if (is_in_hardware()) {
             unsigned is_over;
             asm volatile(ANYGPU_TEST_PHASE ".parity" ANYGPU_PHASE_OPERANDS
-                         : "=r"(is_over) : "r"(shared_address(this)), "r"(unsigned(is_odd)) : "memory");
+                         : "=r"(is_over)
+                         : "r"(shared_address(this)), "r"(unsigned(is_odd))
+                         : "memory");
             return is_over;
         }
 #endif
@@ -135,7 +137,7 @@ private:
     // On the CPU, nothing can change until the block's other threads have run.
     static ANYGPU_INLINE void rest() {
 #ifdef ANYGPU_HOST
-        anygpu_host::pause();
+        if (!anygpu_host::in_lockstep) anygpu_host::pause();
 #elif defined(ANYGPU_HIP)
         __builtin_amdgcn_s_sleep(1);
 #endif

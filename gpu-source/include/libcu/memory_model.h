@@ -50,23 +50,23 @@ constexpr bool releases(memory_order order) { return order >= memory_order_relea
 #ifdef ANYGPU_CUDA
 
 // An instruction's order and scope are part of its name, so each has a statement of its own.
-#define ANYGPU_SCOPED(head, ...)                        \
-    if constexpr (scope == thread_scope_system) {       \
+#define ANYGPU_SCOPED(head, ...)                          \
+    if constexpr (scope == thread_scope_system) {         \
         asm volatile(head ".sys" __VA_ARGS__ : "memory"); \
-    } else if constexpr (scope == thread_scope_device) { \
+    } else if constexpr (scope == thread_scope_device) {  \
         asm volatile(head ".gpu" __VA_ARGS__ : "memory"); \
-    } else {                                            \
+    } else {                                              \
         asm volatile(head ".cta" __VA_ARGS__ : "memory"); \
     }
-#define ANYGPU_ATOM(...)                                                  \
+#define ANYGPU_ATOM(...)                                                       \
     if (acquires(order) && releases(order) && order != memory_order_seq_cst) { \
-        ANYGPU_SCOPED("atom.acq_rel", __VA_ARGS__)                        \
-    } else if (acquires(order)) {                                         \
-        ANYGPU_SCOPED("atom.acquire", __VA_ARGS__)                        \
-    } else if (releases(order)) {                                         \
-        ANYGPU_SCOPED("atom.release", __VA_ARGS__)                        \
-    } else {                                                              \
-        ANYGPU_SCOPED("atom.relaxed", __VA_ARGS__)                        \
+        ANYGPU_SCOPED("atom.acq_rel", __VA_ARGS__)                             \
+    } else if (acquires(order)) {                                              \
+        ANYGPU_SCOPED("atom.acquire", __VA_ARGS__)                             \
+    } else if (releases(order)) {                                              \
+        ANYGPU_SCOPED("atom.release", __VA_ARGS__)                             \
+    } else {                                                                   \
+        ANYGPU_SCOPED("atom.relaxed", __VA_ARGS__)                             \
     }
 
 template <thread_scope scope> ANYGPU_INLINE void fence(memory_order order) {
@@ -82,25 +82,26 @@ template <thread_scope scope> ANYGPU_INLINE void prepare(memory_order order) {
     if (order == memory_order_seq_cst) fence<scope>(order);
 }
 
-#define ANYGPU_ACCESSES(T, Register, type, letter)                                              \
-    template <thread_scope scope> ANYGPU_INLINE T load(const T* address, memory_order order) {  \
-        Register value;                                                                         \
-        prepare<scope>(order);                                                                  \
-        if (acquires(order)) {                                                                  \
-            ANYGPU_SCOPED("ld.acquire", type " %0, [%1];" : "=" letter(value) : "l"(address))   \
-        } else {                                                                                \
-            ANYGPU_SCOPED("ld.relaxed", type " %0, [%1];" : "=" letter(value) : "l"(address))   \
-        }                                                                                       \
-        return T(value);                                                                        \
-    }                                                                                           \
-    template <thread_scope scope> ANYGPU_INLINE void store(T* address, T value, memory_order order) { \
-        const Register wide = value;                                                            \
-        prepare<scope>(order);                                                                  \
-        if (order == memory_order_release) {                                                    \
-            ANYGPU_SCOPED("st.release", type " [%0], %1;" : : "l"(address), letter(wide))       \
-        } else {                                                                                \
-            ANYGPU_SCOPED("st.relaxed", type " [%0], %1;" : : "l"(address), letter(wide))       \
-        }                                                                                       \
+#define ANYGPU_ACCESSES(T, Register, type, letter)                                             \
+    template <thread_scope scope> ANYGPU_INLINE T load(const T* address, memory_order order) { \
+        Register value;                                                                        \
+        prepare<scope>(order);                                                                 \
+        if (acquires(order)) {                                                                 \
+            ANYGPU_SCOPED("ld.acquire", type " %0, [%1];" : "=" letter(value) : "l"(address))  \
+        } else {                                                                               \
+            ANYGPU_SCOPED("ld.relaxed", type " %0, [%1];" : "=" letter(value) : "l"(address))  \
+        }                                                                                      \
+        return T(value);                                                                       \
+    }                                                                                          \
+    template <thread_scope scope>                                                              \
+    ANYGPU_INLINE void store(T* address, T value, memory_order order) {                        \
+        const Register wide = value;                                                           \
+        prepare<scope>(order);                                                                 \
+        if (order == memory_order_release) {                                                   \
+            ANYGPU_SCOPED("st.release", type " [%0], %1;" : : "l"(address), letter(wide))      \
+        } else {                                                                               \
+            ANYGPU_SCOPED("st.relaxed", type " [%0], %1;" : : "l"(address), letter(wide))      \
+        }                                                                                      \
     }
 ANYGPU_ACCESSES(Bits<1>, Bits<2>, ".u8", "h")
 ANYGPU_ACCESSES(Bits<2>, Bits<2>, ".u16", "h")
@@ -121,10 +122,12 @@ ANYGPU_INLINE T compare_and_swap(T* address, T expected, T next, memory_order or
         }
     } else if constexpr (sizeof(T) == 4) {
         prepare<scope>(order);
-        ANYGPU_ATOM(".cas.b32 %0, [%1], %2, %3;" : "=r"(old) : "l"(address), "r"(expected), "r"(next))
+        ANYGPU_ATOM(".cas.b32 %0, [%1], %2, %3;"
+                    : "=r"(old) : "l"(address), "r"(expected), "r"(next))
     } else {
         prepare<scope>(order);
-        ANYGPU_ATOM(".cas.b64 %0, [%1], %2, %3;" : "=l"(old) : "l"(address), "l"(expected), "l"(next))
+        ANYGPU_ATOM(".cas.b64 %0, [%1], %2, %3;"
+                    : "=l"(old) : "l"(address), "l"(expected), "l"(next))
     }
     return old;
 }
@@ -178,12 +181,14 @@ template <thread_scope scope>
 constexpr int hip_scope = scope == thread_scope_system   ? __HIP_MEMORY_SCOPE_SYSTEM
                           : scope == thread_scope_device ? __HIP_MEMORY_SCOPE_AGENT
                                                          : __HIP_MEMORY_SCOPE_WORKGROUP;
-#define ANYGPU_BUILT_IN(hip_name, gnu_name, ...) __hip_atomic_##hip_name(__VA_ARGS__, hip_scope<scope>)
+#define ANYGPU_BUILT_IN(hip_name, gnu_name, ...) \
+    __hip_atomic_##hip_name(__VA_ARGS__, hip_scope<scope>)
 #else
 #define ANYGPU_BUILT_IN(hip_name, gnu_name, ...) __atomic_##gnu_name(__VA_ARGS__)
 #endif
 
-// An access that changes nothing may be a spin loop's poll, and the CPU must then run other threads.
+// An access that changes nothing may be a spin loop's poll, and the CPU must then run other
+// threads.
 ANYGPU_INLINE void note_poll([[maybe_unused]] bool is_idle) {
 #ifdef ANYGPU_HOST
     if (is_idle) anygpu_host::maybe_spinning();
@@ -206,7 +211,8 @@ template <thread_scope scope, class T> ANYGPU_INLINE T load(const T* address, me
     return ANYGPU_BUILT_IN(load, load_n, address, order);
 }
 
-template <thread_scope scope, class T> ANYGPU_INLINE void store(T* address, T value, memory_order order) {
+template <thread_scope scope, class T>
+ANYGPU_INLINE void store(T* address, T value, memory_order order) {
     ANYGPU_BUILT_IN(store, store_n, address, value, order);
 }
 
@@ -230,7 +236,8 @@ ANYGPU_INLINE T compare_and_swap(T* address, T expected, T next, memory_order or
 #ifdef ANYGPU_HIP
 template <Change change, class T> constexpr bool is_native = is_integral_v<T>;
 #else
-template <Change change, class T> constexpr bool is_native = is_integral_v<T> && change <= Change::add_;
+template <Change change, class T>
+constexpr bool is_native = is_integral_v<T> && change <= Change::add_;
 #endif
 
 template <thread_scope scope, Change change, class T>
@@ -248,8 +255,8 @@ ANYGPU_INLINE T fetch(T* address, T operand, memory_order order) {
         return ANYGPU_BUILT_IN(fetch_add, fetch_add, address, operand, order);
     }
 #ifdef ANYGPU_HIP
-#define ANYGPU_FETCH(name)                                                    \
-    if constexpr (change == Change::name##_) {                                \
+#define ANYGPU_FETCH(name)                                                           \
+    if constexpr (change == Change::name##_) {                                       \
         return __hip_atomic_fetch_##name(address, operand, order, hip_scope<scope>); \
     }
     ANYGPU_FETCH(and) ANYGPU_FETCH(or) ANYGPU_FETCH(xor) ANYGPU_FETCH(min) ANYGPU_FETCH(max)

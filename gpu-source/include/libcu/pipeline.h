@@ -45,7 +45,9 @@ public:
     pipeline(pipeline&&) = default;
 
     // A new barrier counts as having passed an odd phase, so the first round finds each stage free.
-    ANYGPU_INLINE void producer_acquire() { stages_[head_.stage].emptied.await_parity(!head_.is_odd); }
+    ANYGPU_INLINE void producer_acquire() {
+        stages_[head_.stage].emptied.await_parity(!head_.is_odd);
+    }
     ANYGPU_INLINE void producer_commit() {
         stages_[head_.stage].filled.include_copies();
         stages_[head_.stage].filled.arrive_as(1);
@@ -132,7 +134,8 @@ ANYGPU_INLINE void pipeline_consumer_wait_prior(pipeline<thread_scope_thread>& q
 }
 
 template <thread_scope scope>
-ANYGPU_INLINE void pipeline_producer_commit(pipeline<thread_scope_thread>&, barrier<scope>& meeting) {
+ANYGPU_INLINE void pipeline_producer_commit(pipeline<thread_scope_thread>&,
+                                            barrier<scope>& meeting) {
     meeting.anygpu_word.include_copies();
 }
 

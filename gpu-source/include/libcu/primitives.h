@@ -17,7 +17,8 @@ ANYGPU_INLINE auto& barrier_at(__mbarrier_t* address) {
 }  // namespace gpu
 
 // Copies 4, 8 or 16 bytes to shared memory, of which the last `zeros` are cleared instead.
-ANYGPU_WEAK void __pipeline_memcpy_async(void* to, const void* from, size_t bytes, size_t zeros = 0) {
+ANYGPU_WEAK void __pipeline_memcpy_async(void* to, const void* from, size_t bytes,
+                                         size_t zeros = 0) {
     switch (bytes) {
         case 4: return gpu::async::start<4>(to, from, 4 - zeros);
         case 8: return gpu::async::start<8>(to, from, 8 - zeros);
@@ -37,7 +38,10 @@ ANYGPU_WEAK void __mbarrier_init(__mbarrier_t* barrier, uint32_t expected) {
 }
 ANYGPU_WEAK void __mbarrier_inval([[maybe_unused]] __mbarrier_t* barrier) {
 #ifdef ANYGPU_COPIES_IN_BACKGROUND
-    asm volatile("mbarrier.inval.shared.b64 [%0];" : : "r"(gpu::async::shared_address(barrier)) : "memory");
+    asm volatile("mbarrier.inval.shared.b64 [%0];"
+                 :
+                 : "r"(gpu::async::shared_address(barrier))
+                 : "memory");
 #endif
 }
 ANYGPU_WEAK __mbarrier_token_t __mbarrier_arrive(__mbarrier_t* barrier) {

@@ -4,6 +4,7 @@
 #include <anygpu/std/algorithm.h>
 #include <anygpu/std/bit.h>
 #include <anygpu/std/limits.h>
+#include <anygpu/std/span.h>
 #include <anygpu/std/tuple.h>
 #include <assert.h>
 #include <float.h>
@@ -14,12 +15,16 @@ namespace std {
 
 using namespace gpu::standard;
 
-template <class T> struct numeric_limits : gpu::detail::Limits<T> {};
+template <class T> struct numeric_limits : gpu::detail::CudaLimits<T> {};
 template <class T> struct numeric_limits<const T> : numeric_limits<T> {};
 
 using ::std::initializer_list, ::std::tuple_element, ::std::tuple_size;
 using nullptr_t = decltype(nullptr);
 enum class byte : unsigned char {};
+
+struct identity {
+    template <class T> constexpr T&& operator()(T&& value) const { return static_cast<T&&>(value); }
+};
 
 using ::int8_t, ::int16_t, ::int32_t, ::int64_t, ::intptr_t, ::ptrdiff_t;
 using ::uint8_t, ::uint16_t, ::uint32_t, ::uint64_t, ::uintptr_t, ::size_t;

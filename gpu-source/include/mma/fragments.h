@@ -7,13 +7,15 @@
 namespace gpu {
 namespace mma {
 
-template <class Use, int m, int n, int k, class T, class Layout, int lanes> struct alignas(8) Fragment {
+template <class Use, int m, int n, int k, class T, class Layout, int lanes>
+struct alignas(8) Fragment {
     using Shape = Spread<Use, m, n, k, T, lanes>;
     using element_type = T;
     using storage_element_type = Stored<T>;
 
     // A factor of halves always has 16 items in CUDA. They repeat if it needs fewer.
-    static constexpr bool repeats = lanes == 32 && k == 16 && m * n == 256 && !Shape::is_sum && is_same_v<T, __half>;
+    static constexpr bool repeats =
+        lanes == 32 && k == 16 && m * n == 256 && !Shape::is_sum && is_same_v<T, __half>;
     enum { num_elements = repeats ? 16 : Shape::count, num_storage_elements = num_elements };
 
     Stored<T> x[num_elements];
@@ -26,7 +28,8 @@ template <class Use, int m, int n, int k, class T, class Layout, int lanes> stru
 #define ANYGPU_ANY_SHAPE int m, int n, int k, class T, class Layout, int lanes
 #define ANYGPU_FRAGMENT(Use) Fragment<Use, m, n, k, T, Layout, lanes>
 
-template <class Layout> constexpr layout_t order_of = is_same_v<Layout, row_major> ? mem_row_major : mem_col_major;
+template <class Layout>
+constexpr layout_t order_of = is_same_v<Layout, row_major> ? mem_row_major : mem_col_major;
 
 template <class Use, ANYGPU_ANY_SHAPE>
 ANYGPU_INLINE void fill_fragment(ANYGPU_FRAGMENT(Use)& fragment, detail::Same<Stored<T>> value) {
@@ -35,16 +38,19 @@ ANYGPU_INLINE void fill_fragment(ANYGPU_FRAGMENT(Use)& fragment, detail::Same<St
 }
 
 template <class Use, ANYGPU_ANY_SHAPE>
-ANYGPU_INLINE void load_matrix_sync(ANYGPU_FRAGMENT(Use)& fragment, const detail::Same<Stored<T>>* tile,
-                                    unsigned stride, layout_t order) {
+ANYGPU_INLINE void load_matrix_sync(ANYGPU_FRAGMENT(Use) & fragment,
+                                    const detail::Same<Stored<T>>* tile, unsigned stride,
+                                    layout_t order) {
     using Hardware = Transfer<Use, m, n, k, T>;
     if constexpr (!Hardware::exists) {
         using Shape = Spread<Use, m, n, k, T, lanes>;
         meet<lanes>();
-        Shape::each(stride, order == mem_row_major, [&](int at, size_t offset) { fragment.x[at] = tile[offset]; });
+        Shape::each(stride, order == mem_row_major,
+                    [&](int at, size_t offset) { fragment.x[at] = tile[offset]; });
         meet<lanes>();
 #pragma unroll
-        for (int at = Shape::count; at < fragment.num_elements; ++at) fragment.x[at] = fragment.x[at - Shape::count];
+        for (int at = Shape::count; at < fragment.num_elements; ++at)
+            fragment.x[at] = fragment.x[at - Shape::count];
     } else if (order == mem_row_major) {
         Hardware::template read<mem_row_major>(&fragment, tile, stride);
     } else {
@@ -52,15 +58,17 @@ ANYGPU_INLINE void load_matrix_sync(ANYGPU_FRAGMENT(Use)& fragment, const detail
     }
 }
 template <class Use, ANYGPU_ANY_SHAPE>
-ANYGPU_INLINE void load_matrix_sync(ANYGPU_FRAGMENT(Use)& fragment, const detail::Same<Stored<T>>* tile,
-                                    unsigned stride) {
-    static_assert(!is_void_v<Layout>, "a fragment with no layout needs `mem_row_major` or `mem_col_major`");
+ANYGPU_INLINE void load_matrix_sync(ANYGPU_FRAGMENT(Use) & fragment,
+                                    const detail::Same<Stored<T>>* tile, unsigned stride) {
+    static_assert(!is_void_v<Layout>,
+                  "a fragment with no layout needs `mem_row_major` or `mem_col_major`");
     mma::load_matrix_sync(fragment, tile, stride, order_of<Layout>);
 }
 
 template <ANYGPU_ANY_SHAPE>
-ANYGPU_INLINE void store_matrix_sync(detail::Same<T>* tile, const ANYGPU_FRAGMENT(accumulator)& fragment,
-                                     unsigned stride, layout_t order) {
+ANYGPU_INLINE void store_matrix_sync(detail::Same<T>* tile,
+                                     const ANYGPU_FRAGMENT(accumulator) & fragment, unsigned stride,
+                                     layout_t order) {
     using Hardware = Transfer<accumulator, m, n, k, T>;
     if constexpr (!Hardware::exists) {
         const auto store = [&](int at, size_t offset) { tile[offset] = fragment.x[at]; };
@@ -74,30 +82,40 @@ ANYGPU_INLINE void store_matrix_sync(detail::Same<T>* tile, const ANYGPU_FRAGMEN
     }
 }
 template <ANYGPU_ANY_SHAPE>
-ANYGPU_INLINE void store_matrix_sync(detail::Same<T>* tile, const ANYGPU_FRAGMENT(accumulator)& fragment,
+ANYGPU_INLINE void store_matrix_sync(detail::Same<T>* tile,
+                                     const ANYGPU_FRAGMENT(accumulator) & fragment,
                                      unsigned stride) {
-    static_assert(!is_void_v<Layout>, "a fragment with no layout needs `mem_row_major` or `mem_col_major`");
+    static_assert(!is_void_v<Layout>,
+                  "a fragment with no layout needs `mem_row_major` or `mem_col_major`");
     mma::store_matrix_sync(tile, fragment, stride, order_of<Layout>);
 }
 
 // A sum as the accumulator holds it. Saturation makes it finite, and a NaN zero.
-template <class D, class Sum> ANYGPU_INLINE D narrowed(Sum sum, bool saturates) {
+template <class New, class Sum> ANYGPU_INLINE New narrowed(Sum sum, bool saturates) {
     if constexpr (is_integral_v<Sum>) {
-        return D(saturates && sum > INT_MAX ? INT_MAX : saturates && sum < INT_MIN ? INT_MIN : sum);
+        return New(saturates && sum > INT_MAX   ? INT_MAX
+                   : saturates && sum < INT_MIN ? INT_MIN
+                                                : sum);
     } else {
-        const Sum most = is_same_v<D, __half> ? 65504 : detail::Limits<Sum>::max();
-        return D(!saturates ? sum : sum != sum ? 0 : sum > most ? most : sum < -most ? -most : sum);
+        const Sum most = is_same_v<New, __half> ? 65504 : detail::Limits<Sum>::max();
+        if (saturates) sum = sum != sum ? 0 : sum > most ? most : sum < -most ? -most : sum;
+        if constexpr (is_same_v<New, __half>) {
+            return __float2half(sum);
+        } else {
+            return New(sum);
+        }
     }
 }
 
-template <int m, int n, int k, int lanes, class T, class C, class D, class LayoutA, class LayoutB,
-          class LayoutC, class LayoutD>
-ANYGPU_INLINE void mma_sync(Fragment<accumulator, m, n, k, D, LayoutD, lanes>& d,
+template <int m, int n, int k, int lanes, class T, class Old, class New, class LayoutA,
+          class LayoutB, class OldLayout, class NewLayout>
+ANYGPU_INLINE void mma_sync(Fragment<accumulator, m, n, k, New, NewLayout, lanes>& d,
                             const Fragment<matrix_a, m, n, k, T, LayoutA, lanes>& a,
                             const Fragment<matrix_b, m, n, k, T, LayoutB, lanes>& b,
-                            const Fragment<accumulator, m, n, k, C, LayoutC, lanes>& c, bool saturates = false) {
+                            const Fragment<accumulator, m, n, k, Old, OldLayout, lanes>& c,
+                            bool saturates = false) {
     if constexpr (Transfer<matrix_a, m, n, k, T>::exists) {
-        using Hardware = Product<m, n, k, T, C, D>;
+        using Hardware = Product<m, n, k, T, Old, New>;
         constexpr int orders = 2 * order_of<LayoutA> + order_of<LayoutB>;
         if constexpr (is_integral_v<T>) {
             if (saturates) return Hardware::template compute<orders, true>(&d, &a, &b, &c);
@@ -105,18 +123,22 @@ ANYGPU_INLINE void mma_sync(Fragment<accumulator, m, n, k, D, LayoutD, lanes>& d
         Hardware::template compute<orders, false>(&d, &a, &b, &c);
         if constexpr (!is_integral_v<T> && !is_same_v<T, double>) {
 #pragma unroll
-            for (int at = 0; saturates && at < d.num_elements; ++at) d.x[at] = narrowed<D>(float(d.x[at]), true);
+            for (int at = 0; saturates && at < d.num_elements; ++at)
+                d.x[at] = narrowed<New>(widened<float, New>(d.x[at]), true);
         }
     } else {
         // The hardware lays an accumulator out in its own way, which only it can multiply into.
-        static_assert(!Transfer<accumulator, m, n, k, C>::exists && !Transfer<accumulator, m, n, k, D>::exists,
+        static_assert(!Transfer<accumulator, m, n, k, Old>::exists &&
+                          !Transfer<accumulator, m, n, k, New>::exists,
                       "this GPU's tensor cores do not take these factors in this shape");
-        using Sum = conditional_t<is_integral_v<T>, int, conditional_t<is_same_v<T, double>, double, float>>;
-        Sum sums[Spread<accumulator, m, n, k, D, lanes>::count] = {};
+        using Sum = conditional_t<is_integral_v<T>, int,
+                                  conditional_t<is_same_v<T, double>, double, float>>;
+        Sum sums[Spread<accumulator, m, n, k, New, lanes>::count] = {};
         mma::multiply<m, n, k, T, lanes>(sums, a.x, b.x);
         using Wide = conditional_t<is_integral_v<T>, long long, Sum>;
 #pragma unroll
-        for (int at = 0; at < d.num_elements; ++at) d.x[at] = narrowed<D>(Wide(c.x[at]) + sums[at], saturates);
+        for (int at = 0; at < d.num_elements; ++at)
+            d.x[at] = narrowed<New>(widened<Wide, Old>(c.x[at]) + sums[at], saturates);
     }
 }
 

@@ -2,8 +2,6 @@
 #ifndef ANYGPU_MMA_TENSOR_CORES_H
 #define ANYGPU_MMA_TENSOR_CORES_H
 #include <anygpu/mma/portable.h>
-#include <cuda_bf16.h>
-#include <cuda_fp16.h>
 
 namespace gpu {
 namespace mma {
@@ -13,43 +11,46 @@ template <class Use, int m, int n, int k, class T> struct Transfer {
     static constexpr bool exists = false;
 };
 
-// A product of factors of type `T`, added to a `C` to give a `D`. The `orders` are those of A and B,
-// as two bits.
-template <int m, int n, int k, class T, class C, class D> struct Product;
+// A product of factors of type `T`, added to an `Old` to give a `New`. The `orders` are those of A
+// and B, as two bits.
+template <int m, int n, int k, class T, class Old, class New> struct Product;
 
 #ifdef ANYGPU_CUDA
 
-#define ANYGPU_READ(Word, function)                                                        \
-    static constexpr bool exists = true;                                                   \
-    template <int order> static ANYGPU_INLINE void read(void* items, const void* tile, unsigned stride) { \
-        function((Word*)items, (const Word*)tile, stride, order);                          \
+#define ANYGPU_READ(Word, function)                                                  \
+    static constexpr bool exists = true;                                             \
+    template <int order>                                                             \
+    static ANYGPU_INLINE void read(void* items, const void* tile, unsigned stride) { \
+        function((Word*)items, (const Word*)tile, stride, order);                    \
     }
-#define ANYGPU_FACTORS(m, n, k, T, Word, load_a, load_b)                                   \
-    template <> struct Transfer<matrix_a, m, n, k, T> { ANYGPU_READ(Word, load_a) };       \
+#define ANYGPU_FACTORS(m, n, k, T, Word, load_a, load_b)                             \
+    template <> struct Transfer<matrix_a, m, n, k, T> { ANYGPU_READ(Word, load_a) }; \
     template <> struct Transfer<matrix_b, m, n, k, T> { ANYGPU_READ(Word, load_b) };
-#define ANYGPU_SUMS(m, n, k, T, Word, load, store)                                         \
-    template <> struct Transfer<accumulator, m, n, k, T> {                                 \
-        ANYGPU_READ(Word, load)                                                            \
-        template <int order> static ANYGPU_INLINE void write(void* tile, const void* items, unsigned stride) { \
-            store((Word*)tile, (Word*)items, stride, order);                               \
-        }                                                                                  \
+#define ANYGPU_SUMS(m, n, k, T, Word, load, store)                                        \
+    template <> struct Transfer<accumulator, m, n, k, T> {                                \
+        ANYGPU_READ(Word, load)                                                           \
+        template <int order>                                                              \
+        static ANYGPU_INLINE void write(void* tile, const void* items, unsigned stride) { \
+            store((Word*)tile, (Word*)items, stride, order);                              \
+        }                                                                                 \
     };
-#define ANYGPU_PRODUCT(m, n, k, T, Word, C, CWord, D, DWord, function)                     \
-    template <> struct Product<m, n, k, T, C, D> {                                         \
-        template <int orders, bool saturates>                                              \
+#define ANYGPU_PRODUCT(m, n, k, T, Word, Old, OldWord, New, NewWord, function)                    \
+    template <> struct Product<m, n, k, T, Old, New> {                                            \
+        template <int orders, bool saturates>                                                     \
         static ANYGPU_INLINE void compute(void* d, const void* a, const void* b, const void* c) { \
-            function((DWord*)d, (const Word*)a, (const Word*)b, (const CWord*)c, orders, saturates); \
-        }                                                                                  \
+            function((NewWord*)d, (const Word*)a, (const Word*)b, (const OldWord*)c, orders,      \
+                     saturates);                                                                  \
+        }                                                                                         \
     };
 #define ANYGPU_SHAPES(define) \
     define(16, 16, m16n16k16) define(32, 8, m32n8k16) define(8, 32, m8n32k16)
 
 #if __CUDA_ARCH__ >= 700
-#define ANYGPU_HALVES(m, n, shape)                                                               \
-    ANYGPU_FACTORS(m, n, 16, __half, int, __hmma_##shape##_ld_a, __hmma_##shape##_ld_b)          \
-    ANYGPU_SUMS(m, n, 16, __half, int, __hmma_##shape##_ld_c_f16, __hmma_##shape##_st_c_f16)     \
-    ANYGPU_SUMS(m, n, 16, float, float, __hmma_##shape##_ld_c_f32, __hmma_##shape##_st_c_f32)    \
-    ANYGPU_PRODUCT(m, n, 16, __half, int, __half, int, __half, int, __hmma_##shape##_mma_f16f16) \
+#define ANYGPU_HALVES(m, n, shape)                                                                \
+    ANYGPU_FACTORS(m, n, 16, __half, int, __hmma_##shape##_ld_a, __hmma_##shape##_ld_b)           \
+    ANYGPU_SUMS(m, n, 16, __half, int, __hmma_##shape##_ld_c_f16, __hmma_##shape##_st_c_f16)      \
+    ANYGPU_SUMS(m, n, 16, float, float, __hmma_##shape##_ld_c_f32, __hmma_##shape##_st_c_f32)     \
+    ANYGPU_PRODUCT(m, n, 16, __half, int, __half, int, __half, int, __hmma_##shape##_mma_f16f16)  \
     ANYGPU_PRODUCT(m, n, 16, __half, int, __half, int, float, float, __hmma_##shape##_mma_f32f16) \
     ANYGPU_PRODUCT(m, n, 16, __half, int, float, float, __half, int, __hmma_##shape##_mma_f16f32) \
     ANYGPU_PRODUCT(m, n, 16, __half, int, float, float, float, float, __hmma_##shape##_mma_f32f32)
@@ -58,12 +59,12 @@ ANYGPU_SHAPES(ANYGPU_HALVES)
 #endif
 
 #if __CUDA_ARCH__ >= 720
-#define ANYGPU_BYTES(m, n, shape, T, tag)                                                        \
-    ANYGPU_FACTORS(m, n, 16, T, int, __imma_##shape##_ld_a_##tag, __imma_##shape##_ld_b_##tag)   \
+#define ANYGPU_BYTES(m, n, shape, T, tag)                                                      \
+    ANYGPU_FACTORS(m, n, 16, T, int, __imma_##shape##_ld_a_##tag, __imma_##shape##_ld_b_##tag) \
     ANYGPU_PRODUCT(m, n, 16, T, int, int, int, int, int, __imma_##shape##_mma_##tag)
-#define ANYGPU_INTEGERS(m, n, shape)                                                             \
-    ANYGPU_BYTES(m, n, shape, signed char, s8)                                                   \
-    ANYGPU_BYTES(m, n, shape, unsigned char, u8)                                                 \
+#define ANYGPU_INTEGERS(m, n, shape)             \
+    ANYGPU_BYTES(m, n, shape, signed char, s8)   \
+    ANYGPU_BYTES(m, n, shape, unsigned char, u8) \
     ANYGPU_SUMS(m, n, 16, int, int, __imma_##shape##_ld_c, __imma_##shape##_st_c_i32)
 ANYGPU_SHAPES(ANYGPU_INTEGERS)
 #undef ANYGPU_INTEGERS
@@ -71,9 +72,11 @@ ANYGPU_SHAPES(ANYGPU_INTEGERS)
 #endif
 
 #if __CUDA_ARCH__ >= 800
-#define ANYGPU_BRAINS(m, n, shape)                                                               \
-    ANYGPU_FACTORS(m, n, 16, __nv_bfloat16, int, __mma_bf16_##shape##_ld_a, __mma_bf16_##shape##_ld_b) \
-    ANYGPU_PRODUCT(m, n, 16, __nv_bfloat16, int, float, float, float, float, __mma_bf16_##shape##_mma_f32)
+#define ANYGPU_BRAINS(m, n, shape)                                           \
+    ANYGPU_FACTORS(m, n, 16, __nv_bfloat16, int, __mma_bf16_##shape##_ld_a,  \
+                   __mma_bf16_##shape##_ld_b)                                \
+    ANYGPU_PRODUCT(m, n, 16, __nv_bfloat16, int, float, float, float, float, \
+                   __mma_bf16_##shape##_mma_f32)
 ANYGPU_SHAPES(ANYGPU_BRAINS)
 #undef ANYGPU_BRAINS
 

@@ -1,4 +1,5 @@
-// <mma.h>. A fragment belongs to 32 lanes on every target, so each half of a wider warp has its own.
+// <mma.h>. A fragment belongs to 32 lanes on every target, so each half of a wider warp has its
+// own.
 #ifndef ANYGPU_MMA_WMMA_H
 #define ANYGPU_MMA_WMMA_H
 #include <anygpu/mma/fragments.h>
@@ -8,7 +9,8 @@ namespace wmma {
 
 using gpu::mma::accumulator, gpu::mma::matrix_a, gpu::mma::matrix_b;
 using gpu::mma::col_major, gpu::mma::row_major;
-using gpu::mma::fill_fragment, gpu::mma::load_matrix_sync, gpu::mma::mma_sync, gpu::mma::store_matrix_sync;
+using gpu::mma::fill_fragment, gpu::mma::load_matrix_sync, gpu::mma::mma_sync,
+    gpu::mma::store_matrix_sync;
 using gpu::mma::layout_t, gpu::mma::mem_col_major, gpu::mma::mem_row_major;
 
 namespace precision {
@@ -26,7 +28,8 @@ ANYGPU_WEAK float __float_to_tf32(float value) {
     return __uint_as_float(bits);
 #else
     constexpr unsigned dropped = 0x1fff;
-    return __uint_as_float((__float_as_uint(value) + (isfinite(value) ? dropped / 2 + 1 : 0)) & ~dropped);
+    return __uint_as_float((__float_as_uint(value) + (isfinite(value) ? dropped / 2 + 1 : 0)) &
+                           ~dropped);
 #endif
 }
 

@@ -84,7 +84,8 @@ template <class From, class To> constexpr To copy(From first, From last, To to) 
 template <class From, class Count, class To> constexpr To copy_n(From first, Count count, To to) {
     return standard::copy(first, first + count, to);
 }
-template <class Iterator, class T> constexpr void fill(Iterator first, Iterator last, const T& value) {
+template <class Iterator, class T>
+constexpr void fill(Iterator first, Iterator last, const T& value) {
     for (; first != last; ++first) *first = value;
 }
 template <class Iterator, class Count, class T>
@@ -104,7 +105,8 @@ constexpr T accumulate(Iterator first, Iterator last, T total, Combine combine =
     for (; first != last; ++first) total = combine(total, *first);
     return total;
 }
-template <class Left, class Right> constexpr common_type_t<Left, Right> gcd(Left left, Right right) {
+template <class Left, class Right>
+constexpr common_type_t<Left, Right> gcd(Left left, Right right) {
     using Whole = make_unsigned_t<common_type_t<Left, Right>>;
     Whole larger = left > 0 ? Whole(left) : -Whole(left);
     Whole smaller = right > 0 ? Whole(right) : -Whole(right);

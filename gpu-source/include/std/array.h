@@ -1,18 +1,18 @@
-// <array> and <span>, and the functions of <iterator> that serve them and pointers.
+// <array>, and the functions of <iterator> that serve containers and pointers.
 #ifndef ANYGPU_ARRAY_H
 #define ANYGPU_ARRAY_H
 #include <anygpu/std/utility.h>
 
 // The names that a container gives the types around its items.
-#define ANYGPU_ITEM_TYPES(T)             \
-    using value_type = remove_cv_t<T>;   \
-    using size_type = size_t;            \
-    using difference_type = ptrdiff_t;   \
-    using reference = T&;                \
-    using const_reference = const T&;    \
-    using pointer = T*;                  \
-    using const_pointer = const T*;      \
-    using iterator = T*;                 \
+#define ANYGPU_ITEM_TYPES(T)           \
+    using value_type = remove_cv_t<T>; \
+    using size_type = size_t;          \
+    using difference_type = ptrdiff_t; \
+    using reference = T&;              \
+    using const_reference = const T&;  \
+    using pointer = T*;                \
+    using const_pointer = const T*;    \
+    using iterator = T*;               \
     using const_iterator = const T*;
 
 namespace gpu {
@@ -27,16 +27,16 @@ template <class T, size_t count> struct array {
     static constexpr size_t max_size() noexcept { return count; }
     static constexpr bool empty() noexcept { return count == 0; }
 
-#define ANYGPU_ACCESS(constness)                                                       \
-    constexpr constness T* data() constness noexcept { return anygpu_items; }          \
-    constexpr constness T* begin() constness noexcept { return anygpu_items; }         \
-    constexpr constness T* end() constness noexcept { return anygpu_items + count; }   \
-    constexpr constness T& front() constness { return anygpu_items[0]; }               \
-    constexpr constness T& back() constness { return anygpu_items[count - 1]; }        \
+#define ANYGPU_ACCESS(constness)                                                        \
+    constexpr constness T* data() constness noexcept { return anygpu_items; }           \
+    constexpr constness T* begin() constness noexcept { return anygpu_items; }          \
+    constexpr constness T* end() constness noexcept { return anygpu_items + count; }    \
+    constexpr constness T& front() constness { return anygpu_items[0]; }                \
+    constexpr constness T& back() constness { return anygpu_items[count - 1]; }         \
     constexpr constness T& operator[](size_t at) constness { return anygpu_items[at]; } \
-    __device__ constexpr constness T& at(size_t at) constness {                        \
-        if (at >= count) detail::trap();                                               \
-        return anygpu_items[at];                                                       \
+    __device__ constexpr constness T& at(size_t at) constness {                         \
+        if (at >= count) detail::trap();                                                \
+        return anygpu_items[at];                                                        \
     }
     ANYGPU_ACCESS()
     ANYGPU_ACCESS(const)
@@ -62,7 +62,7 @@ template <class T, size_t count> struct array {
         }
         return false;
     }
-    ANYGPU_COMPARISONS(array)
+    ANYGPU_RELATIONS(array)
 };
 template <class T, class... Rest> array(T, Rest...) -> array<T, 1 + sizeof...(Rest)>;
 
@@ -78,12 +78,12 @@ template <size_t index, class T, size_t count> constexpr T&& get(array<T, count>
 }
 
 // The free form of a container's method, which built-in arrays have too.
-#define ANYGPU_FREE_FORM(name, of_array)                                                      \
-    template <class All> constexpr auto name(All&& all) -> decltype(all.name()) {             \
-        return all.name();                                                                    \
-    }                                                                                         \
-    template <class T, size_t count> constexpr auto name([[maybe_unused]] T (&all)[count]) {  \
-        return of_array;                                                                      \
+#define ANYGPU_FREE_FORM(name, of_array)                                                     \
+    template <class All> constexpr auto name(All&& all) -> decltype(all.name()) {            \
+        return all.name();                                                                   \
+    }                                                                                        \
+    template <class T, size_t count> constexpr auto name([[maybe_unused]] T (&all)[count]) { \
+        return of_array;                                                                     \
     }
 ANYGPU_FREE_FORM(begin, all + 0)
 ANYGPU_FREE_FORM(end, all + count)
@@ -99,55 +99,13 @@ template <class Iterator> struct iterator_traits {
 };
 template <class T> struct iterator_traits<T*> { ANYGPU_ITEM_TYPES(T) };
 
-template <class Iterator> constexpr auto distance(Iterator first, Iterator last)
-    -> typename enable_if_t<!is_arithmetic_v<Iterator>, iterator_traits<Iterator>>::difference_type {
+template <class Iterator>
+constexpr auto distance(Iterator first, Iterator last) ->
+    typename enable_if_t<!is_arithmetic_v<Iterator>, iterator_traits<Iterator>>::difference_type {
     return last - first;
 }
 
-constexpr size_t dynamic_extent = ~size_t(0);
-
-template <class T, size_t count = dynamic_extent> class span {
-    template <class All>
-    using IfHolds = enable_if_t<is_convertible_v<
-        remove_pointer_t<decltype(standard::data(declval<All&>()))> (*)[], T (*)[]>>;
-
-public:
-    ANYGPU_ITEM_TYPES(T)
-    using element_type = T;
-    static constexpr size_t extent = count;
-
-    constexpr span() = default;
-    constexpr span(T* first, size_t size) : first_(first), size_(size) {}
-    template <class End, class = enable_if_t<is_pointer_v<End>>>
-    constexpr span(T* first, End last) : first_(first), size_(last - first) {}
-    template <class All, class = IfHolds<All>>
-    constexpr span(All&& all) : first_(standard::data(all)), size_(standard::size(all)) {}
-
-    constexpr size_t size() const noexcept { return count == dynamic_extent ? size_ : count; }
-    constexpr size_t size_bytes() const noexcept { return size() * sizeof(T); }
-    constexpr bool empty() const noexcept { return size() == 0; }
-    constexpr T* data() const noexcept { return first_; }
-    constexpr T* begin() const noexcept { return first_; }
-    constexpr T* end() const noexcept { return first_ + size(); }
-    constexpr T& front() const { return first_[0]; }
-    constexpr T& back() const { return first_[size() - 1]; }
-    constexpr T& operator[](size_t at) const { return first_[at]; }
-
-    constexpr span<T> first(size_t items) const { return {first_, items}; }
-    constexpr span<T> last(size_t items) const { return {end() - items, items}; }
-    constexpr span<T> subspan(size_t offset, size_t items = dynamic_extent) const {
-        return {first_ + offset, items == dynamic_extent ? size() - offset : items};
-    }
-
-private:
-    T* first_ = nullptr;
-    size_t size_ = 0;
-};
-template <class T, size_t count> span(T (&)[count]) -> span<T, count>;
-
 }  // namespace standard
 }  // namespace gpu
-
-#undef ANYGPU_ITEM_TYPES
 
 #endif

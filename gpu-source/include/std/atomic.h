@@ -39,11 +39,15 @@ public:
         }
     }
 
-    ANYGPU_INLINE bool compare_exchange_strong(Value& expected, Value value, Order order = strongest,
+    ANYGPU_INLINE bool compare_exchange_strong(Value& expected, Value value,
+                                               Order order = strongest,
                                                Order on_failure = memory_order_relaxed) const {
-        if (on_failure == strongest || (acquires(on_failure) && !acquires(order))) order = strongest;
+        if (on_failure == strongest || (acquires(on_failure) && !acquires(order))) {
+            order = strongest;
+        }
         const Word before = __builtin_bit_cast(Word, expected);
-        const Word old = compare_and_swap<scope>(word(), before, __builtin_bit_cast(Word, value), order);
+        const Word old =
+            compare_and_swap<scope>(word(), before, __builtin_bit_cast(Word, value), order);
         if (old != before) expected = __builtin_bit_cast(Value, old);
         return old == before;
     }
@@ -52,14 +56,14 @@ public:
         return compare_exchange_strong(expected, value, order, on_failure);
     }
 
-#define ANYGPU_CHANGE(name, Operand, next)                                              \
-    ANYGPU_INLINE Value fetch_##name(Operand operand, Order order = strongest) const {  \
-        if constexpr (is_arithmetic_v<T> && is_native<Change::name##_, Value>) {        \
-            const auto address = const_cast<Value*>(this->address());                   \
-            return fetch<scope, Change::name##_>(address, operand, order);              \
-        } else {                                                                        \
-            return update([=](Value old) { return Value(next); }, order);               \
-        }                                                                               \
+#define ANYGPU_CHANGE(name, Operand, next)                                             \
+    ANYGPU_INLINE Value fetch_##name(Operand operand, Order order = strongest) const { \
+        if constexpr (is_arithmetic_v<T> && is_native<Change::name##_, Value>) {       \
+            const auto address = const_cast<Value*>(this->address());                  \
+            return fetch<scope, Change::name##_>(address, operand, order);             \
+        } else {                                                                       \
+            return update([=](Value old) { return Value(next); }, order);              \
+        }                                                                              \
     }
     ANYGPU_CHANGE(add, difference_type, old + operand)
     ANYGPU_CHANGE(and, Value, old & operand)

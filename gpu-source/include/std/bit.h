@@ -33,9 +33,9 @@ template <class T> __device__ constexpr detail::IfUnsigned<T> bit_width(T value)
     return width;
 }
 
-#define ANYGPU_OF_BITS(name, Result, result)                                         \
+#define ANYGPU_OF_BITS(name, Result, result)                                                       \
     template <class T> __device__ constexpr detail::IfUnsigned<T, Result> name(T value) noexcept { \
-        return Result(result);                                                       \
+        return Result(result);                                                                     \
     }
 ANYGPU_OF_BITS(countl_zero, int, detail::bits_in<T> - standard::bit_width(value))
 ANYGPU_OF_BITS(countl_one, int, standard::countl_zero(T(~value)))

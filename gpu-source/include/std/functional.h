@@ -4,21 +4,21 @@
 #include <anygpu/std/utility.h>
 
 // A function object for one type, and its form for any types, which is the default.
-#define ANYGPU_BINARY_FUNCTOR(name, Result, result)                                  \
-    template <class T = void> struct name {                                          \
+#define ANYGPU_BINARY_FUNCTOR(name, Result, result)                                         \
+    template <class T = void> struct name {                                                 \
         constexpr Result operator()(const T& left, const T& right) const { return result; } \
-    };                                                                               \
-    template <> struct name<void> {                                                  \
-        template <class Left, class Right>                                           \
-        constexpr auto operator()(const Left& left, const Right& right) const {      \
-            return result;                                                           \
-        }                                                                            \
+    };                                                                                      \
+    template <> struct name<void> {                                                         \
+        template <class Left, class Right>                                                  \
+        constexpr auto operator()(const Left& left, const Right& right) const {             \
+            return result;                                                                  \
+        }                                                                                   \
     };
-#define ANYGPU_UNARY_FUNCTOR(name, Result, result)                                   \
-    template <class T = void> struct name {                                          \
-        constexpr Result operator()(const T& value) const { return result; }         \
-    };                                                                               \
-    template <> struct name<void> {                                                  \
+#define ANYGPU_UNARY_FUNCTOR(name, Result, result)                                            \
+    template <class T = void> struct name {                                                   \
+        constexpr Result operator()(const T& value) const { return result; }                  \
+    };                                                                                        \
+    template <> struct name<void> {                                                           \
         template <class T> constexpr auto operator()(const T& value) const { return result; } \
     };
 

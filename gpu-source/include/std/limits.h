@@ -78,11 +78,22 @@ ANYGPU_BOTH_LIMITS(long long)
 template <> struct Limits<float> : FloatLimits<float, uint32_t, 24> {};
 template <> struct Limits<double> : FloatLimits<double, uint64_t, 53> {};
 
+// CUDA's libraries also know the 16-bit floats, whose headers may come later. So each is told by a
+// function that takes it.
+template <class T, class = unsigned short> struct CudaLimits : Limits<T> {};
+#define ANYGPU_NARROW_LIMITS(bits_of, precision)                    \
+    template <class T>                                              \
+    struct CudaLimits<T, If<__is_class(T), decltype(bits_of(T()))>> \
+        : FloatLimits<T, uint16_t, precision> {};
+ANYGPU_NARROW_LIMITS(__half_as_ushort, 11)
+ANYGPU_NARROW_LIMITS(__bfloat16_as_ushort, 8)
+
 }  // namespace detail
 }  // namespace gpu
 
 #undef ANYGPU_LIMIT
 #undef ANYGPU_INTEGER_LIMITS
 #undef ANYGPU_BOTH_LIMITS
+#undef ANYGPU_NARROW_LIMITS
 
 #endif

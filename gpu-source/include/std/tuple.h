@@ -76,8 +76,8 @@ public:
     constexpr tuple(Values&&... values) : Base(0, static_cast<Values&&>(values)...) {}
     template <class... Others, enable_if_t<takes<const Others&...>(), int> = 0>
     constexpr tuple(const tuple<Others...>& other) : tuple(Indices(), other, detail::Ignored()) {}
-    template <class A, class B, enable_if_t<takes<const A&, const B&>(), int> = 0>
-    constexpr tuple(const pair<A, B>& other) : Base(0, other.first, other.second) {}
+    template <class One, class Two, enable_if_t<takes<const One&, const Two&>(), int> = 0>
+    constexpr tuple(const pair<One, Two>& other) : Base(0, other.first, other.second) {}
 
     // A tuple of references assigns through them. The compiler deletes its own assignment for such
     // a tuple, and would then prefer it to a template that takes a constant.
@@ -91,13 +91,15 @@ public:
     template <class... Others> constexpr tuple& operator=(tuple<Others...>&& other) {
         return assign(other, Indices());
     }
-    template <class A, class B> constexpr tuple& operator=(const pair<A, B>& other) {
+    template <class One, class Two> constexpr tuple& operator=(const pair<One, Two>& other) {
         return assign(other, Indices());
     }
 };
 template <class... Items> tuple(Items...) -> tuple<Items...>;
 
-template <class... Items> constexpr tuple<Items...> make_tuple(Items... items) { return {items...}; }
+template <class... Items> constexpr tuple<Items...> make_tuple(Items... items) {
+    return {items...};
+}
 template <class... Items> constexpr tuple<Items&...> tie(Items&... items) { return {items...}; }
 template <class... Items> constexpr tuple<Items&&...> forward_as_tuple(Items&&... items) {
     return {static_cast<Items&&>(items)...};
@@ -110,7 +112,8 @@ namespace detail {
 
 // Negative, zero or positive, as the first items that differ from `index` on are ordered.
 template <size_t index = 0, class... Left, class... Right>
-constexpr int order_of(const standard::tuple<Left...>& left, const standard::tuple<Right...>& right) {
+constexpr int order_of(const standard::tuple<Left...>& left,
+                       const standard::tuple<Right...>& right) {
     static_assert(sizeof...(Left) == sizeof...(Right), "the tuples differ in size");
     if constexpr (index == sizeof...(Left)) {
         return 0;
@@ -122,7 +125,8 @@ constexpr int order_of(const standard::tuple<Left...>& left, const standard::tup
 }
 
 template <class Left, class Right, size_t... indices>
-constexpr bool are_equal(const Left& left, const Right& right, standard::index_sequence<indices...>) {
+constexpr bool are_equal(const Left& left, const Right& right,
+                         standard::index_sequence<indices...>) {
     return ((standard::get<indices>(left) == standard::get<indices>(right)) && ...);
 }
 
@@ -138,8 +142,8 @@ template <class... Items> struct TupleShape<standard::tuple<Items...>> {
     template <size_t index>
     using Item = decltype(item_at<index>(standard::declval<standard::tuple<Items...>&>()).value);
 };
-template <class A, class B>
-struct TupleShape<standard::pair<A, B>> : TupleShape<standard::tuple<A, B>> {};
+template <class One, class Two>
+struct TupleShape<standard::pair<One, Two>> : TupleShape<standard::tuple<One, Two>> {};
 template <class T, size_t count> struct TupleShape<standard::array<T, count>> {
     static constexpr size_t value = count;
     template <size_t> using Item = T;
@@ -152,10 +156,10 @@ template <class T> struct TupleShape<const T> : TupleShape<T> {
 
 namespace standard {
 
-#define ANYGPU_TUPLE_COMPARISON(op, result)                                            \
-    template <class... Left, class... Right>                                           \
+#define ANYGPU_TUPLE_COMPARISON(op, result)                                                \
+    template <class... Left, class... Right>                                               \
     constexpr bool operator op(const tuple<Left...>& left, const tuple<Right...>& right) { \
-        return result;                                                                 \
+        return result;                                                                     \
     }
 ANYGPU_TUPLE_COMPARISON(==, detail::are_equal(left, right, index_sequence_for<Left...>()))
 ANYGPU_TUPLE_COMPARISON(!=, !(left == right))
@@ -170,7 +174,8 @@ template <size_t index, class T>
 using tuple_element_t = typename detail::TupleShape<T>::template Item<index>;
 
 template <class Call, class Tuple> constexpr decltype(auto) apply(Call&& call, Tuple&& all) {
-    return detail::spread(call, all, make_index_sequence<tuple_size_v<remove_reference_t<Tuple>>>());
+    return detail::spread(call, all,
+                          make_index_sequence<tuple_size_v<remove_reference_t<Tuple>>>());
 }
 
 }  // namespace standard
@@ -183,18 +188,18 @@ namespace std {
 template <class T> struct tuple_size;
 template <size_t index, class T> struct tuple_element;
 
-#define ANYGPU_BINDING(parameters, ...)                                                  \
-    template <ANYGPU_LIST parameters>                                                    \
-    struct tuple_size<__VA_ARGS__>                                                       \
+#define ANYGPU_BINDING(parameters, ...)                                                          \
+    template <ANYGPU_LIST parameters>                                                            \
+    struct tuple_size<__VA_ARGS__>                                                               \
         : gpu::standard::integral_constant<size_t, gpu::standard::tuple_size_v<__VA_ARGS__>> {}; \
-    template <size_t index, ANYGPU_LIST parameters> struct tuple_element<index, __VA_ARGS__> { \
-        using type = gpu::standard::tuple_element_t<index, __VA_ARGS__>;                 \
+    template <size_t index, ANYGPU_LIST parameters> struct tuple_element<index, __VA_ARGS__> {   \
+        using type = gpu::standard::tuple_element_t<index, __VA_ARGS__>;                         \
     };
 #define ANYGPU_BINDINGS(parameters, ...) \
     ANYGPU_BINDING(parameters, __VA_ARGS__) ANYGPU_BINDING(parameters, const __VA_ARGS__)
 #define ANYGPU_LIST(...) __VA_ARGS__
 ANYGPU_BINDINGS((class... Items), gpu::standard::tuple<Items...>)
-ANYGPU_BINDINGS((class A, class B), gpu::standard::pair<A, B>)
+ANYGPU_BINDINGS((class One, class Two), gpu::standard::pair<One, Two>)
 ANYGPU_BINDINGS((class T, size_t count), gpu::standard::array<T, count>)
 #undef ANYGPU_BINDING
 #undef ANYGPU_BINDINGS

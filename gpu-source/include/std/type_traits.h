@@ -43,7 +43,8 @@ template <class...> using void_t = void;
 
 template <bool condition, class T = void> struct enable_if {};
 template <class T> struct enable_if<true, T> { using type = T; };
-template <bool condition, class T = void> using enable_if_t = typename enable_if<condition, T>::type;
+template <bool condition, class T = void>
+using enable_if_t = typename enable_if<condition, T>::type;
 
 template <bool condition, class Yes, class No> struct conditional { using type = Yes; };
 template <class Yes, class No> struct conditional<false, Yes, No> { using type = No; };
@@ -126,8 +127,9 @@ ANYGPU_PREDICATE(is_floating_point, anygpu_is_among<T, float, double, long doubl
 ANYGPU_PREDICATE(is_unsigned, anygpu_is_among<T, bool, unsigned char, unsigned short, unsigned,
                                               unsigned long, unsigned long long> ||
                                   (anygpu_is_among<T, char> && char(-1) > 0))
-ANYGPU_PREDICATE(is_integral, is_unsigned_v<T> ||
-                                  anygpu_is_among<T, char, signed char, short, int, long, long long>)
+ANYGPU_PREDICATE(is_integral,
+                 is_unsigned_v<T> ||
+                     anygpu_is_among<T, char, signed char, short, int, long, long long>)
 ANYGPU_PREDICATE(is_arithmetic, is_integral_v<T> || is_floating_point_v<T>)
 ANYGPU_PREDICATE(is_signed, is_arithmetic_v<T> && !is_unsigned_v<T>)
 ANYGPU_PREDICATE(is_const, !is_same_v<T, remove_const_t<T>>)
@@ -174,7 +176,8 @@ struct Result<decltype(void(standard::declval<Call>()(standard::declval<Argument
     using type = decltype(standard::declval<Call>()(standard::declval<Arguments>()...));
 };
 template <class Trait, class = void> constexpr bool has_type = false;
-template <class Trait> constexpr bool has_type<Trait, standard::void_t<typename Trait::type>> = true;
+template <class Trait>
+constexpr bool has_type<Trait, standard::void_t<typename Trait::type>> = true;
 
 }  // namespace detail
 

@@ -6,13 +6,13 @@
 #include <anygpu/std/type_traits.h>
 
 // The other four comparisons of a class that has `==` and `<`.
-#define ANYGPU_COMPARISON(Self, op, result) \
+#define ANYGPU_RELATES_BY(Self, op, result) \
     friend constexpr bool operator op(const Self& left, const Self& right) { return result; }
-#define ANYGPU_COMPARISONS(Self)                    \
-    ANYGPU_COMPARISON(Self, !=, !(left == right))   \
-    ANYGPU_COMPARISON(Self, >, right < left)        \
-    ANYGPU_COMPARISON(Self, <=, !(right < left))    \
-    ANYGPU_COMPARISON(Self, >=, !(left < right))
+#define ANYGPU_RELATIONS(Self)                    \
+    ANYGPU_RELATES_BY(Self, !=, !(left == right)) \
+    ANYGPU_RELATES_BY(Self, >, right < left)      \
+    ANYGPU_RELATES_BY(Self, <=, !(right < left))  \
+    ANYGPU_RELATES_BY(Self, >=, !(left < right))
 
 namespace gpu {
 namespace standard {
@@ -48,7 +48,8 @@ namespace detail {
 // It doubles a sequence of half the length, so that long ones do not nest deeply.
 template <class T, size_t count> struct Counting {
     template <T... half, T... odd>
-    static auto doubled(standard::integer_sequence<T, half...>, standard::integer_sequence<T, odd...>)
+    static auto doubled(standard::integer_sequence<T, half...>,
+                        standard::integer_sequence<T, odd...>)
         -> standard::integer_sequence<T, half..., T(count / 2 + half)..., T(count - 1 + odd)...>;
     using Type = decltype(doubled(typename Counting<T, count / 2>::Type(),
                                   typename Counting<T, count % 2>::Type()));
@@ -73,9 +74,9 @@ template <class First, class Second> struct pair {
 
     constexpr pair() : first(), second() {}
     constexpr pair(const First& first, const Second& second) : first(first), second(second) {}
-    template <class A, class B,
-              class = enable_if_t<is_convertible_v<A, First> && is_convertible_v<B, Second>>>
-    constexpr pair(const pair<A, B>& other) : first(other.first), second(other.second) {}
+    template <class One, class Two,
+              class = enable_if_t<is_convertible_v<One, First> && is_convertible_v<Two, Second>>>
+    constexpr pair(const pair<One, Two>& other) : first(other.first), second(other.second) {}
 
     constexpr void swap(pair& other) { standard::swap(*this, other); }
 
@@ -86,7 +87,7 @@ template <class First, class Second> struct pair {
         if (left.first < right.first) return true;
         return !(right.first < left.first) && left.second < right.second;
     }
-    ANYGPU_COMPARISONS(pair)
+    ANYGPU_RELATIONS(pair)
 };
 
 template <class First, class Second> constexpr auto make_pair(First first, Second second) {
@@ -105,7 +106,8 @@ template <size_t index, class First, class Second>
 constexpr const auto& get(const pair<First, Second>& both) {
     return standard::get<index>(const_cast<pair<First, Second>&>(both));
 }
-template <size_t index, class First, class Second> constexpr auto&& get(pair<First, Second>&& both) {
+template <size_t index, class First, class Second>
+constexpr auto&& get(pair<First, Second>&& both) {
     return static_cast<conditional_t<index == 0, First, Second>&&>(standard::get<index>(both));
 }
 

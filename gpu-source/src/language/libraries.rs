@@ -19,6 +19,7 @@ pub(super) const OWN: &[Header] = headers! {
     "std/bit.h": "anygpu/std/bit.h",
     "std/functional.h": "anygpu/std/functional.h",
     "std/limits.h": "anygpu/std/limits.h",
+    "std/span.h": "anygpu/std/span.h",
     "std/tuple.h": "anygpu/std/tuple.h",
     "std/type_traits.h": "anygpu/std/type_traits.h",
     "std/utility.h": "anygpu/std/utility.h",
@@ -80,12 +81,13 @@ pub(super) const OWN: &[Header] = headers! {
 
 pub(super) const STANDARD: &[Header] = headers! {
     "std/algorithm.h": "algorithm numeric",
-    "std/array.h": "array iterator span",
+    "std/array.h": "array iterator",
     "std/atomic.h": "atomic",
     "std/bit.h": "bit",
     "std/functional.h": "functional",
     "std/initializer_list.h": "initializer_list",
     "std/numeric_limits.h": "limits",
+    "std/span.h": "span",
     "std/tuple.h": "tuple",
     "std/type_traits.h": "type_traits",
     "std/utility.h": "utility",

@@ -1,4 +1,5 @@
 // CUB's reductions and scans, against loops.
+// check: skip mod.rs compiles it, for fewer targets
 #include <cub/block/block_reduce.cuh>
 #include <cub/block/block_scan.cuh>
 #include <cub/warp/warp_reduce.cuh>
@@ -9,7 +10,9 @@
 // x -> scale * x + shift. Composing these does not commute.
 struct Map {
     unsigned scale, shift;
-    __device__ bool operator==(Map other) const { return scale == other.scale && shift == other.shift; }
+    __device__ bool operator==(Map other) const {
+        return scale == other.scale && shift == other.shift;
+    }
 };
 struct Then {
     __device__ Map operator()(Map first, Map second) const {
@@ -56,7 +59,9 @@ __global__ void warps(TEST) {
     const int lane = RANK % lanes, first = RANK - lane, own = sample(RANK);
     Reduce reduce(reduce_room[RANK / lanes]);
     const int all = reduce.Sum(own), some = reduce.Sum(own, 19);
-    if (lane == 0) CHECK(all == samples(first, first + lanes) && some == samples(first, first + 19));
+    if (lane == 0) {
+        CHECK(all == samples(first, first + lanes) && some == samples(first, first + 19));
+    }
     const int after_head = reduce.HeadSegmentedSum(own, lane % 5 == 0);
     const int before_tail = reduce.TailSegmentedSum(own, lane % 5 == 4);
     const int segment = samples(RANK, min(RANK + 5, first + lanes));
@@ -79,7 +84,8 @@ __global__ void block_reductions(TEST) {
     const Map all = Maps(room).Reduce(three, Then());
     const int sum = cub::BlockReduce<int, threads>().Sum(sample(RANK));
     using Pair = cub::KeyValuePair<int, int>;
-    const Pair best = cub::BlockReduce<Pair, threads>().Reduce(Pair(RANK, RANK % 50), cub::ArgMax());
+    const Pair best =
+        cub::BlockReduce<Pair, threads>().Reduce(Pair(RANK, RANK % 50), cub::ArgMax());
     const float real = cub::BlockReduce<float, threads>().Sum(real_sample(RANK));
     if (RANK != 0) return;
     CHECK(some == maps(0, 77) && all == maps(0, 3 * threads));
@@ -93,8 +99,10 @@ __global__ void short_block(TEST) {
     if (RANK >= kept) return;
     const Map all = cub::BlockReduce<Map, kept>().Reduce(map_at(RANK), Then());
     int before, total;
-    cub::BlockScan<int, kept, cub::BLOCK_SCAN_WARP_SCANS>().ExclusiveSum(sample(RANK), before, total);
-    CHECK((RANK != 0 || all == maps(0, kept)) && before == samples(0, RANK) && total == samples(0, kept));
+    cub::BlockScan<int, kept, cub::BLOCK_SCAN_WARP_SCANS>().ExclusiveSum(sample(RANK), before,
+                                                                         total);
+    CHECK((RANK != 0 || all == maps(0, kept)) && before == samples(0, RANK) &&
+          total == samples(0, kept));
 }
 
 struct Running {
@@ -130,7 +138,8 @@ __global__ void block_scans(TEST) {
     }
 
     float real;
-    cub::BlockScan<float, threads, cub::BLOCK_SCAN_WARP_SCANS>().InclusiveSum(real_sample(RANK), real);
+    cub::BlockScan<float, threads, cub::BLOCK_SCAN_WARP_SCANS>().InclusiveSum(real_sample(RANK),
+                                                                              real);
     CHECK(fabsf(real - samples(0, RANK + 1) / 7.0f) < 0.01f);
     Recorder{words}(real);
 }

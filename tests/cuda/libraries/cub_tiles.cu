@@ -1,4 +1,5 @@
 // CUB's collectives that move, sort and compare the items of a tile.
+// check: skip mod.rs compiles it, for fewer targets
 #include <cub/block/block_adjacent_difference.cuh>
 #include <cub/block/block_discontinuity.cuh>
 #include <cub/block/block_exchange.cuh>
@@ -85,12 +86,14 @@ __global__ void sorts(TEST) {
     int keys[count], values[count];
     FOR_ITEMS keys[at] = sample(place), values[at] = place;
     cub::BlockRadixSort<int, threads, count, int>().Sort(keys, values, 2, 8);
-    FOR_ITEMS CHECK(sorted_place(values[at], 0, size, middle_bits) == place && keys[at] == sample(values[at]));
+    FOR_ITEMS CHECK(sorted_place(values[at], 0, size, middle_bits) == place);
+    FOR_ITEMS CHECK(keys[at] == sample(values[at]));
 
     // Some zeros are negative, and must count as equal to the others.
     float reals[count];
     FOR_ITEMS reals[at] = truncf(sample(place) / 16.0f), values[at] = place;
-    cub::BlockRadixSort<float, threads, count, int, 5>().SortDescendingBlockedToStriped(reals, values);
+    cub::BlockRadixSort<float, threads, count, int, 5>().SortDescendingBlockedToStriped(reals,
+                                                                                        values);
     FOR_ITEMS CHECK(sorted_place(values[at], 0, size, reversed) == RANK + at * threads);
 
     long long longs[count];
@@ -101,7 +104,8 @@ __global__ void sorts(TEST) {
     constexpr int valid = size - 50;
     FOR_ITEMS keys[at] = coarse(place), values[at] = place;
     cub::BlockMergeSort<int, threads, count, int>().StableSort(keys, values, Less(), valid, 9999);
-    FOR_ITEMS CHECK(place >= valid || (sorted_place(values[at], 0, valid, coarse) == place && keys[at] == coarse(values[at])));
+    FOR_ITEMS CHECK(place >= valid || sorted_place(values[at], 0, valid, coarse) == place);
+    FOR_ITEMS CHECK(place >= valid || keys[at] == coarse(values[at]));
 
     using Sort = cub::WarpMergeSort<int, count, 8, int>;
     __shared__ Sort::TempStorage rooms[threads / 8];
@@ -112,7 +116,9 @@ __global__ void sorts(TEST) {
 }
 
 struct RisesOrTenth {
-    __device__ bool operator()(int left, int right, int place) const { return left < right || place % 10 == 0; }
+    __device__ bool operator()(int left, int right, int place) const {
+        return left < right || place % 10 == 0;
+    }
 };
 struct Minus {
     __device__ int operator()(int left, int right) const { return left - right; }

@@ -1,4 +1,5 @@
 // nvcuda::wmma, in each of its types and shapes.
+// check: skip mod.rs compiles it, for fewer targets
 #include <mma.h>
 
 namespace library = nvcuda::wmma;
@@ -11,7 +12,8 @@ __global__ void products(TEST) {
     check_product<32, 32, 8, 16, half, half, col_major, col_major>(words, scratch);
     check_product<32, 8, 32, 16, __nv_bfloat16, float, row_major, row_major>(words, scratch);
     check_product<32, 16, 16, 16, signed char, int, col_major, row_major>(words, scratch);
-    check_product<32, 16, 16, 8, library::precision::tf32, float, row_major, col_major, float>(words, scratch);
+    check_product<32, 16, 16, 8, library::precision::tf32, float, row_major, col_major, float>(
+        words, scratch);
     check_product<32, 8, 8, 4, double, double, row_major, col_major>(words, scratch);
 }
 

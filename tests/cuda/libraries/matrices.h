@@ -1,13 +1,17 @@
-// Checks D = A B + C for one kind of fragment. The items are small and whole, so all sums are exact.
+// Checks D = A B + C for one kind of fragment. The items are small and whole, so all sums are
+// exact.
 #include "check.h"
 
-__device__ int item_of(int matrix, int row, int column) { return int(noise((matrix * 64 + row) * 64 + column) % 7); }
+__device__ int item_of(int matrix, int row, int column) {
+    return int(noise((matrix * 64 + row) * 64 + column) % 7);
+}
 
 template <class Layout> constexpr bool is_by_rows = false;
 template <> constexpr bool is_by_rows<library::row_major> = true;
 
 // Each `lanes` threads work on a product of their own. `Stored` is how a `T` lies in memory.
-template <int lanes, int m, int n, int k, class T, class Sum, class LayoutA, class LayoutB, class Stored = T>
+template <int lanes, int m, int n, int k, class T, class Sum, class LayoutA, class LayoutB,
+          class Stored = T>
 __device__ void check_product(uint64_t* words, unsigned* scratch) {
     constexpr int stride = 32, area = stride * 32;
     const int team = RANK / lanes, lane = RANK % lanes;
@@ -17,8 +21,10 @@ __device__ void check_product(uint64_t* words, unsigned* scratch) {
     Sum* const sums = reinterpret_cast<Sum*>(scratch) + team * area;
     for (int place = RANK; place < area; place += threads) {
         const int line = place / stride, along = place % stride;
-        a_items[place] = Stored(float(is_by_rows<LayoutA> ? item_of(0, line, along) : item_of(0, along, line)));
-        b_items[place] = Stored(float(is_by_rows<LayoutB> ? item_of(1, line, along) : item_of(1, along, line)));
+        a_items[place] =
+            Stored(float(is_by_rows<LayoutA> ? item_of(0, line, along) : item_of(0, along, line)));
+        b_items[place] =
+            Stored(float(is_by_rows<LayoutB> ? item_of(1, line, along) : item_of(1, along, line)));
     }
     for (int place = lane; place < area; place += lanes) {
         sums[place] = Sum(float(item_of(2 + team, place % stride, place / stride)));

@@ -95,22 +95,25 @@ fn strict_mode_finds_no_race_at_barriers_and_pipelines() -> Result<()> {
     passes(&Device::new(Host::builder().strict(true).open(0)?)?, "waits.cu")
 }
 
-#[test]
-#[ignore = "needs NVRTC and hipRTC: see .ci/vendors"]
-fn every_header_compiles_for_both_vendors() -> Result<()> {
-    let compiles = |file: &str, target, as_cuda| -> Result<()> {
+fn every_file_compiles(target: &str) -> Result<()> {
+    for file in CUDA_FILES.into_iter().chain([HIP_FILE]) {
         let source = Source::from_file(Path::new(FOLDER).join(file)).unwrap();
-        let checked =
-            anygpu::check_with(source, target, &CompileOptions::new().as_cuda(as_cuda), &[])?;
-        assert_eq!(checked.warnings(), "", "{file} for {target}");
-        Ok(())
-    };
-    for file in CUDA_FILES {
-        compiles(file, "sm_90", true)?;
-        compiles(file, "gfx942", true)?;
+        let options = CompileOptions::new().as_cuda(file != HIP_FILE);
+        assert_eq!(anygpu::check_with(source, target, &options, &[])?.warnings(), "", "{file}");
     }
-    compiles(HIP_FILE, "sm_90", false)?;
-    compiles(HIP_FILE, "gfx942", false)
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs NVRTC: see .ci/vendors"]
+fn every_library_compiles_for_nvidia() -> Result<()> {
+    every_file_compiles("sm_90")
+}
+
+#[test]
+#[ignore = "needs hipRTC: see .ci/vendors"]
+fn every_library_compiles_for_amd() -> Result<()> {
+    every_file_compiles("gfx942")
 }
 
 mod against_cuda {

@@ -1,4 +1,5 @@
 // cuRAND's generators and distributions.
+// check: skip mod.rs compiles it, for fewer targets
 #include <curand_kernel.h>
 
 #include "check.h"
@@ -12,8 +13,10 @@ static_assert(sizeof(curandStateSobol32) == 140 && sizeof(curandStateScrambledSo
 // Seeds, subsequences and offsets of every size. cuRAND's MRG32k3a has 2^51 subsequences.
 template <class State> __host__ __device__ __noinline__ void start(int rank, State* state) {
     const int shift = rank % 64;
-    const uint64_t subsequence = noise(rank + 1000) >> shift >> (sizeof(State) == 48 && rank < 64 ? 13 : 0);
-    curand_init(rank == 5 ? 0 : noise(rank), subsequence, noise(rank + 2000) >> (63 - shift), state);
+    const uint64_t subsequence =
+        noise(rank + 1000) >> shift >> (sizeof(State) == 48 && rank < 64 ? 13 : 0);
+    curand_init(rank == 5 ? 0 : noise(rank), subsequence, noise(rank + 2000) >> (63 - shift),
+                state);
 }
 
 template <class State> __host__ __device__ unsigned digest(int rank) {
@@ -66,7 +69,8 @@ __global__ void jumps(TEST) {
 constexpr int draws = 200;
 
 // Checks the mean and the variance of the block's draws, to five standard errors or more.
-template <class Draw> __device__ void has_moments(uint64_t* words, double mean, double variance, Draw draw) {
+template <class Draw>
+__device__ void has_moments(uint64_t* words, double mean, double variance, Draw draw) {
     __shared__ double sums[2];
     if (RANK < 2) sums[RANK] = 0;
     __syncthreads();
@@ -94,9 +98,11 @@ __global__ void moments(TEST) {
     has_moments(words, 0.5, 1 / 12.0, [&] { return curand_uniform_double(&xorwow); });
     has_moments(words, 0, 1, [&] { return curand_normal(&xorwow); });
     has_moments(words, 0, 1, [&] { return curand_normal_double(&philox); });
-    has_moments(words, exp(1.02), (exp(0.04) - 1) * exp(2.04), [&] { return curand_log_normal(&mrg, 1, 0.2f); });
+    has_moments(words, exp(1.02), (exp(0.04) - 1) * exp(2.04),
+                [&] { return curand_log_normal(&mrg, 1, 0.2f); });
     const double means[] = {3, 63, 64, 900, 5000};
-    for (const double mean : means) has_moments(words, mean, mean, [&] { return curand_poisson(&philox, mean); });
+    for (const double mean : means)
+        has_moments(words, mean, mean, [&] { return curand_poisson(&philox, mean); });
 
     // With these vectors, point n is the Gray code of n, reversed.
     curandDirectionVectors32_t directions;
@@ -131,7 +137,8 @@ template <class State> __device__ void record_pairs(Recorder& record, State* sta
         record(curand_normal2_double(state));
         record(curand_log_normal2(state, 0.5f, 2));
         record(curand_log_normal2_double(state, 0.5, 2));
-        for (double mean = 0.5 + RANK / 64.0; mean < 30000; mean *= 2) record(curand_poisson(state, mean));
+        for (double mean = 0.5 + RANK / 64.0; mean < 30000; mean *= 2)
+            record(curand_poisson(state, mean));
         skipahead_sequence(noise(RANK + round) >> 20, state);
     }
 }

@@ -1,4 +1,5 @@
 // Kernels that the CPU could split at their own barriers, and that call the libraries around them.
+// check: skip mod.rs compiles it, for fewer targets
 #include <cuda_pipeline.h>
 #include <curand_kernel.h>
 

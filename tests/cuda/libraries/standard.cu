@@ -1,4 +1,5 @@
 // cuda::std, and the same from std, against what the standard says.
+// check: skip mod.rs compiles it, for fewer targets
 #include <cuda/atomic>
 #include <cuda/functional>
 #include <cuda/std/array>
@@ -36,24 +37,30 @@ static_assert(lib::conjunction_v<lib::is_empty<Base>, lib::negation<lib::is_scal
 static_assert(lib::is_same_v<lib::make_index_sequence<5>, lib::index_sequence<0, 1, 2, 3, 4>>);
 static_assert(lib::is_same_v<lib::tuple_element_t<1, lib::tuple<int, char&>>, char&>);
 static_assert(lib::tuple_size<lib::array<int, 3>>::value == 3 && sizeof(lib::array<short, 3>) == 6);
-static_assert(lib::bit_ceil(33u) == 64 && lib::countr_zero(0u) == 32 && lib::popcount(255ull << 40) == 8);
+static_assert(lib::bit_ceil(33u) == 64 && lib::countr_zero(0u) == 32 &&
+              lib::popcount(255ull << 40) == 8);
 
 using Single = lib::numeric_limits<float>;
 using Double = lib::numeric_limits<const double>;
 static_assert(Single::max() == 0x1.fffffep127f && Single::min() == 0x1p-126f);
 static_assert(Single::epsilon() == 0x1p-23f && Double::denorm_min() == 0x1p-1074);
-static_assert(Single::min_exponent == -125 && Single::max_exponent10 == 38 && Single::max_digits10 == 9);
-static_assert(Double::min_exponent10 == -307 && Double::digits10 == 15 && Double::lowest() < -1e308);
-static_assert(lib::numeric_limits<lib::int64_t>::digits10 == 18 && lib::numeric_limits<short>::min() == -32768);
+static_assert(Single::min_exponent == -125 && Single::max_exponent10 == 38 &&
+              Single::max_digits10 == 9);
+static_assert(Double::min_exponent10 == -307 && Double::digits10 == 15 &&
+              Double::lowest() < -1e308);
+static_assert(lib::numeric_limits<lib::int64_t>::digits10 == 18 &&
+              lib::numeric_limits<short>::min() == -32768);
 
-// The run-time compilers get the same under `std`. The CPU's is the system's own, and slow to compile.
+// The run-time compilers get the same under `std`. The CPU's is the system's own, and slow to
+// compile.
 #if !defined(ANYGPU_HOST) && !defined(NVIDIAS)
 #include <algorithm>
 #include <array>
 #include <limits>
 #include <tuple>
 static_assert(std::max({1, 3, 2}) == 3 && std::get<1>(std::array<int, 2>{4, 5}) == 5);
-static_assert(std::make_tuple(1, 2.5) < std::make_tuple(1, 3) && std::numeric_limits<float>::digits == 24);
+static_assert(std::make_tuple(1, 2.5) < std::make_tuple(1, 3) &&
+              std::numeric_limits<float>::digits == 24);
 #endif
 
 __global__ void containers(TEST) {
@@ -83,7 +90,8 @@ __global__ void containers(TEST) {
     CHECK(lib::min(own, 0) + lib::max(own, 0) == own && lib::clamp(own, -5, 5) * own >= 0);
     CHECK(cuda::maximum<>()(own, 2000) == 2000 && lib::max({own, 1001, -7}) == 1001);
     const int sorted[] = {-500, 0, 0, 500};
-    CHECK(lib::lower_bound(sorted, sorted + 4, own) - sorted == (own > -500) + 2 * (own > 0) + (own > 500));
+    CHECK(lib::lower_bound(sorted, sorted + 4, own) - sorted ==
+          (own > -500) + 2 * (own > 0) + (own > 500));
     CHECK(lib::upper_bound(sorted, sorted + 4, 0) - sorted == 3);
     CHECK(sizeof(lib::sqrt(4.0f)) == 4 && lib::abs(-2.5 * own) == 2.5 * lib::abs(own));
 }
@@ -101,7 +109,8 @@ __global__ void bit_counts(TEST) {
     CHECK(lib::countl_zero(wide) == 64 - width && lib::countl_one(~wide) == 64 - width);
     CHECK(lib::bit_floor(wide) == (width ? uint64_t(1) << (width - 1) : 0));
     const uint8_t narrow = RANK;
-    CHECK(lib::countl_zero(narrow) == __clz(RANK) - 24 && lib::rotr(lib::rotl(narrow, 11), 3) == narrow);
+    CHECK(lib::countl_zero(narrow) == __clz(RANK) - 24 &&
+          lib::rotr(lib::rotl(narrow, 11), 3) == narrow);
     CHECK(lib::rotl(narrow, -1) == uint8_t(narrow >> 1 | narrow << 7));
     CHECK(lib::bit_cast<unsigned>(float(RANK)) == __float_as_uint(RANK));
 }
@@ -150,7 +159,8 @@ __global__ void atomics(TEST) {
     }
     constexpr int ranks = threads * (threads - 1) / 2;
     CHECK(whole[0] == least && whole[1] == most && whole[2] == -sum && scratch[3] == parity);
-    CHECK(__uint_as_float(scratch[4]) == ranks / 4.0f && *reinterpret_cast<double*>(scratch + 6) == -ranks);
+    CHECK(__uint_as_float(scratch[4]) == ranks / 4.0f &&
+          *reinterpret_cast<double*>(scratch + 6) == -ranks);
     CHECK((scratch[8] & scratch[9]) == ~0u && small.load() == 64000);
     CHECK(scratch[16 + RANK] == 1 && guarded == ranks);
 }

@@ -1,13 +1,17 @@
 // Barriers, pipelines, asynchronous copies, and the cooperative groups that wait.
+// check: skip mod.rs compiles it, for fewer targets
 #include <cooperative_groups.h>
 #include <cooperative_groups/memcpy_async.h>
 #include <cooperative_groups/reduce.h>
 #include <cooperative_groups/scan.h>
+#include <cuda_awbarrier_primitives.h>
 #include <cuda_pipeline.h>
 
 #include <cuda/atomic>
 #include <cuda/barrier>
+#include <cuda/latch>
 #include <cuda/pipeline>
+#include <cuda/semaphore>
 
 #include "check.h"
 
@@ -59,6 +63,31 @@ __global__ void barriers(TEST) {
     }
 }
 
+__device__ cuda::latch<cuda::thread_scope_block> done(threads);
+__device__ cuda::binary_semaphore<cuda::thread_scope_block> lock(1);
+
+__global__ void plain_barriers(TEST) {
+    __shared__ __mbarrier_t meeting;
+    __shared__ int tile[threads];
+    const int* const source = filled(scratch);
+    if (RANK == 0) __mbarrier_init(&meeting, threads);
+    __syncthreads();
+    __pipeline_memcpy_async(tile + RANK, source + RANK, sizeof(int));
+    __pipeline_arrive_on(&meeting);
+    const __mbarrier_token_t token = __mbarrier_arrive(&meeting);
+    while (!__mbarrier_test_wait(&meeting, token)) {}
+    CHECK(tile[threads - 1 - RANK] == sample(threads - 1 - RANK));
+
+    // One lane of every 64 takes the lock, so that no wavefront waits for itself.
+    if (RANK % 64 == 0) {
+        lock.acquire();
+        scratch[5008] += 1;
+        lock.release();
+    }
+    done.arrive_and_wait();
+    CHECK(scratch[5008] == 2);
+}
+
 __global__ void copies(TEST) {
     const int* const source = filled(scratch);
     const auto block = cg::this_thread_block();
@@ -77,7 +106,8 @@ __global__ void copies(TEST) {
     const auto bytes = reinterpret_cast<const char*>(source);
     cuda::memcpy_async(block, reinterpret_cast<char*>(tile) + 1, bytes + 1001, 302, meeting);
     meeting.arrive_and_wait();
-    CHECK(tile[1 + RANK % 74] == sample(251 + RANK % 74) && reinterpret_cast<char*>(tile)[303] == bytes[303]);
+    CHECK(tile[1 + RANK % 74] == sample(251 + RANK % 74) &&
+          reinterpret_cast<char*>(tile)[303] == bytes[303]);
     block.sync();
 
     cg::memcpy_async(block, tile, source + 1, sizeof(int) * 300);
@@ -102,7 +132,8 @@ __global__ void pipelines(TEST) {
     for (int done = 0, begun = 0; done < rounds; ++done) {
         for (; begun < rounds && begun < done + stages; ++begun) {
             own.producer_acquire();
-            cuda::memcpy_async(&tiles[begun % stages][RANK], source + begun * threads + RANK, sizeof(int), own);
+            cuda::memcpy_async(&tiles[begun % stages][RANK], source + begun * threads + RANK,
+                               sizeof(int), own);
             own.producer_commit();
         }
         own.consumer_wait();
@@ -116,7 +147,8 @@ __global__ void pipelines(TEST) {
     for (int done = 0, begun = 0; done < rounds; ++done) {
         for (; begun < rounds && begun < done + stages; ++begun) {
             all.producer_acquire();
-            cuda::memcpy_async(block, tiles[begun % stages], source + begun * threads + 1, sizeof(tiles[0]), all);
+            cuda::memcpy_async(block, tiles[begun % stages], source + begun * threads + 1,
+                               sizeof(tiles[0]), all);
             all.producer_commit();
         }
         all.consumer_wait();
@@ -127,12 +159,14 @@ __global__ void pipelines(TEST) {
 
     // The consumers come first, so they wait for threads that have not run yet.
     const bool produces = RANK >= 64;
-    auto split = cuda::make_pipeline(block, &split_state,
-                                     produces ? cuda::pipeline_role::producer : cuda::pipeline_role::consumer);
+    auto split = cuda::make_pipeline(
+        block, &split_state,
+        produces ? cuda::pipeline_role::producer : cuda::pipeline_role::consumer);
     for (int round = 0; round < rounds; ++round) {
         if (produces) {
             split.producer_acquire();
-            cuda::memcpy_async(&tiles[round % stages][RANK - 64], source + round + RANK, sizeof(int), split);
+            cuda::memcpy_async(&tiles[round % stages][RANK - 64], source + round + RANK,
+                               sizeof(int), split);
             split.producer_commit();
         } else {
             split.consumer_wait();
@@ -142,7 +176,8 @@ __global__ void pipelines(TEST) {
     }
 }
 
-template <unsigned size, class Parent> __device__ void check_wide_tile(uint64_t* words, const Parent& parent) {
+template <unsigned size, class Parent>
+__device__ void check_wide_tile(uint64_t* words, const Parent& parent) {
     const auto tile = cg::tiled_partition<size>(parent);
     const int first = RANK / size * size;
     int before = 0, total = 0;
@@ -150,7 +185,8 @@ template <unsigned size, class Parent> __device__ void check_wide_tile(uint64_t*
         before += rank < RANK ? sample(rank) : 0;
         total += sample(rank);
     }
-    CHECK(cg::reduce(tile, sample(RANK), cg::plus<int>()) == total && tile.thread_rank() == RANK % size);
+    CHECK(cg::reduce(tile, sample(RANK), cg::plus<int>()) == total &&
+          tile.thread_rank() == RANK % size);
     CHECK(cg::exclusive_scan(tile, sample(RANK)) == before);
     CHECK(cg::inclusive_scan(tile, sample(RANK)) == before + sample(RANK));
     CHECK(tile.shfl(RANK, 40) == first + 40 && tile.any(RANK == 100) == (first + size > 100));
@@ -164,10 +200,12 @@ __global__ void groups(TEST) {
 
     const auto tile = cg::tiled_partition<16>(block);
     CHECK(cg::reduce(tile, RANK, cg::greater<int>()) == (RANK | 15));
-    CHECK(cg::invoke_one_broadcast(tile, [&] { return atomicAdd(scratch + 8 + RANK / 16, 1) + 5; }) == 5);
+    CHECK(cg::invoke_one_broadcast(tile,
+                                   [&] { return atomicAdd(scratch + 8 + RANK / 16, 1) + 5; }) == 5);
     cuda::atomic_ref<unsigned, cuda::thread_scope_device> sum(scratch[0]), taken(scratch[1]);
     cg::reduce_update_async(tile, sum, unsigned(RANK), cg::plus<unsigned>());
     scratch[100 + cg::exclusive_scan_update(tile, taken, 2u)] += 1;
     block.barrier_wait(block.barrier_arrive());
-    CHECK(scratch[0] == threads * (threads - 1) / 2 && scratch[100 + 2 * RANK] == 1 && scratch[8 + RANK / 16] == 1);
+    CHECK(scratch[0] == threads * (threads - 1) / 2 && scratch[100 + 2 * RANK] == 1 &&
+          scratch[8 + RANK / 16] == 1);
 }
