@@ -9,12 +9,16 @@
 namespace gpu {
 namespace standard {
 
-template <class T, class Less = less<>, class... None>
-constexpr const T& min(const T& left, const T& right, Less is_less = {}, None...) {
+template <class T, class... None> constexpr const T& min(const T& left, const T& right, None...) {
+    return right < left ? right : left;
+}
+template <class T, class... None> constexpr const T& max(const T& left, const T& right, None...) {
+    return left < right ? right : left;
+}
+template <class T, class Less> constexpr const T& min(const T& left, const T& right, Less is_less) {
     return is_less(right, left) ? right : left;
 }
-template <class T, class Less = less<>, class... None>
-constexpr const T& max(const T& left, const T& right, Less is_less = {}, None...) {
+template <class T, class Less> constexpr const T& max(const T& left, const T& right, Less is_less) {
     return is_less(left, right) ? right : left;
 }
 template <class T, class... None>

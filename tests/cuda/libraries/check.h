@@ -8,6 +8,8 @@
 
 #define CHECK(...) ((__VA_ARGS__) ? words[1] = 1 : words[0] = __LINE__)
 #define RANK int(threadIdx.x)
+// Compiles a function once, on the CPU too, which keeps the tests quick.
+#define APART __attribute__((noinline))
 
 constexpr int threads = 128, records_per_thread = 512;
 

@@ -21,11 +21,11 @@ struct Then {
 };
 
 __device__ Map map_at(int place) { return {unsigned(noise(place)) | 1, unsigned(noise(~place))}; }
-__device__ __noinline__ Map maps(int first, int end, Map all = {1, 0}) {
+__device__ APART Map maps(int first, int end, Map all = {1, 0}) {
     for (; first < end; ++first) all = Then()(all, map_at(first));
     return all;
 }
-__device__ __noinline__ int samples(int first, int end) {
+__device__ APART int samples(int first, int end) {
     int sum = 0;
     for (; first < end; ++first) sum += sample(first);
     return sum;

@@ -66,7 +66,7 @@ __global__ void moves(TEST) {
 }
 
 // Where a stable sort of the places from `first` to `end` puts `place`.
-__device__ __noinline__ int sorted_place(int place, int first, int end, int (*key)(int)) {
+__device__ APART int sorted_place(int place, int first, int end, int (*key)(int)) {
     int result = first;
     for (int other = first; other < end; ++other) {
         result += key(other) < key(place) || (key(other) == key(place) && other < place);

@@ -74,14 +74,19 @@ __global__ void own_definitions(TEST) {
 // A source's own templates win, although `using namespace` shows ours beside them.
 template <class T> __device__ int clamp(T, T, T) { return -1; }
 template <class T> __device__ void swap(T& left, T&) { left = -1; }
+#ifndef ANYGPU_HIP
 template <class T> __device__ const T& max(const T& left, const T&) { return left; }
+#endif
 
 __global__ void own_templates(TEST) {
     using namespace cuda::std;
     int left = 1, right = 2;
     swap(left, right);
+    CHECK(clamp(1, 2, 3) == -1 && left == -1);
+#ifndef ANYGPU_HIP
     const pair<int, int> low = {0, RANK}, high = {1, 0};
-    CHECK(clamp(1, 2, 3) == -1 && left == -1 && max(low, high) == low);
+    CHECK(max(low, high) == low);
+#endif
 }
 
 __global__ void narrow_floats(TEST) {

@@ -2,7 +2,7 @@
 // exact.
 #include "check.h"
 
-__device__ int item_of(int matrix, int row, int column) {
+__device__ APART int item_of(int matrix, int row, int column) {
     return int(noise((matrix * 64 + row) * 64 + column) % 7);
 }
 

@@ -11,8 +11,8 @@ use anygpu::{CompileOptions, Result, Source};
 use crate::rig;
 
 on_every_device! {
-    quick: [the_standard_library, random_numbers],
-    slow: [cub, waits_and_copies, matrices, hips_spellings],
+    quick: [the_standard_library, waits_and_copies],
+    slow: [cub, random_numbers, matrices, hips_spellings],
 }
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cuda/libraries");

@@ -11,7 +11,7 @@ static_assert(sizeof(curandState) == 48 && sizeof(Philox) == 64 && sizeof(Mrg) =
 static_assert(sizeof(curandStateSobol32) == 140 && sizeof(curandStateScrambledSobol64) == 536);
 
 // Seeds, subsequences and offsets of every size. cuRAND's MRG32k3a has 2^51 subsequences.
-template <class State> __host__ __device__ __noinline__ void start(int rank, State* state) {
+template <class State> __host__ __device__ APART void start(int rank, State* state) {
     const int shift = rank % 64;
     const uint64_t subsequence =
         noise(rank + 1000) >> shift >> (sizeof(State) == 48 && rank < 64 ? 13 : 0);
@@ -38,12 +38,16 @@ __global__ void known_bits(TEST) {
     CHECK(scratch[2] == 0x24dfcd92);
 }
 
+template <class State> __device__ APART void skip(uint64_t count, bool sequences, State* state) {
+    sequences ? skipahead_sequence(count, state) : skipahead(count, state);
+}
+
 template <class State> __device__ void skips_as_it_steps(uint64_t* words) {
     State stepped, skipped;
     start(RANK % 64, &stepped);
     skipped = stepped;
     for (int step = 0; step < 5 * RANK; ++step) curand(&stepped);
-    skipahead(5ull * RANK, &skipped);
+    skip(5 * RANK, false, &skipped);
     CHECK(curand(&stepped) == curand(&skipped));
 }
 
@@ -59,10 +63,9 @@ __global__ void jumps(TEST) {
     const unsigned long long distance = 1ull << RANK % 64;
     const bool joins_both = RANK == 64;
     for (int time = 0; time < (joins_both ? 16 : 2); ++time) {
-        if (RANK <= 64) skipahead(joins_both ? 1ull << 63 : distance / 2, &often);
-        if (RANK > 64) skipahead_sequence(distance / 2, &often);
+        skip(joins_both ? 1ull << 63 : distance / 2, RANK > 64, &often);
     }
-    RANK < 64 ? skipahead(distance & ~1ull, &once) : skipahead_sequence(distance, &once);
+    skip(RANK == 0 ? 0 : distance, RANK >= 64, &once);
     CHECK(curand(&once) == curand(&often));
 }
 
@@ -93,7 +96,8 @@ __global__ void moments(TEST) {
     Mrg mrg;
     start(RANK, &xorwow);
     start(RANK, &philox);
-    curand_init(1, 0, uint64_t(RANK) << 20, &mrg);
+    start(RANK % 64, &mrg);
+    skip(RANK / 64, true, &mrg);
     has_moments(words, 0.5, 1 / 12.0, [&] { return curand_uniform(&mrg); });
     has_moments(words, 0.5, 1 / 12.0, [&] { return curand_uniform_double(&xorwow); });
     has_moments(words, 0, 1, [&] { return curand_normal(&xorwow); });

@@ -89,6 +89,7 @@ __global__ void containers(TEST) {
 
     CHECK(lib::min(own, 0) + lib::max(own, 0) == own && lib::clamp(own, -5, 5) * own >= 0);
     CHECK(cuda::maximum<>()(own, 2000) == 2000 && lib::max({own, 1001, -7}) == 1001);
+    CHECK(lib::min(own, 2000, lib::greater<>()) == 2000);
     const int sorted[] = {-500, 0, 0, 500};
     CHECK(lib::lower_bound(sorted, sorted + 4, own) - sorted ==
           (own > -500) + 2 * (own > 0) + (own > 500));
