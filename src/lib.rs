@@ -30,19 +30,28 @@ pub use gpu_core::__private;
 #[cfg(feature = "half")]
 pub use gpu_core::float16;
 pub use gpu_core::{
-    Access, Alias, Arg, Borrowed, Buffer, BufferInfo, CachePreference, CompileOptions, ConstGrid,
-    ConstPointer, ConstSpan, CppType, Device, DeviceCopy, DeviceInfo, DevicePtr, Dimensions,
-    Distribution, During, Error, ErrorKind, Event, Fault, Faults, Faulty, Finished, GpuBackend,
-    Graph, Items, Kernel, KernelArg, KernelArgs, KernelAttributes, Launch, LaunchShape, Layout,
-    Managed, MemcpyKind, MemoryInfo, MemoryReport, MemoryType, Module, MutGrid, MutPointer,
-    MutSpan, Pinned, Pitch, Place, Placement, PlacementOptions, Pod, PoolStatistics, Priority,
-    Profile, ProfileRow, Ptr, RangeGuard, Rank, Real, Recorder, Result, Slice, Source, SourceError,
-    Stream, StreamPool, Suspect, Symbol, SymbolValue, TemplateArg, TemplateValue, Tracked,
-    VendorStatus, View, ViewMut, Zeroable, backend, device_bind, device_check, device_free,
-    device_get_count, device_id, device_info, device_init, device_last_error, device_malloc,
-    device_malloc_host, device_malloc_managed, device_mem_prefetch_async, device_memcpy,
-    device_memcpy_async, device_memory_info, device_memory_type, device_memset,
-    device_memset_async, device_reset, device_synchronize, forward_calls, kernels, launch, vector,
+    Access, Advice, Alias, Arg, Borrowed, Buffer, BufferInfo, CachePreference, CompileOptions,
+    ConstGrid, ConstPointer, ConstSpan, CppType, Device, DeviceAttribute, DeviceCopy, DeviceInfo,
+    DevicePtr, Dimensions, Distribution, During, Error, ErrorKind, Event, Fault, Faults, Faulty,
+    Finished, GpuBackend, Graph, Items, Kernel, KernelArg, KernelArgs, KernelAttributes, Launch,
+    LaunchShape, Layout, Managed, MemcpyKind, MemoryInfo, MemoryReport, MemoryType, Module,
+    MutGrid, MutPointer, MutSpan, Pinned, Pitch, Place, Placement, PlacementOptions, Pod,
+    PoolStatistics, Priority, Profile, ProfileRow, Ptr, RangeGuard, Rank, Real, Recorder, Result,
+    ReusableEvent, Slice, Source, SourceError, Stream, StreamPool, Suspect, Symbol, SymbolValue,
+    TemplateArg, TemplateValue, Tracked, VendorStatus, View, ViewMut, Zeroable, backend,
+    device_bind, device_check, device_event_create, device_event_destroy,
+    device_event_elapsed_time, device_event_query, device_event_record, device_event_synchronize,
+    device_free, device_get_attribute, device_get_count, device_get_symbol_size,
+    device_host_get_device_pointer, device_host_register, device_host_unregister, device_id,
+    device_info, device_init, device_last_error, device_malloc, device_malloc_host,
+    device_malloc_managed, device_malloc_pitch, device_mem_advise, device_mem_prefetch_async,
+    device_memcpy, device_memcpy_2d, device_memcpy_2d_async, device_memcpy_async,
+    device_memcpy_from_symbol, device_memcpy_from_symbol_async, device_memcpy_to_symbol,
+    device_memcpy_to_symbol_async, device_memory_info, device_memory_type, device_memset,
+    device_memset_2d, device_memset_2d_async, device_memset_async, device_reset,
+    device_stream_create, device_stream_create_with_priority, device_stream_destroy,
+    device_stream_query, device_stream_synchronize, device_stream_wait_event, device_synchronize,
+    forward_calls, kernels, launch, texture, vector,
 };
 #[cfg(feature = "cuda")]
 pub use gpu_cuda::Cuda;
@@ -82,10 +91,19 @@ pub mod prelude {
     };
     pub use crate::{device, kernel};
     pub use crate::{
-        device_bind, device_check, device_free, device_get_count, device_id, device_info,
-        device_init, device_last_error, device_malloc, device_malloc_host, device_malloc_managed,
-        device_mem_prefetch_async, device_memcpy, device_memcpy_async, device_memory_info,
-        device_memory_type, device_memset, device_memset_async, device_reset, device_synchronize,
+        device_bind, device_check, device_event_create, device_event_destroy,
+        device_event_elapsed_time, device_event_query, device_event_record,
+        device_event_synchronize, device_free, device_get_attribute, device_get_count,
+        device_get_symbol_size, device_host_get_device_pointer, device_host_register,
+        device_host_unregister, device_id, device_info, device_init, device_last_error,
+        device_malloc, device_malloc_host, device_malloc_managed, device_malloc_pitch,
+        device_mem_advise, device_mem_prefetch_async, device_memcpy, device_memcpy_2d,
+        device_memcpy_2d_async, device_memcpy_async, device_memcpy_from_symbol,
+        device_memcpy_from_symbol_async, device_memcpy_to_symbol, device_memcpy_to_symbol_async,
+        device_memory_info, device_memory_type, device_memset, device_memset_2d,
+        device_memset_2d_async, device_memset_async, device_reset, device_stream_create,
+        device_stream_create_with_priority, device_stream_destroy, device_stream_query,
+        device_stream_synchronize, device_stream_wait_event, device_synchronize,
     };
 }
 
@@ -112,6 +130,10 @@ mod manual {
     mod interop {}
     #[doc = include_str!("../docs/kernels.md")]
     mod kernels {}
+    #[doc = include_str!("../docs/textures.md")]
+    mod textures {}
+    #[doc = include_str!("../docs/grid-sync.md")]
+    mod grid_sync {}
     #[doc = include_str!("../docs/loops.md")]
     mod loops {}
     #[doc = include_str!("../docs/rust-kernels.md")]

@@ -71,6 +71,18 @@ catalogue! {
             an_error_in_a_drop_is_reported_once,
             a_reset_is_refused_while_anything_lives,
         }
+        raw_memory {
+            pitched_rows_are_set_and_copied,
+            a_bad_pitch_is_refused_and_no_rows_succeed,
+            kernels_reach_registered_memory_or_it_is_unsupported,
+            advice_changes_no_result,
+            attributes_agree_with_the_properties,
+        }
+        raw_streams {
+            events_give_milliseconds_once_they_are_recorded,
+            what_is_of_another_device_is_refused,
+            parts_of_symbols_are_copied_and_reach_instances,
+        }
         memory {
             zeros_are_zero_in_reused_memory,
             views_reach_their_own_items,
@@ -135,6 +147,11 @@ catalogue! {
             padding_is_written_as_zeros,
             graphs_of_instances_share_the_variables,
         }
+        textures {
+            arrays_of_every_shape_keep_their_texels,
+            texels_live_until_their_last_texture_drops,
+            a_bad_shape_or_sampling_is_refused,
+        }
         order {
             one_stream_costs_no_extra_call,
             one_wait_covers_all_earlier_work,
@@ -158,6 +175,9 @@ catalogue! {
             a_raw_copy_waits_for_every_stream,
             borrowed_memory_is_ordered_with_its_owner,
             work_on_a_returned_stream_is_still_waited_for,
+        }
+        gated_raw {
+            a_raw_event_orders_two_streams,
         }
         gated_futures {
             a_task_sleeps_until_its_work_is_finished,
@@ -224,6 +244,8 @@ catalogue! {
             of_modules_kernels_and_symbols,
             of_graphs,
             of_device_functions,
+            of_raw_streams_events_and_symbols,
+            of_textures,
         }
         failures {
             a_program_survives_any_one_error,

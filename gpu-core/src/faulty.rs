@@ -136,9 +136,12 @@ impl<B: GpuBackend> Faulty<B> {
                 | ModuleLoad
                 | GraphCreate
                 | GraphCreateLoop
+                | HostRegister
         );
-        let destroys =
-            matches!(call, Free | StreamDestroy | EventDestroy | ModuleUnload | GraphDestroy);
+        let destroys = matches!(
+            call,
+            Free | StreamDestroy | EventDestroy | ModuleUnload | GraphDestroy | HostUnregister
+        );
         let waits = matches!(call, Sync | StreamSync | EventSync);
         let failure = self.faults.pick(call);
         // The layer above takes a fatal status as proof that nothing runs any more.

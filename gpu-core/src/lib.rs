@@ -35,6 +35,7 @@ mod state;
 #[doc(hidden)]
 pub mod steps;
 mod stream;
+pub mod texture;
 mod trace;
 mod transfer;
 #[doc(hidden)]
@@ -51,8 +52,8 @@ pub mod backend {
 
 pub use backend::kind::ErrorKind;
 pub use backend::{
-    CachePreference, CompileOptions, DeviceInfo, DevicePtr, GpuBackend, KernelAttributes,
-    MemcpyKind, MemoryInfo, MemoryType, Place, Priority, VendorStatus,
+    Advice, CachePreference, CompileOptions, DeviceAttribute, DeviceInfo, DevicePtr, GpuBackend,
+    KernelAttributes, MemcpyKind, MemoryInfo, MemoryType, Place, Priority, VendorStatus,
 };
 pub use bytemuck::{Pod, Zeroable};
 pub use context::MemoryReport;
@@ -77,6 +78,9 @@ pub use placement::{Distribution, Placement, PlacementOptions};
 pub use pool::PoolStatistics;
 pub use rank::Rank;
 pub use raw::generated::*;
+pub use raw::pitched::*;
+pub use raw::streams::*;
+pub use raw::symbols::*;
 pub use raw::{device_id, device_last_error};
 pub use stream::{Event, Finished, RangeGuard, Stream};
 pub use trace::{Profile, ProfileRow};

@@ -7,10 +7,11 @@ use std::sync::Arc;
 use gpu_core::backend::{
     CachePreference, CompileOptions, Compiler, DeviceInfo, DevicePtr, GraphHandle, GraphNode,
     KernelHandle, MemoryType, ModuleHandle, Outcome, PitchedCopy, Status, StreamHandle,
+    TextureUnits,
 };
 use gpu_vendor::device::{
-    AlignedBinary, GraphNodeHandle, GraphTemplate, LoopCondition, NodePlace, Numbers, Profiler,
-    Started, Vendor,
+    AdviceNumbers, AlignedBinary, GraphNodeHandle, GraphTemplate, LoopCondition, NodePlace,
+    Numbers, Profiler, Started, Vendor,
 };
 use gpu_vendor::table::Code;
 
@@ -18,11 +19,13 @@ use crate::codes::{self, CODES};
 use crate::driver::{self, Driver, PrimaryContext, Running};
 use crate::graph::{self, Decider};
 use crate::sys::CUfunction_attribute::*;
+use crate::sys::CUmem_advise::*;
 use crate::sys::CUpointer_attribute::*;
-use crate::sys::{self, CUcontext, CUdevice, CUfunc_cache};
+use crate::sys::{self, CUcontext, CUdevice, CUfunc_cache, DriverCalls};
 use crate::{info, module, params};
 
 /// One device of the CUDA driver.
+#[derive(Clone)]
 pub struct Nvidia {
     driver: &'static Driver,
     primary: &'static PrimaryContext,
@@ -31,6 +34,10 @@ pub struct Nvidia {
 }
 
 impl Nvidia {
+    pub(crate) fn calls(&self) -> &DriverCalls {
+        &self.driver.own
+    }
+
     #[inline]
     fn context(&self) -> Outcome<CUcontext> {
         match self.primary.get() {
@@ -63,6 +70,16 @@ unsafe impl Vendor for Nvidia {
         kernel_registers: CU_FUNC_ATTRIBUTE_NUM_REGS as _,
         kernel_shared_bytes: CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES as _,
         kernel_local_bytes: CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES as _,
+        register_flags: sys::CU_MEMHOSTREGISTER_PORTABLE | sys::CU_MEMHOSTREGISTER_DEVICEMAP,
+        attributes: info::ATTRIBUTES,
+        advice: AdviceNumbers {
+            read_mostly: [CU_MEM_ADVISE_SET_READ_MOSTLY as _, CU_MEM_ADVISE_UNSET_READ_MOSTLY as _],
+            preferred_location: [
+                CU_MEM_ADVISE_SET_PREFERRED_LOCATION as _,
+                CU_MEM_ADVISE_UNSET_PREFERRED_LOCATION as _,
+            ],
+            accessed_by: [CU_MEM_ADVISE_SET_ACCESSED_BY as _, CU_MEM_ADVISE_UNSET_ACCESSED_BY as _],
+        },
     };
 
     const LAUNCH_FOLLOWS_STREAM: bool = true;
@@ -128,6 +145,10 @@ unsafe impl Vendor for Nvidia {
         unsafe { self.primary.reset(&self.driver.own, self.device) }
     }
 
+    fn texture_units(&self) -> Outcome<Arc<dyn TextureUnits>> {
+        Ok(Arc::new(self.clone()))
+    }
+
     fn memory_type(&self, address: DevicePtr) -> Outcome<MemoryType> {
         let (mut place, mut managed): (c_uint, c_uint) = (0, 0);
         let mut asked = [CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED];
@@ -172,6 +193,17 @@ unsafe impl Vendor for Nvidia {
     unsafe fn fill32(&self, dst: DevicePtr, value: u32, count: usize, on: StreamHandle) -> Code {
         // SAFETY: the caller's promise.
         unsafe { self.driver.own.cuMemsetD32Async(dst, value, count, on) }
+    }
+
+    unsafe fn fill_pitched(
+        &self,
+        (dst, pitch): (DevicePtr, usize),
+        value: u8,
+        [width, height]: [usize; 2],
+        on: StreamHandle,
+    ) -> Outcome<Code> {
+        // SAFETY: the caller's promise.
+        unsafe { self.driver.own.cuMemsetD2D8Async(dst, pitch, value, width, height, on) }
     }
 
     fn enable_peer_access(&self, peer: &Self) -> Outcome<()> {

@@ -2,7 +2,9 @@
 
 use std::ffi::{c_char, c_uint, c_void};
 
-use cudarc::driver::sys::{CUarray, CUdeviceptr, CUfunction};
+use cudarc::driver::sys::{
+    CUaddress_mode, CUarray, CUarray_format, CUdeviceptr, CUfilter_mode, CUfunction, CUresourcetype,
+};
 use gpu_vendor::c_layout;
 use gpu_vendor::device::{Calls, ProfilerCalls};
 use gpu_vendor::rtc::RtcCalls;
@@ -19,6 +21,7 @@ const PREAMBLE: &str = "
 #include <nvrtc.h>
 #include <nvtx3/nvToolsExt.h>
 using DevicePtr = CUdeviceptr;
+using ArrayHandle = CUarray;
 using StreamHandle = CUstream;
 using EventHandle = CUevent;
 using ModuleHandle = CUmodule;
@@ -48,6 +51,14 @@ const CUDARC_LAYOUTS: &[Layout] = &[
         dstMemoryType: CUmemorytype, dstDevice: CUdeviceptr, dstArray: CUarray,
         dstPitch: usize, dstHeight: usize,
         WidthInBytes: usize, Height: usize, Depth: usize,
+    }},
+    c_layout! { CUDA_ARRAY3D_DESCRIPTOR {
+        Width: usize, Height: usize, Depth: usize,
+        Format: CUarray_format, NumChannels: c_uint, Flags: c_uint,
+    }},
+    c_layout!(CUDA_RESOURCE_DESC { resType: CUresourcetype, flags: c_uint }),
+    c_layout! { CUDA_TEXTURE_DESC {
+        addressMode: [CUaddress_mode; 3], filterMode: CUfilter_mode, flags: c_uint,
     }},
 ];
 

@@ -1,8 +1,8 @@
 //! A device's properties, none of which needs a context.
 
-use std::ffi::c_int;
+use std::ffi::{c_int, c_uint};
 
-use gpu_core::backend::{DeviceInfo, Outcome};
+use gpu_core::backend::{DeviceAttribute, DeviceInfo, Outcome};
 use gpu_vendor::device::Vendor;
 use gpu_vendor::table::text_of;
 
@@ -13,6 +13,26 @@ use crate::sys::CUdevice_attribute::*;
 
 /// What every driver and device takes. Some take more, but a kernel that needs it is not portable.
 pub const MAX_ARGUMENT_BYTES: usize = 4096;
+
+/// The attributes that a `DeviceInfo` lacks.
+pub const ATTRIBUTES: &[(DeviceAttribute, c_uint)] = &[
+    (
+        DeviceAttribute::MaxSharedMemoryPerMultiprocessor,
+        CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR as _,
+    ),
+    (DeviceAttribute::MaxRegistersPerBlock, CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK as _),
+    (
+        DeviceAttribute::MaxRegistersPerMultiprocessor,
+        CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR as _,
+    ),
+    (DeviceAttribute::MemoryClockRate, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE as _),
+    (DeviceAttribute::GlobalMemoryBusWidth, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH as _),
+    (DeviceAttribute::L2CacheSize, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE as _),
+    (DeviceAttribute::Integrated, CU_DEVICE_ATTRIBUTE_INTEGRATED as _),
+    (DeviceAttribute::CanMapHostMemory, CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY as _),
+    (DeviceAttribute::ConcurrentKernels, CU_DEVICE_ATTRIBUTE_CONCURRENT_KERNELS as _),
+    (DeviceAttribute::CooperativeLaunch, CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH as _),
+];
 
 pub fn describe(driver: &Driver, device: CUdevice, ordinal: usize) -> Outcome<DeviceInfo> {
     let calls = &driver.own;
@@ -65,6 +85,7 @@ pub fn describe(driver: &Driver, device: CUdevice, ordinal: usize) -> Outcome<De
     info.supports_pools = get(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0;
     info.supports_managed = get(CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY)? != 0
         && get(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)? != 0;
+    info.has_texture_units = true;
     info.pci_id = Some(format!(
         "{:04x}:{:02x}:{:02x}.0",
         get(CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID)?,

@@ -17,6 +17,7 @@ mod nvrtc;
 mod params;
 mod search;
 mod sys;
+mod texture;
 
 use std::sync::Arc;
 

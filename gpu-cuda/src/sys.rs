@@ -2,17 +2,20 @@
 //! of CUDA 12.3, which its older bindings lack.
 //!
 //! A driver keeps every symbol that it ever exported. So where CUDA 13 gave a function a `_v2` with
-//! other arguments (prefetch, event timing), the first form serves both 12 and 13.
+//! other arguments (prefetch, advice, event timing), the first form serves both 12 and 13.
 
-use std::ffi::{c_char, c_int, c_uint, c_void};
+use std::ffi::{c_char, c_int, c_uint, c_ulonglong, c_void};
 
 use cudarc::driver::sys as cu;
 pub use cudarc::driver::sys::{
-    CUDA_KERNEL_NODE_PARAMS_v1, CUDA_MEMCPY3D, CUDA_MEMSET_NODE_PARAMS, CUcontext, CUdevice,
-    CUdevice_attribute, CUfunc_cache, CUfunction_attribute, CUjit_option, CUmemorytype,
-    CUpointer_attribute, CUuuid,
+    CUDA_ARRAY3D_DESCRIPTOR, CUDA_KERNEL_NODE_PARAMS_v1, CUDA_MEMCPY3D, CUDA_MEMSET_NODE_PARAMS,
+    CUDA_RESOURCE_DESC, CUDA_RESOURCE_VIEW_DESC, CUDA_TEXTURE_DESC, CUcontext, CUdevice,
+    CUdevice_attribute, CUfunc_cache, CUfunction_attribute, CUjit_option, CUmem_advise,
+    CUmemorytype, CUpointer_attribute, CUuuid,
 };
-use gpu_core::backend::{DevicePtr, GraphHandle, KernelHandle, ModuleHandle, StreamHandle};
+use gpu_core::backend::{
+    ArrayHandle, DevicePtr, GraphHandle, KernelHandle, ModuleHandle, StreamHandle,
+};
 use gpu_vendor::device::{CallNames, GraphNodeHandle, GraphTemplate, ProfilerNames};
 use gpu_vendor::rtc::RtcNames;
 use gpu_vendor::table::Code;
@@ -50,6 +53,12 @@ pub const CALLS: CallNames = CallNames {
     kernel_attribute: "cuFuncGetAttribute",
     kernel_occupancy: "cuOccupancyMaxActiveBlocksPerMultiprocessor",
     launch: "cuLaunchKernel",
+    launch_cooperative: "cuLaunchCooperativeKernel",
+    device_attribute: "cuDeviceGetAttribute",
+    advise: "cuMemAdvise",
+    host_register: "cuMemHostRegister_v2",
+    host_unregister: "cuMemHostUnregister",
+    host_device_pointer: "cuMemHostGetDevicePointer_v2",
     template_create: "cuGraphCreate",
     template_destroy: "cuGraphDestroy",
     graph_create: "cuGraphInstantiateWithFlags",
@@ -109,6 +118,26 @@ gpu_vendor::function_table! {
             ) -> Code;
             fn cuFuncSetAttribute(kernel: KernelHandle, of: CUfunction_attribute, to: c_int) -> Code;
             fn cuFuncSetCacheConfig(kernel: KernelHandle, preference: CUfunc_cache) -> Code;
+            fn cuMemsetD2D8Async(
+                dst: DevicePtr,
+                pitch: usize,
+                value: u8,
+                width: usize,
+                height: usize,
+                stream: StreamHandle,
+            ) -> Code;
+
+            fn cuArray3DCreate_v2(array: *mut ArrayHandle, of: *const CUDA_ARRAY3D_DESCRIPTOR) -> Code;
+            fn cuArrayDestroy(array: ArrayHandle) -> Code;
+            fn cuTexObjectCreate(
+                texture: *mut c_ulonglong,
+                resource: *const CUDA_RESOURCE_DESC,
+                sampler: *const CUDA_TEXTURE_DESC,
+                view: *const CUDA_RESOURCE_VIEW_DESC,
+            ) -> Code;
+            fn cuTexObjectDestroy(texture: c_ulonglong) -> Code;
+            fn cuSurfObjectCreate(surface: *mut c_ulonglong, of: *const CUDA_RESOURCE_DESC) -> Code;
+            fn cuSurfObjectDestroy(surface: c_ulonglong) -> Code;
 
             fn cuGraphAddKernelNode(
                 node: *mut GraphNodeHandle,
@@ -228,6 +257,13 @@ gpu_vendor::c_constants! {
         cu::CUresult::CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED as _;
     CU_MEMHOSTALLOC_PORTABLE: c_uint = cu::CU_MEMHOSTALLOC_PORTABLE;
     CU_MEMHOSTALLOC_DEVICEMAP: c_uint = cu::CU_MEMHOSTALLOC_DEVICEMAP;
+    CU_MEMHOSTREGISTER_PORTABLE: c_uint = cu::CU_MEMHOSTREGISTER_PORTABLE;
+    CU_MEMHOSTREGISTER_DEVICEMAP: c_uint = cu::CU_MEMHOSTREGISTER_DEVICEMAP;
+    CUDA_ARRAY3D_LAYERED: c_uint = cu::CUDA_ARRAY3D_LAYERED;
+    CUDA_ARRAY3D_CUBEMAP: c_uint = cu::CUDA_ARRAY3D_CUBEMAP;
+    CUDA_ARRAY3D_SURFACE_LDST: c_uint = cu::CUDA_ARRAY3D_SURFACE_LDST;
+    CU_TRSF_READ_AS_INTEGER: c_uint = cu::CU_TRSF_READ_AS_INTEGER;
+    CU_TRSF_NORMALIZED_COORDINATES: c_uint = cu::CU_TRSF_NORMALIZED_COORDINATES;
     CU_MEM_ATTACH_GLOBAL: c_uint = cu::CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL as _;
     CU_MEMORYTYPE_HOST: c_uint = CUmemorytype::CU_MEMORYTYPE_HOST as _;
     CU_MEMORYTYPE_DEVICE: c_uint = CUmemorytype::CU_MEMORYTYPE_DEVICE as _;

@@ -11,7 +11,7 @@ use gpu_core::backend::{
 };
 use gpu_core::compile::Format;
 use gpu_vendor::device::{
-    AlignedBinary, GraphNodeHandle, NodePlace, Numbers, Profiler, Started, Vendor,
+    AdviceNumbers, AlignedBinary, GraphNodeHandle, NodePlace, Numbers, Profiler, Started, Vendor,
 };
 use gpu_vendor::table::{Code, owned_text};
 
@@ -56,6 +56,16 @@ unsafe impl Vendor for Amd {
         kernel_registers: sys::HIP_FUNC_ATTRIBUTE_NUM_REGS,
         kernel_shared_bytes: sys::HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
         kernel_local_bytes: sys::HIP_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES,
+        register_flags: sys::hipHostRegisterPortable | sys::hipHostRegisterMapped,
+        attributes: info::ATTRIBUTES,
+        advice: AdviceNumbers {
+            read_mostly: [sys::hipMemAdviseSetReadMostly, sys::hipMemAdviseUnsetReadMostly],
+            preferred_location: [
+                sys::hipMemAdviseSetPreferredLocation,
+                sys::hipMemAdviseUnsetPreferredLocation,
+            ],
+            accessed_by: [sys::hipMemAdviseSetAccessedBy, sys::hipMemAdviseUnsetAccessedBy],
+        },
     };
 
     // `hipEventSynchronize` holds the event's mutex, which queries and stream waits take too.
@@ -136,14 +146,8 @@ unsafe impl Vendor for Amd {
     }
 
     unsafe fn reset(&self) -> Outcome<()> {
-        let displaced = self.enter()?;
         // SAFETY: the caller's promise.
-        let outcome = Self::check(unsafe { self.runtime.own.hipDeviceReset() });
-        if let Some(displaced) = displaced {
-            // SAFETY: `enter` gave it, above.
-            unsafe { self.leave(displaced) };
-        }
-        outcome
+        self.entered(|| Self::check(unsafe { self.runtime.own.hipDeviceReset() }))
     }
 
     fn memory_type(&self, address: DevicePtr) -> Outcome<MemoryType> {
@@ -188,6 +192,17 @@ unsafe impl Vendor for Amd {
     unsafe fn fill32(&self, dst: DevicePtr, value: u32, count: usize, on: StreamHandle) -> Code {
         // SAFETY: the caller's promise.
         unsafe { self.runtime.own.hipMemsetD32Async(dst, value.cast_signed(), count, on) }
+    }
+
+    unsafe fn fill_pitched(
+        &self,
+        (dst, pitch): (DevicePtr, usize),
+        value: u8,
+        [width, height]: [usize; 2],
+        on: StreamHandle,
+    ) -> Outcome<Code> {
+        // SAFETY: the caller's promise.
+        unsafe { self.runtime.own.hipMemset2DAsync(dst, pitch, value.into(), width, height, on) }
     }
 
     fn enable_peer_access(&self, peer: &Self) -> Outcome<()> {

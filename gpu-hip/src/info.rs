@@ -1,14 +1,34 @@
 //! A device's properties.
 
-use std::ffi::c_int;
+use std::ffi::{c_int, c_uint};
 
-use gpu_core::backend::DeviceInfo;
+use gpu_core::backend::{DeviceAttribute, DeviceInfo};
 use gpu_vendor::table::text_of;
 
 use crate::runtime::Runtime;
-use crate::sys::hipDeviceProp_tR0600;
+use crate::sys::{self, hipDeviceProp_tR0600};
 
 const MAX_ARGUMENT_BYTES: usize = 4096;
+
+/// The attributes that a `DeviceInfo` lacks.
+pub const ATTRIBUTES: &[(DeviceAttribute, c_uint)] = &[
+    (
+        DeviceAttribute::MaxSharedMemoryPerMultiprocessor,
+        sys::hipDeviceAttributeMaxSharedMemoryPerMultiprocessor,
+    ),
+    (DeviceAttribute::MaxRegistersPerBlock, sys::hipDeviceAttributeMaxRegistersPerBlock),
+    (
+        DeviceAttribute::MaxRegistersPerMultiprocessor,
+        sys::hipDeviceAttributeMaxRegistersPerMultiprocessor,
+    ),
+    (DeviceAttribute::MemoryClockRate, sys::hipDeviceAttributeMemoryClockRate),
+    (DeviceAttribute::GlobalMemoryBusWidth, sys::hipDeviceAttributeMemoryBusWidth),
+    (DeviceAttribute::L2CacheSize, sys::hipDeviceAttributeL2CacheSize),
+    (DeviceAttribute::Integrated, sys::hipDeviceAttributeIntegrated),
+    (DeviceAttribute::CanMapHostMemory, sys::hipDeviceAttributeCanMapHostMemory),
+    (DeviceAttribute::ConcurrentKernels, sys::hipDeviceAttributeConcurrentKernels),
+    (DeviceAttribute::CooperativeLaunch, sys::hipDeviceAttributeCooperativeLaunch),
+];
 
 pub fn describe(
     properties: &hipDeviceProp_tR0600,

@@ -40,6 +40,12 @@ pub const CALLS: CallNames = CallNames {
     kernel_attribute: "hipFuncGetAttribute",
     kernel_occupancy: "hipModuleOccupancyMaxActiveBlocksPerMultiprocessor",
     launch: "hipModuleLaunchKernel",
+    launch_cooperative: "hipModuleLaunchCooperativeKernel",
+    device_attribute: "hipDeviceGetAttribute",
+    advise: "hipMemAdvise",
+    host_register: "hipHostRegister",
+    host_unregister: "hipHostUnregister",
+    host_device_pointer: "hipHostGetDevicePointer",
     template_create: "hipGraphCreate",
     template_destroy: "hipGraphDestroy",
     graph_create: "hipGraphInstantiateWithFlags",
@@ -85,6 +91,14 @@ gpu_vendor::function_table! {
                 src: DevicePtr,
                 src_device: c_int,
                 bytes: usize,
+                stream: StreamHandle,
+            ) -> Code;
+            fn hipMemset2DAsync(
+                dst: DevicePtr,
+                pitch: usize,
+                value: c_int,
+                width: usize,
+                height: usize,
                 stream: StreamHandle,
             ) -> Code;
 
@@ -166,9 +180,27 @@ gpu_vendor::c_constants! {
     HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES: c_uint = 1;
     HIP_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES: c_uint = 3;
     HIP_FUNC_ATTRIBUTE_NUM_REGS: c_uint = 4;
+    hipHostRegisterPortable: c_uint = 0x1;
+    hipHostRegisterMapped: c_uint = 0x2;
+    hipMemAdviseSetReadMostly: c_uint = 1;
+    hipMemAdviseUnsetReadMostly: c_uint = 2;
+    hipMemAdviseSetPreferredLocation: c_uint = 3;
+    hipMemAdviseUnsetPreferredLocation: c_uint = 4;
+    hipMemAdviseSetAccessedBy: c_uint = 5;
+    hipMemAdviseUnsetAccessedBy: c_uint = 6;
+    hipDeviceAttributeMaxSharedMemoryPerMultiprocessor: c_uint = 10002;
+    hipDeviceAttributeMaxRegistersPerBlock: c_uint = 71;
+    hipDeviceAttributeMaxRegistersPerMultiprocessor: c_uint = 72;
+    hipDeviceAttributeMemoryClockRate: c_uint = 60;
+    hipDeviceAttributeMemoryBusWidth: c_uint = 59;
+    hipDeviceAttributeL2CacheSize: c_uint = 19;
+    hipDeviceAttributeIntegrated: c_uint = 16;
+    hipDeviceAttributeCanMapHostMemory: c_uint = 3;
+    hipDeviceAttributeConcurrentKernels: c_uint = 8;
+    hipDeviceAttributeCooperativeLaunch: c_uint = 10;
 }
 
-/// A texture's memory, which anygpu never uses.
+/// A texture's memory. anygpu keeps AMD's textures in plain memory, and never uses it.
 #[allow(non_camel_case_types)]
 pub type hipArray_t = *mut c_void;
 

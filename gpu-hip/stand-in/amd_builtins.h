@@ -46,3 +46,7 @@ __device__ inline unsigned __lane_id() {
     asm("mov.u32 %0, %%laneid;" : "=r"(lane));
     return lane;
 }
+
+// Like gfx942, the stand-in has no texture units.
+#define __HIP_NO_IMAGE_SUPPORT 1
+enum hipSurfaceBoundaryMode { hipBoundaryModeZero, hipBoundaryModeTrap, hipBoundaryModeClamp };

@@ -66,6 +66,26 @@ std::string real_architecture() {
     }
 }
 
+// Macros that put NVRTC's texture functions out of reach, so that a source gets the software form.
+std::string without_nvrtc_textures() {
+    std::string macros;
+    auto hide = [&](const std::string& stem, std::initializer_list<const char*> endings) {
+        for (const char* ending : endings) {
+            macros += "#define " + stem + ending + " stand_in_" + stem + ending + "\n";
+        }
+    };
+    for (std::string shape : {"1D", "2D", "3D", "1DLayered", "2DLayered", "Cubemap", "CubemapLayered"}) {
+        hide("tex" + shape, {"", "Lod", "Grad", "fetch", "gather"});
+        hide("surf" + shape, {"read", "write"});
+    }
+    hide("cudaAddressMode", {"Wrap", "Clamp", "Mirror", "Border"});
+    hide("cudaFilterMode", {"Point", "Linear"});
+    hide("cudaReadMode", {"ElementType", "NormalizedFloat"});
+    hide("cudaBoundaryMode", {"Zero", "Clamp", "Trap"});
+    hide("cuda", {"TextureAddressMode", "TextureFilterMode", "TextureReadMode", "SurfaceBoundaryMode"});
+    return macros;
+}
+
 // Adds NVRTC's form of one option, and returns whether there is such a thing.
 bool translate_option(std::string_view option, std::vector<std::string>& options) {
     auto starts_with = [&](std::string_view start) {
@@ -75,6 +95,8 @@ bool translate_option(std::string_view option, std::vector<std::string>& options
         options.push_back("--gpu-architecture=" + real_architecture());
     } else if (starts_with("-DANYGPU_MAX_REGISTERS=")) {
         options.push_back("--maxrregcount" + std::string(option.substr(option.find('='))));
+    } else if (option.find("_of_hip") != option.npos) {
+        return true;  // It moves one of hipRTC's own names aside, and NVRTC's are CUDA's already.
     } else if (starts_with("-std=") || starts_with("-D") || starts_with("-U") ||
                starts_with("-I")) {
         options.emplace_back(option);
@@ -110,7 +132,7 @@ const char* hiprtcGetErrorString(hiprtcResult result) {
 
 hiprtcResult hiprtcCreateProgram(hiprtcProgram* out, const char* source, const char* name,
                                  int count, const char** texts, const char** names) {
-    std::string whole = std::string(amd_builtins) + "#line 1\n" + source;
+    std::string whole = amd_builtins + without_nvrtc_textures() + "#line 1\n" + source;
     auto program = reinterpret_cast<nvrtcProgram*>(out);
     return NVRTC(nvrtcCreateProgram, program, whole.c_str(), name, count, texts, names);
 }

@@ -1,5 +1,6 @@
 // Devices, streams and events.
 #include <cstring>
+#include <map>
 
 #include "stand_in.h"
 
@@ -51,6 +52,28 @@ hipError_t hipSetDevice(int device) {
     return plain_call(__func__, [&] {
         require_device(device);
         thread.device = device;
+    });
+}
+
+hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t attribute, int device) {
+    static const std::map<hipDeviceAttribute_t, CUdevice_attribute> twins = {
+        {hipDeviceAttributeMaxSharedMemoryPerMultiprocessor,
+         CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR},
+        {hipDeviceAttributeMaxRegistersPerBlock, CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK},
+        {hipDeviceAttributeMaxRegistersPerMultiprocessor,
+         CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR},
+        {hipDeviceAttributeMemoryClockRate, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE},
+        {hipDeviceAttributeMemoryBusWidth, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH},
+        {hipDeviceAttributeL2CacheSize, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE},
+        {hipDeviceAttributeIntegrated, CU_DEVICE_ATTRIBUTE_INTEGRATED},
+        {hipDeviceAttributeCanMapHostMemory, CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY},
+        {hipDeviceAttributeConcurrentKernels, CU_DEVICE_ATTRIBUTE_CONCURRENT_KERNELS},
+        {hipDeviceAttributeCooperativeLaunch, CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH},
+    };
+    return plain_call(__func__, [&] {
+        require_device(device);
+        REQUIRE(twins.count(attribute) == 1);
+        FORWARD(cuDeviceGetAttribute, value, twins.at(attribute), device);
     });
 }
 

@@ -120,6 +120,16 @@ hipError_t hipModuleLaunchKernel(hipFunction_t kernel, unsigned grid_x, unsigned
     });
 }
 
+hipError_t hipModuleLaunchCooperativeKernel(hipFunction_t kernel, unsigned grid_x, unsigned grid_y,
+                                            unsigned grid_z, unsigned block_x, unsigned block_y,
+                                            unsigned block_z, unsigned dynamic_bytes,
+                                            hipStream_t stream, void** arguments) {
+    return call(__func__, [&] {
+        FORWARD(cuLaunchCooperativeKernel, kernel_of(kernel), grid_x, grid_y, grid_z, block_x,
+                block_y, block_z, dynamic_bytes, stream_of(stream), arguments);
+    });
+}
+
 hipError_t hipGraphCreate(hipGraph_t* out, unsigned flags) {
     return call(__func__, [&] {
         REQUIRE(flags == 0);

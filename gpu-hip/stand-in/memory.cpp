@@ -131,3 +131,40 @@ hipError_t hipMemPrefetchAsync(const void* pointer, size_t bytes, int device, hi
         FORWARD(cuMemPrefetchAsync, address_of(pointer), bytes, place, stream_of(stream));
     });
 }
+
+hipError_t hipMemset2DAsync(void* to, size_t pitch, int value, size_t width, size_t height,
+                            hipStream_t stream) {
+    return call(__func__, [&] {
+        REQUIRE(width > 0 && height > 0 && pitch >= width);
+        FORWARD(cuMemsetD2D8Async, address_of(to), pitch, value, width, height, stream_of(stream));
+    });
+}
+
+hipError_t hipMemAdvise(const void* pointer, size_t bytes, hipMemoryAdvise advice, int device) {
+    return call(__func__, [&] {
+        REQUIRE(device == hipCpuDeviceId || device == thread.device);
+        // The two vendors number these six alike.
+        REQUIRE(advice >= hipMemAdviseSetReadMostly && advice <= hipMemAdviseUnsetAccessedBy);
+        CUdevice place = device == hipCpuDeviceId ? CU_DEVICE_CPU : device;
+        FORWARD(cuMemAdvise, address_of(pointer), bytes, CUmem_advise(advice), place);
+    });
+}
+
+hipError_t hipHostRegister(void* pointer, size_t bytes, unsigned flags) {
+    return call(__func__, [&] {
+        REQUIRE(bytes > 0 && flags == (hipHostRegisterPortable | hipHostRegisterMapped));
+        FORWARD(cuMemHostRegister, pointer, bytes,
+                CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP);
+    });
+}
+
+hipError_t hipHostUnregister(void* pointer) {
+    return call(__func__, [&] { FORWARD(cuMemHostUnregister, pointer); });
+}
+
+hipError_t hipHostGetDevicePointer(void** out, void* pointer, unsigned flags) {
+    return call(__func__, [&] {
+        REQUIRE(flags == 0);
+        FORWARD(cuMemHostGetDevicePointer, reinterpret_cast<CUdeviceptr*>(out), pointer, 0);
+    });
+}

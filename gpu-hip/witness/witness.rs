@@ -41,12 +41,27 @@ macro_rules! layouts {
 
 #[test]
 fn constants_and_error_codes_agree() {
-    use theirs::{hipError_t, hipFunction_attribute, hipMemcpyKind};
+    use theirs::{
+        hipDeviceAttribute_t, hipError_t, hipFunction_attribute, hipMemcpyKind, hipMemoryAdvise,
+    };
 
     let expected = values! {
         theirs {
             hipHostMallocPortable hipHostMallocMapped hipHostMallocCoherent hipMemAttachGlobal
             hipStreamNonBlocking hipEventBlockingSync hipEventDisableTiming
+            hipHostRegisterPortable hipHostRegisterMapped
+        }
+        hipMemoryAdvise {
+            hipMemAdviseSetReadMostly hipMemAdviseUnsetReadMostly
+            hipMemAdviseSetPreferredLocation hipMemAdviseUnsetPreferredLocation
+            hipMemAdviseSetAccessedBy hipMemAdviseUnsetAccessedBy
+        }
+        hipDeviceAttribute_t {
+            hipDeviceAttributeMaxSharedMemoryPerMultiprocessor hipDeviceAttributeMaxRegistersPerBlock
+            hipDeviceAttributeMaxRegistersPerMultiprocessor hipDeviceAttributeMemoryClockRate
+            hipDeviceAttributeMemoryBusWidth hipDeviceAttributeL2CacheSize
+            hipDeviceAttributeIntegrated hipDeviceAttributeCanMapHostMemory
+            hipDeviceAttributeConcurrentKernels hipDeviceAttributeCooperativeLaunch
         }
         hipMemcpyKind { hipMemcpyDefault }
         hipFunction_attribute {

@@ -4,9 +4,9 @@ use std::fmt;
 use std::sync::{Arc, Mutex};
 
 use gpu_core::backend::{
-    CompileOptions, Compiler, DeviceInfo, DevicePtr, EventHandle, EventKind, KernelAttributes,
-    KernelHandle, LaunchRequest, MemcpyKind, MemoryInfo, MemoryType, ModuleHandle, Outcome,
-    PitchedCopy, Place, Priority, Status, StreamHandle,
+    CompileOptions, Compiler, DeviceAttribute, DeviceInfo, DevicePtr, EventHandle, EventKind,
+    KernelAttributes, KernelHandle, LaunchRequest, MemcpyKind, MemoryInfo, MemoryType,
+    ModuleHandle, Outcome, PitchedCopy, Place, Priority, Status, StreamHandle,
 };
 use gpu_core::{ErrorKind, GpuBackend};
 
@@ -15,7 +15,7 @@ use crate::context::Context;
 use crate::event::Event;
 use crate::memory::{Transfer, registry};
 use crate::module::{Kernel, Module};
-use crate::run::{MAX_SHARED_BYTES, QueuedLaunch};
+use crate::run::{MAX_SHARED_BYTES, QueuedLaunch, resident};
 use crate::stream::{Operation, Stream};
 use crate::sync::lock;
 
@@ -374,5 +374,42 @@ unsafe impl GpuBackend for Host {
         unsafe {
             Stream::from_handle(stream).push(Operation::Launch(QueuedLaunch::new(request, stream)?))
         }
+    }
+
+    unsafe fn launch_cooperative(
+        &self,
+        request: &LaunchRequest<'_>,
+        on: StreamHandle,
+    ) -> Outcome<()> {
+        self.poll_fault()?;
+        // SAFETY: the trait's contract is the same.
+        unsafe {
+            let launch = QueuedLaunch::new(request, on)?.cooperative()?;
+            Stream::from_handle(on).push(Operation::Launch(launch))
+        }
+    }
+
+    unsafe fn kernel_resident_blocks(
+        &self,
+        kernel: KernelHandle,
+        block_threads: u32,
+        shared_bytes: usize,
+    ) -> Outcome<u32> {
+        // SAFETY: the handle is live.
+        let fits = unsafe { self.kernel_occupancy(kernel, block_threads, shared_bytes) }? > 0;
+        Ok(if fits { resident::most_blocks(block_threads) } else { 0 })
+    }
+
+    fn attribute(&self, attribute: DeviceAttribute) -> Outcome<usize> {
+        self.poll_fault()?;
+        crate::builder::attribute(attribute)
+    }
+
+    unsafe fn host_register(&self, ptr: DevicePtr, bytes: usize) -> Outcome<()> {
+        self.live_context()?.registered.add(ptr, bytes)
+    }
+
+    unsafe fn host_unregister(&self, ptr: DevicePtr) -> Outcome<()> {
+        self.context().registered.remove(ptr)
     }
 }

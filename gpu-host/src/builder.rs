@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::str::FromStr;
 
-use gpu_core::backend::{DeviceInfo, Outcome, Status};
+use gpu_core::backend::{DeviceAttribute, DeviceInfo, Outcome, Status};
 use gpu_core::{Error, ErrorKind, settings};
 
 use crate::run::{MAX_SHARED_BYTES, MAX_THREADS};
@@ -177,6 +177,19 @@ impl Settings {
         info.is_cpu = true;
         info.is_strict = self.target.strict;
         info
+    }
+}
+
+/// The numbers that [`Settings::describe`] leaves out.
+pub(crate) fn attribute(attribute: DeviceAttribute) -> Outcome<usize> {
+    use DeviceAttribute::*;
+    match attribute {
+        MaxSharedMemoryPerMultiprocessor => Ok(MAX_SHARED_BYTES),
+        MaxRegistersPerBlock | MaxRegistersPerMultiprocessor => Ok(64 << 10),
+        Integrated | CanMapHostMemory | ConcurrentKernels | CooperativeLaunch => Ok(1),
+        // They are unknown.
+        MemoryClockRate | GlobalMemoryBusWidth | L2CacheSize => Ok(0),
+        _ => Err(Status::unsupported(&format!("the attribute {attribute:?}"))),
     }
 }
 

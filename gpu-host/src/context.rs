@@ -10,7 +10,7 @@ use gpu_core::backend::{DevicePtr, EventHandle, ModuleHandle, Outcome, Status, S
 
 use crate::builder::Settings;
 use crate::event::Event;
-use crate::memory::Heap;
+use crate::memory::{Heap, Registered};
 use crate::module::Module;
 use crate::stream::{Mark, Stream};
 use crate::sync::lock;
@@ -18,6 +18,7 @@ use crate::sync::lock;
 pub(crate) struct Context {
     pub(crate) settings: Settings,
     pub(crate) heap: Heap,
+    pub(crate) registered: Registered,
     /// Set ahead of `fault`. From then on no operation starts, and running kernels poll it.
     pub(crate) dead: AtomicBool,
     fault: OnceLock<Status>,
@@ -31,6 +32,7 @@ impl Context {
         Arc::new(Self {
             settings,
             heap: Heap::new(&settings),
+            registered: Registered::default(),
             dead: AtomicBool::new(false),
             fault: OnceLock::new(),
             streams: Mutex::default(),

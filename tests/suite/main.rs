@@ -94,8 +94,24 @@ mod host_strict {
     gpu_conformance::tests!(
         open = |ordinal| crate::cpu().strict(true).open(ordinal),
         topics = [
-            devices, raw, memory, foreign, copies, peers, launches, symbols, order, graphs, report,
-            library, stencil, model, language,
+            devices,
+            raw,
+            memory,
+            foreign,
+            copies,
+            peers,
+            launches,
+            symbols,
+            order,
+            graphs,
+            report,
+            library,
+            stencil,
+            model,
+            language,
+            raw_memory,
+            raw_streams,
+            textures,
         ]
     );
 }

@@ -1,6 +1,7 @@
 //! Every fallible call on a dead device returns the first fault, at the caller's own line.
 
 use gpu_core::backend::Status;
+use gpu_core::texture::{Array, ArrayShape, Linear, Sampling};
 use gpu_core::*;
 
 use crate::support::{Rig, block_on, error_of, variables};
@@ -111,6 +112,7 @@ pub fn of_modules_kernels_and_symbols<B: GpuBackend>(rig: &Rig<B>) -> Result<()>
     dead(kernels.count_by_kernel::<u8>(7, false));
     dead(kernel.shape(one));
     dead(kernel.occupancy(32, 0));
+    dead(kernel.resident_blocks(32, 0));
     dead(kernel.set_cache_preference(CachePreference::L1));
     dead(stream.write_symbol(&scale, &1));
     dead(stream.read_symbol(&scale));
@@ -149,6 +151,9 @@ pub fn of_device_functions<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
     dead(device_malloc(&device, 1));
     dead(device_malloc_host(&device, 1));
     dead(device_malloc_managed(&device, 1));
+    dead(device_malloc_pitch(&device, 1, 1));
+    dead(device_get_attribute(&device, DeviceAttribute::WarpSize));
+    dead(device_host_get_device_pointer(&device, dst));
     dead(device_memory_type(&device, dst));
     dead(device_memory_info(&device));
     dead(device_check(&device, VendorStatus::Driver(0)));
@@ -161,7 +166,70 @@ pub fn of_device_functions<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
         dead(device_memcpy(&device, dst, src, 1, MemcpyKind::Default));
         dead(device_memcpy_async(&device, dst, src, 1, MemcpyKind::Default, stream));
         dead(device_mem_prefetch_async(&device, dst, 1, Place::Host, stream));
+        dead(device_mem_advise(&device, dst, 1, Advice::SetReadMostly));
+        dead(device_memset_2d(&device, dst, 1, 0, 1, 1));
+        dead(device_memset_2d_async(&device, dst, 1, 0, 1, 1, stream));
+        dead(device_memcpy_2d(&device, dst, 1, src, 1, 1, 1, MemcpyKind::Default));
+        dead(device_memcpy_2d_async(&device, dst, 1, src, 1, 1, 1, MemcpyKind::Default, stream));
+        dead(device_host_register(&device, dst, 1));
+        dead(device_host_unregister(&device, dst));
         dead(device_free(&device, DevicePtr::NULL));
     }
+    Ok(())
+}
+
+pub fn of_raw_streams_events_and_symbols<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
+    let (device, faults) = rig.faulty()?;
+    let (stream, event) = (device_stream_create(&device)?, device_event_create(&device)?);
+    let (scale, item) = (variables::load(&device)?.scale()?, stream.zeros::<u32>(1)?);
+    device_event_record(&device, &event, &stream)?;
+    // These fail inside the safe layer's own call, which has to pass the line on.
+    faults.fail_each(backend::Call::EventSync, ErrorKind::Driver);
+    faults.fail_each(backend::Call::EventQuery, ErrorKind::Driver);
+    error_of(device_event_synchronize(&device, &event)).is(ErrorKind::Driver);
+    error_of(device_event_query(&device, &event)).is(ErrorKind::Driver);
+    error_of(device_event_elapsed_time(&device, &event, &event)).is(ErrorKind::Driver);
+    faults.heal();
+    kill(&device);
+    dead(device_stream_create(&device));
+    dead(device_stream_create_with_priority(&device, Priority::Low));
+    dead(device_stream_synchronize(&device, &stream));
+    dead(device_stream_query(&device, &stream));
+    dead(device_stream_wait_event(&device, &stream, &event));
+    dead(device_event_create(&device));
+    dead(device_event_record(&device, &event, &stream));
+    dead(device_event_synchronize(&device, &event));
+    dead(device_event_query(&device, &event));
+    dead(device_event_elapsed_time(&device, &event, &event));
+    dead(device_get_symbol_size(&device, &scale));
+    // SAFETY: a dead device runs nothing.
+    unsafe {
+        dead(device_memcpy_to_symbol(&device, &scale, item.device_ptr(), 4, 0));
+        dead(device_memcpy_to_symbol_async(&device, &scale, item.device_ptr(), 4, 0, &stream));
+        dead(device_memcpy_from_symbol(&device, item.device_ptr(), &scale, 4, 0));
+        dead(device_memcpy_from_symbol_async(&device, item.device_ptr(), &scale, 4, 0, &stream));
+    }
+    dead(device_event_destroy(&device, event));
+    dead(device_stream_destroy(&device, stream));
+    Ok(())
+}
+
+pub fn of_textures<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
+    let (device, _) = rig.faulty()?;
+    let (stream, shape, point) = (device.stream(), ArrayShape::Line(8), Sampling::new());
+    let (mut array, mut linear) =
+        (Array::<f32, _>::zeros(stream, shape)?, Linear::zeros(stream, 8)?);
+    kill(&device);
+    dead(Array::<f32, _>::zeros(stream, shape));
+    dead(Array::upload(stream, shape, &[0u8; 8]));
+    dead(array.copy_from(stream, &linear));
+    dead(array.copy_to(stream, &mut linear));
+    dead(array.download(stream));
+    dead(array.texture(point));
+    dead(array.surface());
+    dead(Linear::<f32, _>::zeros(stream, 8));
+    dead(Linear::upload(stream, &[0u8]));
+    dead(linear.texture(point));
+    dead(linear.pitched_texture((8, 1), 8, point));
     Ok(())
 }

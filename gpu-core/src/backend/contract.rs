@@ -466,4 +466,107 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
         let _ = (graph, repetition);
         Err(Status::unsupported("loops in graphs"))
     }
+
+    // From here on, types have their whole paths, which `forward_calls!` carries into other crates.
+
+    /// As [`launch`](Self::launch), with all the blocks resident at once, whatever other streams run.
+    ///
+    /// # Safety
+    /// As for that method, and the grid is within [`kernel_resident_blocks`](Self::kernel_resident_blocks).
+    unsafe fn launch_cooperative(
+        &self,
+        request: &LaunchRequest<'_>,
+        stream: StreamHandle,
+    ) -> Outcome<()> {
+        let _ = (request, stream);
+        Err(Status::unsupported("grid-wide synchronisation"))
+    }
+
+    /// The most blocks of this size that a cooperative launch may have.
+    ///
+    /// # Safety
+    /// See the trait.
+    unsafe fn kernel_resident_blocks(
+        &self,
+        kernel: KernelHandle,
+        block_threads: u32,
+        shared_bytes: usize,
+    ) -> Outcome<u32> {
+        // SAFETY: passed on to the caller.
+        let each = unsafe { self.kernel_occupancy(kernel, block_threads, shared_bytes) }?;
+        Ok(each.saturating_mul(self.info()?.multiprocessors))
+    }
+
+    /// The texture hardware of a device that [has some](DeviceInfo::has_texture_units).
+    fn texture_units(&self) -> Outcome<std::sync::Arc<dyn crate::backend::TextureUnits>> {
+        Err(Status::unsupported("textures"))
+    }
+
+    /// One number about the device. A back end is asked only for those that its
+    /// [`DeviceInfo`] lacks.
+    #[device(device_get_attribute, via = raw::attribute)]
+    fn attribute(&self, attribute: crate::backend::DeviceAttribute) -> Outcome<usize> {
+        Err(Status::unsupported(&format!("the attribute {attribute:?}")))
+    }
+
+    /// Queues a fill of `extent[1]` rows of `extent[0]` bytes. The layer above fills row by row if
+    /// there is none.
+    ///
+    /// # Safety
+    /// As for [`memset_async`](Self::memset_async), for every row.
+    unsafe fn memset_pitched_async(
+        &self,
+        dst: DevicePtr,
+        pitch: usize,
+        value: u8,
+        extent: [usize; 2],
+        stream: StreamHandle,
+    ) -> Outcome<()> {
+        let _ = (dst, pitch, value, extent, stream);
+        Err(Status::unsupported("pitched fills"))
+    }
+
+    /// Pins the caller's own memory, so that copies of it need not wait and kernels can reach it.
+    ///
+    /// # Safety
+    /// The range is writable, and stays allocated until it is unregistered.
+    #[device(device_host_register)]
+    unsafe fn host_register(&self, ptr: DevicePtr, bytes: usize) -> Outcome<()> {
+        let _ = (ptr, bytes);
+        Err(Status::unsupported("registering host memory"))
+    }
+
+    /// Unpins the registered range that starts at `ptr`.
+    ///
+    /// # Safety
+    /// No device uses the range any more.
+    #[device(device_host_unregister, waits)]
+    unsafe fn host_unregister(&self, ptr: DevicePtr) -> Outcome<()> {
+        let _ = ptr;
+        Err(Status::unsupported("registering host memory"))
+    }
+
+    /// The address at which kernels reach a byte of pinned or registered memory.
+    #[device(device_host_get_device_pointer)]
+    fn host_device_pointer(&self, ptr: DevicePtr) -> Outcome<DevicePtr> {
+        match self.memory_type(ptr)? {
+            MemoryType::Host => Ok(ptr),
+            _ => Err(Status::new(crate::ErrorKind::InvalidArgument, "the memory is not pinned")),
+        }
+    }
+
+    /// Gives a hint about managed memory, which a device may ignore.
+    ///
+    /// # Safety
+    /// The range is managed memory.
+    #[device(device_mem_advise)]
+    unsafe fn mem_advise(
+        &self,
+        ptr: DevicePtr,
+        bytes: usize,
+        advice: crate::backend::Advice,
+    ) -> Outcome<()> {
+        let _ = (ptr, bytes, advice);
+        Ok(())
+    }
 }

@@ -45,6 +45,8 @@ handles! {
     KernelHandle;
     /// A graph that is ready to launch.
     GraphHandle;
+    /// Texels in the layout of a device's texture units: a `CUarray`.
+    ArrayHandle;
 }
 
 impl DevicePtr {

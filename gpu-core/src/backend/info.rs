@@ -65,6 +65,8 @@ pub struct DeviceInfo {
     pub faults_are_global: bool,
     /// Whether a thread that waits long for an event sleeps, whatever the kind of event.
     pub event_waits_sleep: bool,
+    /// Whether kernels read textures through [`TextureUnits`](super::TextureUnits), not in software.
+    pub has_texture_units: bool,
 }
 
 /// A device's memory at one moment, as its driver sees it.
@@ -96,4 +98,6 @@ pub struct KernelAttributes {
     pub static_shared_bytes: usize,
     /// Bytes of local memory of each thread.
     pub local_bytes: usize,
+    /// Whether it synchronises its grid, so that each launch of it is cooperative.
+    pub syncs_grid: bool,
 }

@@ -44,6 +44,24 @@ pub enum Place {
     Device,
 }
 
+/// A hint about how managed memory will be used. It changes no result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Advice {
+    /// It is seldom written, so each reader may keep a copy.
+    SetReadMostly,
+    /// Undoes [`SetReadMostly`](Self::SetReadMostly).
+    UnsetReadMostly,
+    /// It should stay in this place.
+    SetPreferredLocation(Place),
+    /// Undoes [`SetPreferredLocation`](Self::SetPreferredLocation).
+    UnsetPreferredLocation,
+    /// This place will use it wherever it is, so it should stay mapped there.
+    SetAccessedBy(Place),
+    /// Undoes [`SetAccessedBy`](Self::SetAccessedBy).
+    UnsetAccessedBy(Place),
+}
+
 /// How a stream's work ranks against other streams'.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]

@@ -21,7 +21,9 @@ mod report;
 #[cfg(test)]
 mod tests;
 
-pub use binary::{Format, kernels_that_wait_first, require_whole_elf};
+pub use binary::{
+    Format, GRID_BARRIER_MARK, kernels_that_sync_grids, kernels_that_wait_first, require_whole_elf,
+};
 pub use bundle::Bundle;
 pub use cache::{Cache, CacheEntry};
 pub use fingerprint::{environment_identity, file_identity};

@@ -79,7 +79,7 @@ impl DeviceCall<'_> {
         match resource {
             Resource::Memory(_) => _ = self.context.frees.fetch_add(1, Ordering::AcqRel),
             Resource::Module(module) => self.destroy_graphs_of(module),
-            Resource::Graph(_) | Resource::Pinned(_) => {}
+            Resource::Graph(_) | Resource::Pinned(_) | Resource::Texture(..) => {}
         }
         // SAFETY: a resource is owned by whoever passes it here, so it is destroyed once, and
         // only after its fences.
@@ -88,6 +88,7 @@ impl DeviceCall<'_> {
                 Resource::Memory(ptr) => (backend.free(ptr), "free"),
                 Resource::Module(module) => (backend.module_unload(module), "module_unload"),
                 Resource::Graph(graph) => (backend.graph_destroy(graph), "graph_destroy"),
+                Resource::Texture(units, made) => (units.destroy(made), "destroy"),
                 Resource::Pinned(block) => return self.context.pools.return_pinned(block),
             }
         };

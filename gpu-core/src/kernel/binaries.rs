@@ -10,7 +10,7 @@ use std::sync::Arc;
 use gpu_source::Layout;
 
 use crate::backend::{CompileOptions, DevicePtr, MemcpyKind, ModuleHandle, PitchedCopy};
-use crate::compile::{Image, SymbolImage, kernels_that_wait_first};
+use crate::compile::{Image, SymbolImage, kernels_that_sync_grids, kernels_that_wait_first};
 use crate::context::{DeviceCall, LiveHandle};
 use crate::error::Site;
 use crate::lock::Lock;
@@ -24,6 +24,8 @@ pub(super) struct LoadedBinary {
     pub handle: ModuleHandle,
     /// The names in it of the kernels that begin by waiting for the kernel before them.
     pub waiting_kernels: HashSet<String>,
+    /// The names of those that synchronise their grid.
+    pub syncing_kernels: HashSet<String>,
 }
 
 pub(super) struct Variable {
@@ -210,5 +212,6 @@ unsafe fn load_binary(
         }
     }
     let waiting_kernels = kernels_that_wait_first(&image.binary, call.context.info.capability);
-    Ok(LoadedBinary { handle, waiting_kernels })
+    let syncing_kernels = kernels_that_sync_grids(&image.binary);
+    Ok(LoadedBinary { handle, waiting_kernels, syncing_kernels })
 }

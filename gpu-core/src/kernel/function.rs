@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use super::binaries::{LoadedBinary, ModuleBinaries, Replica};
+use super::cooperative::Residency;
 use super::shape::{self, Fit, LaunchShape, Request};
 use super::{Arg, KernelArgs, Launch};
 use crate::backend::{CachePreference, KernelAttributes, KernelHandle};
@@ -35,6 +36,7 @@ pub(crate) struct Function {
     shared_allowed: AtomicUsize,
     plain_fit: OnceLock<Fit>,
     fits: Lock<Vec<(usize, Fit)>>,
+    pub(super) residency: Residency,
     pub(super) binaries: Arc<ModuleBinaries>,
 }
 
@@ -49,10 +51,11 @@ impl Function {
     ) -> Result<Arc<Self>> {
         let call = binaries.at(site);
         // SAFETY: `binaries` keeps the module loaded.
-        let (handle, attributes) = unsafe {
+        let (handle, mut attributes) = unsafe {
             let handle = call.module_kernel(binary.handle, &image.lowered)?;
             (handle, call.kernel_attributes(handle)?)
         };
+        attributes.syncs_grid |= binary.syncing_kernels.contains(&image.lowered);
         let shared_allowed =
             call.context.info.default_shared_memory.saturating_sub(attributes.static_shared_bytes);
         let (name, instrumented) = (intern(&image.name), image.instrumented);
@@ -67,6 +70,7 @@ impl Function {
             shared_allowed: AtomicUsize::new(shared_allowed),
             plain_fit: OnceLock::new(),
             fits: Lock::default(),
+            residency: Residency::default(),
             binaries: Arc::clone(binaries),
         }))
     }
@@ -74,8 +78,49 @@ impl Function {
     /// Checks `launch` against every limit, and opts in to its shared memory.
     #[inline]
     pub(super) fn shape(&self, call: DeviceCall<'_>, launch: &Launch<'_>) -> Result<LaunchShape> {
-        let info = &call.context.info;
         self.allow_shared(call, launch.shared_bytes)?;
+        let shape = match launch.block {
+            None => self.requested_shape(call, launch)?,
+            Some(block) => self.shape_with_block(call, launch, block)?,
+        };
+        if self.is_cooperative(launch) {
+            self.resident_shape(call, launch, shape)
+        } else {
+            Ok(shape)
+        }
+    }
+
+    #[inline]
+    pub(super) fn is_cooperative(&self, launch: &Launch<'_>) -> bool {
+        launch.is_cooperative || self.attributes.syncs_grid
+    }
+
+    fn shape_with_block(
+        &self,
+        call: DeviceCall<'_>,
+        launch: &Launch<'_>,
+        block: [u32; 3],
+    ) -> Result<LaunchShape> {
+        let info = &call.context.info;
+        let exact = |grid| shape::exact(grid, block, self.most_threads(call), info);
+        exact([1; 3]).map_err(|reason| self.refusal(call, &reason))?;
+        let shape = match launch.request {
+            Request::Over(items) => shape::cover(items, block, info),
+            Request::Strided(items) => {
+                let best = self.fit(call, launch.shared_bytes)?;
+                let resident = best.threads.saturating_mul(best.blocks_per_multiprocessor);
+                let blocks_per_multiprocessor = resident / block.iter().product::<u32>();
+                let fit = Fit { threads: block[0], blocks_per_multiprocessor };
+                Ok(LaunchShape { block, ..shape::strided(items, fit, info) })
+            }
+            Request::Exact { grid, .. } => exact(grid),
+        };
+        shape.map_err(|reason| self.refusal(call, &reason))
+    }
+
+    #[inline]
+    fn requested_shape(&self, call: DeviceCall<'_>, launch: &Launch<'_>) -> Result<LaunchShape> {
+        let info = &call.context.info;
         let shape = match launch.request {
             Request::Over(items) => {
                 shape::over(items, self.fit(call, launch.shared_bytes)?.threads, info)
@@ -88,6 +133,12 @@ impl Function {
             }
         };
         shape.map_err(|reason| self.refusal(call, &reason))
+    }
+
+    /// Checks one block against every limit, and opts in to its shared memory.
+    fn check_block(&self, call: DeviceCall<'_>, threads: u32, shared_bytes: usize) -> Result<()> {
+        self.allow_shared(call, shared_bytes)?;
+        self.requested_shape(call, &Launch::new(1, threads)).map(drop)
     }
 
     #[cold]
@@ -243,11 +294,24 @@ impl<B: GpuBackend> Kernel<B> {
     #[track_caller]
     pub fn occupancy(&self, block_threads: u32, shared_bytes: usize) -> Result<u32> {
         let call = self.function.binaries.at(Site::caller("occupancy"));
-        self.function.shape(call, &Launch::new(1, block_threads).shared_bytes(shared_bytes))?;
+        self.function.check_block(call, block_threads, shared_bytes)?;
         // SAFETY: the function keeps its module loaded.
         unsafe {
             call.kernel_occupancy(self.function.entry.kernel.handle, block_threads, shared_bytes)
         }
+    }
+
+    /// The most blocks of `block_threads`, with `shared_bytes` of dynamic shared memory each, that
+    /// a [cooperative](Launch::cooperative) launch may have.
+    ///
+    /// # Errors
+    /// `InvalidArgument` for a block past a limit.
+    #[track_caller]
+    pub fn resident_blocks(&self, block_threads: u32, shared_bytes: usize) -> Result<u32> {
+        let call = self.function.binaries.at(Site::caller("resident_blocks"));
+        call.usable()?;
+        self.function.check_block(call, block_threads, shared_bytes)?;
+        self.function.resident_blocks(call, block_threads, shared_bytes)
     }
 
     /// Says how the kernel would like on-chip memory split. Some devices ignore it.
@@ -258,7 +322,9 @@ impl<B: GpuBackend> Kernel<B> {
     pub fn set_cache_preference(&self, preference: CachePreference) -> Result<()> {
         let call = self.function.binaries.at(Site::caller("set_cache_preference"));
         // SAFETY: the function keeps its module loaded.
-        unsafe { call.kernel_prefer(self.function.entry.kernel.handle, preference) }
+        unsafe { call.kernel_prefer(self.function.entry.kernel.handle, preference)? };
+        self.function.residency.forget();
+        Ok(())
     }
 }
 

@@ -16,12 +16,16 @@ pub(super) const MOST_DECLARED: usize = 64;
 /// ```
 /// # use gpu_core::Launch;
 /// let per_cell = Launch::over((1920, 1080));
+/// let per_item = Launch::over(100_000).block(256);
 /// let by_hand = Launch::new((64, 64), (16, 16)).shared_bytes(4096);
 /// ```
 #[derive(Clone, Copy)]
 #[must_use]
 pub struct Launch<'a> {
     pub(super) request: Request,
+    /// The block that the user chose, in place of the request's.
+    pub(super) block: Option<[u32; 3]>,
+    pub(super) is_cooperative: bool,
     pub(super) shared_bytes: usize,
     /// How many declarations were made, which may be more than fit.
     pub(super) declared: usize,
@@ -55,11 +59,32 @@ impl<'a> Launch<'a> {
     fn of(request: Request) -> Self {
         Self {
             request,
+            block: None,
+            is_cooperative: false,
             shared_bytes: 0,
             declared: 0,
             writes: 0,
             regions: [MaybeUninit::uninit(); MOST_DECLARED],
         }
+    }
+
+    /// Uses blocks of exactly this size, for a kernel that assumes one. The grid of
+    /// [`over`](Self::over) or [`strided`](Self::strided) follows from it.
+    #[inline]
+    pub fn block(mut self, threads: impl Dimensions) -> Self {
+        self.block = Some(threads.axes());
+        self
+    }
+
+    /// Keeps all the blocks resident at once, so that they may wait for each other. A kernel that
+    /// anygpu compiled and that calls `this_grid().sync()` gets this by itself.
+    ///
+    /// A grid of more than [`Kernel::resident_blocks`](crate::Kernel::resident_blocks) is then an
+    /// error, and [`strided`](Self::strided) chooses one that fits.
+    #[inline]
+    pub fn cooperative(mut self) -> Self {
+        self.is_cooperative = true;
+        self
     }
 
     /// Gives each block `bytes` of `extern __shared__` memory. The opt-in that a large amount
@@ -106,6 +131,8 @@ impl fmt::Debug for Launch<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Launch")
             .field("size", &self.request)
+            .field("block", &self.block)
+            .field("is_cooperative", &self.is_cooperative)
             .field("shared_bytes", &self.shared_bytes)
             .field("declared", &self.accesses().collect::<Vec<_>>())
             .finish()
@@ -140,6 +167,11 @@ macro_rules! axes {
 
 axes! {
     /// A count of items: a `usize`, or a tuple of two or three.
+    #[diagnostic::on_unimplemented(
+        message = "`{Self}` is not a count of items",
+        label = "expected a `usize`, or a tuple of two or three",
+        note = "convert any other integer with `as usize`"
+    )]
     Items, counts, usize
 }
 axes! {

@@ -2,8 +2,10 @@
 
 mod argument;
 mod binaries;
+mod cooperative;
 mod function;
 mod grid;
+mod handle;
 mod launch;
 mod log;
 mod module;

@@ -50,7 +50,9 @@ impl Function {
         if launch.declared > 0 {
             accesses.extend(launch.accesses());
         }
-        let size = LaunchSize { grid, block, shared_bytes: launch.shared_bytes as u32 };
+        let (shared_bytes, is_cooperative) =
+            (launch.shared_bytes as u32, self.is_cooperative(launch));
+        let size = LaunchSize { grid, block, shared_bytes, is_cooperative };
         let action = Action::Launch(&KernelLaunch { entry, size, arguments });
         // SAFETY: the types are checked, the module is unloaded only behind all work, and the caller
         // vouches for the kernel.

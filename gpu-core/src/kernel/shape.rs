@@ -81,6 +81,15 @@ fn over_any_range(
     info: &DeviceInfo,
 ) -> Result<LaunchShape, String> {
     let block = if items[1..] == [1, 1] { [threads, 1, 1] } else { tile(items, threads, info) };
+    cover(items, block, info)
+}
+
+/// Enough of these blocks, which have threads, for every item.
+pub(super) fn cover(
+    items: [usize; 3],
+    block: [u32; 3],
+    info: &DeviceInfo,
+) -> Result<LaunchShape, String> {
     let mut grid = [0; 3];
     if items.contains(&0) {
         return Ok(LaunchShape { grid, block });

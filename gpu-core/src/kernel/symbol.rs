@@ -12,6 +12,7 @@ use super::binaries::ModuleBinaries;
 use crate::compile::mismatch;
 use crate::error::Site;
 use crate::order::Region;
+use crate::stream::StreamCore;
 use crate::{DeviceCopy, GpuBackend, Result, Stream, Tracked, host_memory};
 
 /// A variable of a module. Writes to it are ordered against the module's launches, on every stream.
@@ -62,6 +63,18 @@ impl<T: SymbolValue + ?Sized, B> Symbol<T, B> {
         let (variable, region) = locate(site, binaries, name, T::layout_filling)?;
         let (layout, binaries) = (Arc::new(T::layout_filling(region.bytes)), Arc::clone(binaries));
         Ok(Self { region, variable, layout, binaries, types: PhantomData })
+    }
+}
+
+impl<T: ?Sized, B> Symbol<T, B> {
+    /// Has `write` set the variable on `stream`, and passes the new value on to the instances.
+    pub(crate) fn write_with(
+        &self,
+        stream: &StreamCore,
+        site: Site,
+        write: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        self.binaries.write(stream, site, self.variable, write)
     }
 }
 
@@ -159,7 +172,7 @@ impl<B: GpuBackend> Stream<B> {
         // SAFETY: the part lies in the symbol, and ends with this call.
         let front = unsafe { symbol.region.part(0, bytes, bytes) };
         let write = || self.core().write(site, &front, &plain);
-        symbol.binaries.write(self.core(), site, symbol.variable, write)
+        symbol.write_with(self.core(), site, write)
     }
 
     /// Waits for the stream and for the module's launches, and reads `symbol`.

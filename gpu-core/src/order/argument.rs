@@ -25,7 +25,7 @@ pub(crate) enum ArgKind<'a> {
     Value,
     /// A buffer or a view, which goes as a pointer or as a span.
     Memory(Access<'a>),
-    /// The frame of a grid, and the memory that holds its cells.
+    /// The frame of a grid or the handle of a texture, and the memory that holds its cells.
     Grid(Access<'a>),
     /// Bytes that a generator of kernels laid out, and the memory whose addresses they hold. Only
     /// their size is checked against the parameter.

@@ -44,6 +44,7 @@ impl Command<'_> {
                 // A driver that refuses a kernel does so the first time, and then at the call.
                 let is_plain = entry.has_run.load(Ordering::Relaxed)
                     && entry.loans.is_empty()
+                    && !launch.size.is_cooperative
                     && !launch.needs_announcing(call);
                 (is_plain && launch.size.threads() <= MOST_THREADS)
                     .then(|| launch_key(call.site, &entry.kernel, &launch.size))

@@ -124,7 +124,8 @@ impl KernelLaunch<'_> {
         Ticket { stream, position, slot }: Ticket,
         stream_announces: bool,
     ) -> Result<()> {
-        let Self { entry, size: LaunchSize { grid, block, shared_bytes }, .. } = *self;
+        let Self { entry, size, .. } = *self;
+        let LaunchSize { grid, block, shared_bytes, .. } = size;
         let hidden = Hidden { slot: slot.address(), number: position };
         let mut addresses = ArrayVec::<*const u8, { 1 + MOST_ARGUMENTS }>::new();
         if entry.kernel.instrumented {
@@ -144,11 +145,33 @@ impl KernelLaunch<'_> {
             if stream_announces {
                 call.stream_write(stream, slot, position)?;
             }
-            call.launch(&request, stream)?;
+            size.enqueue(call, &request, stream)?;
             if !entry.has_run.load(Ordering::Relaxed) {
                 entry.has_run.store(true, Ordering::Relaxed);
             }
             entry.loans.iter().try_for_each(|[_, take_back]| take_back.enqueue(call, stream))
+        }
+    }
+}
+
+impl LaunchSize {
+    /// Makes the back end's call for a launch of this size.
+    ///
+    /// # Safety
+    /// As for `GpuBackend::launch`, and the core has checked the size.
+    #[inline(always)]
+    pub(super) unsafe fn enqueue(
+        &self,
+        call: DeviceCall<'_>,
+        request: &LaunchRequest<'_>,
+        stream: StreamHandle,
+    ) -> Result<()> {
+        // SAFETY: passed on to the caller.
+        unsafe {
+            match self.is_cooperative {
+                true => call.launch_cooperative(request, stream),
+                false => call.launch(request, stream),
+            }
         }
     }
 }

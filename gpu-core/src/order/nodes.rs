@@ -29,7 +29,7 @@ impl Tags<'_> {
 
 impl LaunchNode {
     fn request<'a>(&self, arguments: &'a [*const u8], tag: u64) -> LaunchRequest<'a> {
-        let LaunchSize { grid, block, shared_bytes } = self.size;
+        let LaunchSize { grid, block, shared_bytes, .. } = self.size;
         let request = LaunchRequest::new(self.kernel.handle, grid, block, arguments);
         LaunchRequest { shared_bytes, tag, ..request }
     }
@@ -121,8 +121,9 @@ impl Sequence {
         // SAFETY: passed on to the caller.
         unsafe {
             match self.node(index) {
-                Node::Launch(launch) => self
-                    .with_request(launch, hidden(launch), |request| call.launch(request, stream)),
+                Node::Launch(launch) => self.with_request(launch, hidden(launch), |request| {
+                    launch.size.enqueue(call, request, stream)
+                }),
                 Node::Transfer(transfer) => transfer.enqueue(call, stream),
             }
         }
@@ -164,6 +165,9 @@ impl Sequence {
         tags: Tags<'_>,
         repetition: Option<&GraphLoop>,
     ) -> Result<Option<GraphHandle>> {
+        if (0..self.len()).filter_map(|index| self.launch(index)).any(|it| it.size.is_cooperative) {
+            return Ok(None);
+        }
         // SAFETY: passed on to the caller.
         let created = self.with_nodes(&call.context.info, tags, |nodes| unsafe {
             match repetition {
@@ -222,6 +226,7 @@ impl Sequence {
         let updated = unsafe {
             match (self.node(index), difference) {
                 (_, Difference::None) => return Ok(true),
+                (Node::Launch(launch), _) if launch.size.is_cooperative => return Ok(false),
                 (Node::Transfer(transfer), _) => {
                     call.graph_replace(graph, index, &transfer.graph_node())
                 }
@@ -278,7 +283,12 @@ mod tests {
                 Some((threads, waits_first)) => {
                     let kernel =
                         LoadedKernel { name: "", handle, module, instrumented: true, waits_first };
-                    let size = LaunchSize { grid: [threads, 1, 1], block: [1; 3], shared_bytes: 0 };
+                    let size = LaunchSize {
+                        grid: [threads, 1, 1],
+                        block: [1; 3],
+                        shared_bytes: 0,
+                        is_cooperative: false,
+                    };
                     sequence.push_launch(site, kernel, size, std::iter::empty());
                 }
                 None => sequence

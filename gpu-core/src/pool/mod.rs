@@ -15,7 +15,7 @@ use crate::state::{
     Arena, Block, Fence, Fences, Resource, ResourceKind, SegmentChoice, walk_waitlist,
 };
 use crate::units::Bytes;
-use crate::{ErrorKind, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// The state of a device's pool of device memory.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -171,10 +171,15 @@ impl DeviceCall<'_> {
             MemoryType::Managed => self.malloc_managed(bytes),
             _ => self.malloc(bytes),
         };
-        allocated.map_err(|error| match error.kind() {
+        allocated.map_err(|error| self.explain_if_short(error, kind, bytes))
+    }
+
+    /// Adds the sizes to the error of an allocation, if that ran out of memory.
+    pub fn explain_if_short(self, error: Error, kind: MemoryType, bytes: usize) -> Error {
+        match error.kind() {
             ErrorKind::OutOfMemory => self.explain_shortage(error, kind, bytes),
             _ => error,
-        })
+        }
     }
 
     /// An allocation of the driver's own, for which the pool makes room if it has to.
@@ -182,11 +187,21 @@ impl DeviceCall<'_> {
         if kind == MemoryType::Managed && !self.context.info.supports_managed {
             return Err(self.error(Status::unsupported("managed memory")));
         }
+        self.make_room_for(kind, bytes, || self.allocate_once(kind, bytes))
+    }
+
+    /// Calls `allocate`, and again after the pool has given back all it can if memory is short.
+    pub fn make_room_for<T>(
+        self,
+        kind: MemoryType,
+        bytes: usize,
+        allocate: impl Fn() -> Result<T>,
+    ) -> Result<T> {
         self.reap_kind(ResourceKind::Memory);
-        match self.allocate_once(kind, bytes) {
+        match allocate() {
             Err(error) if error.kind() == ErrorKind::OutOfMemory => {
                 self.release_for_retry(kind, bytes)?;
-                self.allocate_once(kind, bytes)
+                allocate()
             }
             allocated => allocated,
         }

@@ -57,6 +57,21 @@ impl Owned {
         Self { allocation: ManuallyDrop::new(Arc::new(allocation)), home: Arc::clone(home) }
     }
 
+    /// The owner of `resource`, which holds `bytes` of device memory. Reports list it at `ptr`.
+    pub fn adopt(
+        home: &Arc<DeviceQueue>,
+        site: Site,
+        ptr: DevicePtr,
+        bytes: usize,
+        resource: Resource,
+    ) -> Self {
+        let (kind, origin) = (MemoryType::Device, Origin::Parts(Lock::new(vec![resource])));
+        let record = BufferRecord::new(ptr, kind, bytes, site.location);
+        let record = Some(home.context.enlist(&home.queue, record));
+        let allocation = Allocation { record, ..Allocation::new(home, site, ptr, kind, origin) };
+        Self { allocation: ManuallyDrop::new(Arc::new(allocation)), home: Arc::clone(home) }
+    }
+
     /// Another share in the allocation behind `region`, which is of `home`'s device.
     pub fn share(region: &Region, home: &Arc<DeviceQueue>) -> Self {
         let raw = region.allocation_ptr().as_ptr().cast_const();
@@ -127,7 +142,8 @@ impl Allocation {
                 context.deferred_frees.push(Resource::Pinned(block), fences, self.site)
             }
             Origin::Parts(mut parts) => {
-                for resource in parts.get_mut().drain(..) {
+                // A later part may refer to an earlier one, as a texture does to its array.
+                for resource in parts.get_mut().drain(..).rev() {
                     // Only the CPU's free is known not to wait for other work.
                     if context.info.is_cpu && fences.is_empty() {
                         context.at(self.site).destroy(resource);

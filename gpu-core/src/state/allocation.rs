@@ -4,7 +4,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::{Block, History, Queue};
-use crate::backend::{DevicePtr, GraphHandle, MemoryType, ModuleHandle};
+use crate::backend::{
+    DevicePtr, GraphHandle, MemoryType, ModuleHandle, TextureResource, TextureUnits,
+};
 use crate::error::Site;
 use crate::lock::{Lock, ShortLock};
 
@@ -16,6 +18,7 @@ pub(crate) enum Resource {
     Pinned(Block),
     Module(ModuleHandle),
     Graph(GraphHandle),
+    Texture(Arc<dyn TextureUnits>, TextureResource),
 }
 
 #[derive(Clone, Copy)]
@@ -29,7 +32,7 @@ pub(crate) enum ResourceKind {
 impl Resource {
     pub fn kind(&self) -> ResourceKind {
         match self {
-            Self::Memory(_) => ResourceKind::Memory,
+            Self::Memory(_) | Self::Texture(..) => ResourceKind::Memory,
             Self::Pinned(_) => ResourceKind::Pinned,
             Self::Module(_) => ResourceKind::Module,
             Self::Graph(_) => ResourceKind::Graph,

@@ -54,6 +54,8 @@ pub(crate) struct LaunchSize {
     pub grid: [u32; 3],
     pub block: [u32; 3],
     pub shared_bytes: u32,
+    /// Whether all its blocks have to be resident at once. No graph holds such a launch.
+    pub is_cooperative: bool,
 }
 
 impl LaunchSize {

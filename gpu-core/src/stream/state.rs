@@ -152,13 +152,24 @@ impl StreamCore {
         call: DeviceCall<'_>,
         enqueue: impl FnOnce(StreamHandle) -> Result<()>,
     ) -> Result<()> {
+        self.submit_raw_on(call, &[], enqueue)
+    }
+
+    /// As [`submit_raw`](Self::submit_raw), for a call that also touches `accesses`, which are of
+    /// `call`'s device.
+    pub fn submit_raw_on(
+        &self,
+        call: DeviceCall<'_>,
+        accesses: &[Access<'_>],
+        enqueue: impl FnOnce(StreamHandle) -> Result<()>,
+    ) -> Result<()> {
         if !std::ptr::eq(call.context, &*self.home.context) {
             return Err(call.invalid("the stream belongs to another device".to_owned()));
         }
         let Site { call: name, location } = call.site;
         let (_, queue) = self.live(call.site, "a call on raw pointers")?;
         let work = Work::Single(Step { name, location, shape: None, announces: false });
-        let operation = Operation { work: Some(&work), ..Operation::default() };
+        let operation = Operation { work: Some(&work), ..Operation::on(accesses) };
         queue.submit(call, operation, |ticket| enqueue(ticket.stream)).map(drop)
     }
 }

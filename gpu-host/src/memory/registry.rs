@@ -48,6 +48,18 @@ pub(crate) fn insert(region: Region) {
     regions.insert(region.start - region.margin, region);
 }
 
+/// Adds a region with no margins, unless it overlaps another. Returns whether it did.
+pub(crate) fn insert_if_vacant(region: Region) -> bool {
+    let mut regions = REGIONS.write().unwrap_or_else(PoisonError::into_inner);
+    let last_before_end = regions.range(..region.start + region.size).next_back();
+    let is_vacant = last_before_end
+        .is_none_or(|(_, other)| other.start + other.size.max(1) + other.margin <= region.start);
+    if is_vacant {
+        regions.insert(region.start, region);
+    }
+    is_vacant
+}
+
 /// Forgets the region whose lower margin begins at `base`.
 pub(crate) fn remove(base: usize) {
     REGIONS.write().unwrap_or_else(PoisonError::into_inner).remove(&base);

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use gpu_core::backend::KernelAttributes;
+use gpu_core::compile::GRID_BARRIER_MARK;
 use object::read::elf::{ElfFile64, ElfSection64, ElfSymbol64};
 use object::{
     Object, ObjectSection, ObjectSymbol, RelocationTarget, SectionKind, SymbolIndex, SymbolKind,
@@ -217,7 +218,8 @@ impl<'a> Reader<'a> {
     }
 
     /// A kernel is flattened into one function, so that function's relocations name the
-    /// thread-local variables that it uses: its shared memory, and the marker of its launch bound.
+    /// thread-local variables that it uses: its shared memory, and the markers of its launch bound
+    /// and of the grid's barrier.
     fn attributes(&self, code: &ElfSymbol64<'a, '_>) -> Option<KernelAttributes> {
         let uses = self.uses.range(code.address()..code.address().checked_add(code.size())?);
         let mut attributes = KernelAttributes::default();
@@ -226,6 +228,8 @@ impl<'a> Reader<'a> {
             let symbol = self.file.symbol_by_index(SymbolIndex(index)).ok()?;
             if symbol.name().is_ok_and(|name| name.contains("anygpu_launch_bound")) {
                 attributes.max_threads_per_block = symbol.size().min(MAX_THREADS.into()) as u32;
+            } else if symbol.name().is_ok_and(|name| name.contains(GRID_BARRIER_MARK)) {
+                attributes.syncs_grid = true;
             } else if self.is_shared(&symbol) {
                 attributes.static_shared_bytes += symbol.size() as usize;
             }

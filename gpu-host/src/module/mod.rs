@@ -15,6 +15,7 @@ use gpu_core::{ErrorKind, host_memory};
 use self::image::VariableImage;
 pub(crate) use self::image::{KernelEntry, SharedObject};
 use crate::memory::registry::{self, Content, Region};
+use crate::run::resident::{self, GridWait};
 use crate::sync::lock;
 use crate::target::Target;
 use crate::{processor, system};
@@ -213,10 +214,14 @@ impl Module {
             Some(cause) => cause.to_string(),
             None => error.to_string(),
         };
-        // SAFETY: the caller vouches for the constructors, and the symbol is only an address.
+        // SAFETY: the caller vouches for the constructors, and the entry is only an address. The
+        // other function has that type in `grid_barrier.h`.
         unsafe {
             let open = libloading::Library::new(copy.path()).map_err(explain)?;
             let entry = *open.get::<*const u8>("anygpu_enter").map_err(explain)?;
+            if let Ok(lend) = open.get::<unsafe extern "C" fn(GridWait)>("anygpu_lend_grid_wait") {
+                lend(resident::wait_for_grid);
+            }
             Ok(Library { _open: open, base: entry.expose_provenance() - self.image.entry })
         }
     }

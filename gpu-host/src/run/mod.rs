@@ -3,6 +3,7 @@
 pub(crate) mod abi;
 mod crash;
 pub(crate) mod pool;
+pub(crate) mod resident;
 mod runner;
 mod switch;
 mod thread_memory;
@@ -15,6 +16,7 @@ use gpu_core::ErrorKind;
 use gpu_core::backend::{LaunchRequest, Outcome, Status, StreamHandle};
 
 use self::pool::Order;
+use self::resident::GridBarrier;
 pub(crate) use self::runner::BlockRunner;
 use crate::context::Context;
 use crate::cores;
@@ -49,6 +51,8 @@ pub(crate) struct QueuedLaunch {
     /// The threads that are running its blocks, and the first fault that one of them met.
     workers: AtomicUsize,
     fault: OnceLock<Status>,
+    /// Only a cooperative launch has one.
+    barrier: Option<Box<GridBarrier>>,
 }
 
 impl QueuedLaunch {
@@ -83,7 +87,18 @@ impl QueuedLaunch {
             tag: request.tag,
             workers: AtomicUsize::new(0),
             fault: OnceLock::new(),
+            barrier: None,
         })
+    }
+
+    /// The same launch, with all its blocks resident.
+    pub(crate) fn cooperative(self) -> Outcome<Self> {
+        let (blocks, most) = (self.blocks(), resident::most_blocks(self.block.iter().product()));
+        if blocks > most.into() {
+            let message = format!("the cooperative launch has {blocks} blocks, and {most} fit");
+            return Err(Status::new(ErrorKind::InvalidArgument, message));
+        }
+        Ok(Self { barrier: Some(Box::default()), ..self })
     }
 
     fn kernel(&self) -> &Kernel {
@@ -104,7 +119,10 @@ impl QueuedLaunch {
         let blocks = self.blocks();
         let piece = blocks.div_ceil(cores::count() as u64 * PIECES_PER_CORE);
         let order = if self.kernel().image.may_wait { Order::Rising } else { Order::Any };
-        pool::share(blocks, piece, order, |pieces| runner::work(self, context, pieces));
+        match &self.barrier {
+            Some(barrier) => resident::run(self, barrier, context),
+            None => pool::share(blocks, piece, order, |pieces| runner::work(self, context, pieces)),
+        }
         if self.module.image.prints {
             // SAFETY: a null stream means every open one.
             unsafe { libc::fflush(std::ptr::null_mut()) };

@@ -8,7 +8,6 @@ use gpu_core::ErrorKind;
 use gpu_core::backend::{DevicePtr, FaultDetail, MemoryType, Status};
 
 use super::abi::{self, Evidence, Finding, Permit, Range, Worker};
-use super::pool::Pieces;
 use super::thread_memory::ThreadMemory;
 use super::{QueuedLaunch, crash, switch};
 use crate::context::Context;
@@ -36,7 +35,11 @@ fn no_stacks() -> Status {
 }
 
 /// Runs blocks until none are left.
-pub(super) fn work(launch: &QueuedLaunch, context: &Context, pieces: Pieces<'_>) {
+pub(super) fn work(
+    launch: &QueuedLaunch,
+    context: &Context,
+    pieces: impl Iterator<Item = std::ops::Range<u64>>,
+) {
     launch.workers.fetch_add(1, Ordering::Relaxed);
     MEMORY.with_borrow_mut(|memory| {
         if memory.is_none() {
@@ -99,7 +102,7 @@ impl<'a> BlockRunner<'a> {
         Some(Self { worker, launch, context, memory })
     }
 
-    fn run(&mut self, pieces: Pieces<'_>) {
+    fn run(&mut self, pieces: impl Iterator<Item = std::ops::Range<u64>>) {
         let (context, launch) = (self.context, self.launch);
         let alive = || !context.dead.load(Ordering::Relaxed);
         let pieces = pieces.take_while(|_| alive());

@@ -1,7 +1,7 @@
 //! What the core and wrapping back ends need of each method that takes `self`.
 
-use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use proc_macro2::{Group, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote};
 use syn::Ident;
 
 use super::method::Method;
@@ -61,7 +61,8 @@ fn forwarding(methods: &[&Method]) -> TokenStream {
         quote! { #[doc = #doc] #variant }
     });
     let bodies = methods.iter().map(|method| {
-        let (signature, name) = (&method.signature, &method.signature.ident);
+        let (signature, name) =
+            (exported(method.signature.to_token_stream()), &method.signature.ident);
         let (unsafety, arguments) = (method.unsafety(), method.arguments());
         let variant = variant(method);
         quote! {
@@ -85,6 +86,19 @@ fn forwarding(methods: &[&Method]) -> TokenStream {
         #[macro_export]
         macro_rules! forward_calls { ($each:ident) => { #(#bodies)* }; }
     }
+}
+
+/// Turns each `crate` into `$crate`. A wrapper that imports the names it knows then keeps compiling
+/// when a new method brings a new type.
+fn exported(tokens: TokenStream) -> TokenStream {
+    let each = tokens.into_iter().map(|token| match token {
+        TokenTree::Ident(word) if word == "crate" => quote!($crate),
+        TokenTree::Group(group) => {
+            Group::new(group.delimiter(), exported(group.stream())).into_token_stream()
+        }
+        other => other.into(),
+    });
+    each.collect()
 }
 
 /// `stream_sync` gives `StreamSync`.

@@ -7,13 +7,11 @@
 
 #ifdef ANYGPU_HOST
 
-// The loader sets it. It waits for the other blocks, and gives false if the launch has faulted.
-extern "C" {
-__attribute__((__visibility__("default"), __used__))
-bool (*anygpu_wait_for_grid)(anygpu_host::Worker*);
-}
-
 namespace anygpu_host {
+
+// It waits for the other blocks, and gives false if the launch has faulted. The loader lends it.
+static bool (*grid_wait)(Worker*);
+ANYGPU_HOOK void anygpu_lend_grid_wait(bool (*lent)(Worker*)) { grid_wait = lent; }
 
 // The mark.
 static __thread char anygpu_syncs_grid;
@@ -24,7 +22,7 @@ static __thread unsigned grid_barriers;
 ANYGPU_RUNTIME static void wait_for_grid(unsigned barriers_before) {
     if (grid_barriers != barriers_before) return;
     ++grid_barriers;
-    if (!anygpu_wait_for_grid(located_worker())) leave();
+    if (!grid_wait(located_worker())) leave();
 }
 
 ANYGPU_RUNTIME static unsigned grid_barriers_passed() { return grid_barriers; }

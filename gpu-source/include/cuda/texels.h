@@ -3,6 +3,13 @@
 #ifndef ANYGPU_TEXELS_H
 #define ANYGPU_TEXELS_H
 
+// The CPU inlines all else into a kernel, and a copy of a sampler at each call would slow its compiler.
+#if defined(ANYGPU_HOST) && !ANYGPU_INSTRUMENTED
+#define ANYGPU_SAMPLER __attribute__((noinline)) inline
+#else
+#define ANYGPU_SAMPLER __device__ inline
+#endif
+
 namespace gpu {
 namespace detail {
 
@@ -165,7 +172,7 @@ ANYGPU_INLINE Texel filtered_texel(const TextureLayout& layout, const Neighbours
 
 // Samples along the first `axes` axes. With fewer than three, `layer` picks the plane.
 template <int axes>
-__device__ Texel sample_texture(const TextureLayout& layout, float x, float y, float z, int layer) {
+ANYGPU_SAMPLER Texel sample_texture(const TextureLayout& layout, float x, float y, float z, int layer) {
     const float coordinates[3] = {x, y, z};
     Neighbours around[3] = {{}, {}, {{clamp_index(layer, layout.size[2])}}};
     if (layout.filters) {
@@ -182,7 +189,7 @@ __device__ Texel sample_texture(const TextureLayout& layout, float x, float y, f
 }
 
 // Samples the face of a cube that a direction points at. The faces are +x, -x, +y, -y, +z and -z.
-ANYGPU_INLINE Texel sample_cube(const TextureLayout& layout, float x, float y, float z, int layer) {
+ANYGPU_SAMPLER Texel sample_cube(const TextureLayout& layout, float x, float y, float z, int layer) {
     constexpr int faces = 6;
     const float along_x = fabsf(x), along_y = fabsf(y), along_z = fabsf(z);
     int face = z < 0 ? 5 : 4;
@@ -198,7 +205,7 @@ ANYGPU_INLINE Texel sample_cube(const TextureLayout& layout, float x, float y, f
 }
 
 // One channel of the four texels that filtering would blend, anticlockwise from the lower left.
-ANYGPU_INLINE Texel gather_texels(const TextureLayout& layout, float x, float y, int channel) {
+ANYGPU_SAMPLER Texel gather_texels(const TextureLayout& layout, float x, float y, int channel) {
     const Neighbours across = neighbours(layout, 0, x), down = neighbours(layout, 1, y);
     const int columns[4] = {0, 1, 1, 0}, rows[4] = {1, 1, 0, 0};
     Texel gathered;
@@ -237,5 +244,7 @@ template <class T> ANYGPU_INLINE T texel_as(const Texel& texel) {
 
 }  // namespace detail
 }  // namespace gpu
+
+#undef ANYGPU_SAMPLER
 
 #endif

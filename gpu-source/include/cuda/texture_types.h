@@ -25,9 +25,9 @@ typedef cudaSurfaceBoundaryMode hipSurfaceBoundaryMode;
 constexpr hipSurfaceBoundaryMode hipBoundaryModeZero = cudaBoundaryModeZero;
 constexpr hipSurfaceBoundaryMode hipBoundaryModeClamp = cudaBoundaryModeClamp;
 constexpr hipSurfaceBoundaryMode hipBoundaryModeTrap = cudaBoundaryModeTrap;
-#elif __HIP_NO_IMAGE_SUPPORT
+#elif __HIP_NO_IMAGE_SUPPORT || defined(ANYGPU_AS_CUDA)
 // hipRTC declares these for a chip with no texture units too, but refuses every use of them. On
-// other chips they stay hipRTC's own, and take the objects that HIP makes.
+// other chips, without `as_cuda`, they stay hipRTC's own and take the objects that HIP makes.
 #define hipTextureObject_t cudaTextureObject_t
 #define hipSurfaceObject_t cudaSurfaceObject_t
 #endif

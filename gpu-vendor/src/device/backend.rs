@@ -5,10 +5,11 @@ use std::ptr;
 use std::sync::Arc;
 
 use gpu_core::backend::{
-    Annotation, CachePreference, CompileOptions, Compiler, DeviceInfo, DevicePtr, EventHandle,
-    EventKind, GpuBackend, GraphHandle, GraphLoop, GraphNode, KernelAttributes, KernelHandle,
-    LaunchRequest, MemcpyKind, MemoryInfo, MemoryType, ModuleHandle, Outcome, PitchedCopy, Place,
-    Priority, Status, StreamHandle, VendorStatus,
+    Advice, Annotation, CachePreference, CompileOptions, Compiler, DeviceAttribute, DeviceInfo,
+    DevicePtr, EventHandle, EventKind, GpuBackend, GraphHandle, GraphLoop, GraphNode,
+    KernelAttributes, KernelHandle, LaunchRequest, MemcpyKind, MemoryInfo, MemoryType,
+    ModuleHandle, Outcome, PitchedCopy, Place, Priority, Status, StreamHandle, TextureUnits,
+    VendorStatus,
 };
 
 use super::graph::Chain;
@@ -70,7 +71,7 @@ unsafe impl<V: Vendor> GpuBackend for VendorDevice<V> {
     }
 
     unsafe fn free(&self, ptr: DevicePtr) -> Outcome<()> {
-        Self::released(self.entered(|| {
+        V::released(self.entered(|| {
             V::check(match self.vendor.memory_type(ptr)? {
                 // SAFETY: the caller's promise, and the memory is pinned.
                 MemoryType::Host => unsafe { self.calls.free_host(ptr.into()) },
@@ -251,7 +252,7 @@ unsafe impl<V: Vendor> GpuBackend for VendorDevice<V> {
         to: Place,
         stream: StreamHandle,
     ) -> Outcome<()> {
-        let to = if to == Place::Host { V::NUMBERS.host_device } else { self.device };
+        let to = self.number_of(to);
         // SAFETY: the caller's promise.
         self.call(|| unsafe { self.calls.prefetch_async(ptr, bytes, to, stream) })
     }
@@ -435,7 +436,7 @@ unsafe impl<V: Vendor> GpuBackend for VendorDevice<V> {
         // SAFETY: a live handle is the box that `graph_create` made.
         let chain = unsafe { Box::from_raw(graph.as_raw::<Chain>()) };
         // SAFETY: the caller's promise.
-        Self::released(self.entered(|| unsafe { chain.destroy::<V>(self.calls) }))
+        V::released(self.entered(|| unsafe { chain.destroy::<V>(self.calls) }))
     }
 
     fn annotate(&self, note: Annotation<'_>) -> Outcome<()> {
@@ -443,5 +444,55 @@ unsafe impl<V: Vendor> GpuBackend for VendorDevice<V> {
             profiler.annotate(note);
         }
         Ok(())
+    }
+
+    unsafe fn launch_cooperative(
+        &self,
+        request: &LaunchRequest<'_>,
+        on: StreamHandle,
+    ) -> Outcome<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.queue_resident_kernel(request, on) }
+    }
+
+    fn texture_units(&self) -> Outcome<Arc<dyn TextureUnits>> {
+        self.vendor.texture_units()
+    }
+
+    fn attribute(&self, attribute: DeviceAttribute) -> Outcome<usize> {
+        self.ask_for(attribute)
+    }
+
+    unsafe fn memset_pitched_async(
+        &self,
+        dst: DevicePtr,
+        pitch: usize,
+        value: u8,
+        extent: [usize; 2],
+        stream: StreamHandle,
+    ) -> Outcome<()> {
+        // SAFETY: the caller's promise.
+        self.call(|| unsafe { self.vendor.fill_pitched((dst, pitch), value, extent, stream) })
+    }
+
+    unsafe fn host_register(&self, ptr: DevicePtr, bytes: usize) -> Outcome<()> {
+        let flags = V::NUMBERS.register_flags;
+        // SAFETY: the caller's promise.
+        self.call(|| unsafe { self.calls.host_register(ptr.into(), bytes, flags) })
+    }
+
+    unsafe fn host_unregister(&self, ptr: DevicePtr) -> Outcome<()> {
+        // SAFETY: the caller's promise.
+        V::released(self.call(|| unsafe { self.calls.host_unregister(ptr.into()) }))
+    }
+
+    fn host_device_pointer(&self, ptr: DevicePtr) -> Outcome<DevicePtr> {
+        // SAFETY: the call takes any address, and writes one.
+        unsafe { self.output(|out| self.calls.host_device_pointer(out, ptr.into(), 0)) }
+    }
+
+    unsafe fn mem_advise(&self, ptr: DevicePtr, bytes: usize, advice: Advice) -> Outcome<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.advise(ptr, bytes, advice) }
     }
 }

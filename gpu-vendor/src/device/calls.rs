@@ -3,9 +3,11 @@
 use std::ffi::{c_char, c_int, c_uint, c_ulonglong, c_void};
 
 use gpu_core::backend::{
-    DevicePtr, EventHandle, GraphHandle, KernelHandle, LaunchRequest, ModuleHandle, StreamHandle,
+    DeviceAttribute, DevicePtr, EventHandle, GraphHandle, KernelHandle, LaunchRequest,
+    ModuleHandle, StreamHandle,
 };
 
+use super::AdviceNumbers;
 use crate::table::Code;
 
 /// A vendor's graph before it is made ready to launch.
@@ -77,6 +79,23 @@ crate::function_table! {
             fn priority_range(lowest: *mut c_int, highest: *mut c_int) -> Code;
             fn stream_write(stream: StreamHandle, dst: DevicePtr, value: u64, flags: c_uint) -> Code;
             fn event_elapsed(milliseconds: *mut f32, start: EventHandle, end: EventHandle) -> Code;
+            fn device_attribute(value: *mut c_int, attribute: c_uint, device: c_int) -> Code;
+            fn advise(ptr: DevicePtr, bytes: usize, advice: c_uint, place: c_int) -> Code;
+            fn host_register(ptr: *mut c_void, bytes: usize, flags: c_uint) -> Code;
+            fn host_unregister(ptr: *mut c_void) -> Code;
+            fn host_device_pointer(mapped: *mut DevicePtr, ptr: *mut c_void, flags: c_uint) -> Code;
+            fn launch_cooperative(
+                kernel: KernelHandle,
+                grid_x: c_uint,
+                grid_y: c_uint,
+                grid_z: c_uint,
+                block_x: c_uint,
+                block_y: c_uint,
+                block_z: c_uint,
+                shared_bytes: c_uint,
+                stream: StreamHandle,
+                arguments: *mut *mut c_void,
+            ) -> Code;
 
             fn template_create(template: *mut GraphTemplate, flags: c_uint) -> Code;
             fn template_destroy(template: GraphTemplate) -> Code;
@@ -118,6 +137,12 @@ pub struct Numbers {
     pub kernel_shared_bytes: c_uint,
     /// The attribute for a kernel's local memory.
     pub kernel_local_bytes: c_uint,
+    /// Flags for registering memory that every device's kernels can reach.
+    pub register_flags: c_uint,
+    /// The attributes of a device that its `DeviceInfo` lacks.
+    pub attributes: &'static [(DeviceAttribute, c_uint)],
+    /// The kinds of advice about managed memory.
+    pub advice: AdviceNumbers,
 }
 
 /// The arguments of a launch as the vendors take them: null if there are none.

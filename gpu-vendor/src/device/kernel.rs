@@ -53,4 +53,22 @@ impl<V: Vendor> VendorDevice<V> {
         // A launch that fails has queued nothing, so it can be tried again with the device current.
         if V::LAUNCH_FOLLOWS_STREAM && launch() == 0 { Ok(()) } else { self.call(launch) }
     }
+
+    /// # Safety
+    /// As for `GpuBackend::launch_cooperative`.
+    pub(super) unsafe fn queue_resident_kernel(
+        &self,
+        request: &LaunchRequest<'_>,
+        stream: StreamHandle,
+    ) -> Outcome<()> {
+        let LaunchRequest { kernel, grid: [x, y, z], block: [width, height, depth], .. } = *request;
+        let (shared, arguments) = (request.shared_bytes, super::argument_list(request));
+        // SAFETY: the caller's promise. The driver only reads the arguments.
+        self.call(|| unsafe {
+            let calls = self.calls;
+            calls.launch_cooperative(
+                kernel, x, y, z, width, height, depth, shared, stream, arguments,
+            )
+        })
+    }
 }

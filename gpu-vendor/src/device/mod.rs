@@ -4,6 +4,7 @@
 mod backend;
 mod calls;
 mod graph;
+mod hints;
 mod image;
 mod kernel;
 mod poll;
@@ -13,6 +14,7 @@ mod vendor;
 
 pub use calls::{CallNames, Calls, GraphNodeHandle, GraphTemplate, Numbers, argument_list};
 pub use graph::{LoopCondition, NodePlace};
+pub use hints::AdviceNumbers;
 pub use image::AlignedBinary;
 pub use profiler::{Profiler, ProfilerCalls, ProfilerNames};
 pub use scope::VendorDevice;

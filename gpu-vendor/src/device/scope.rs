@@ -37,13 +37,7 @@ impl<V: Vendor> VendorDevice<V> {
     /// Runs `body` with the device current.
     #[inline]
     pub(super) fn entered<T>(&self, body: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
-        let displaced = self.vendor.enter()?;
-        let outcome = body();
-        if let Some(displaced) = displaced {
-            // SAFETY: `enter` gave it, above.
-            unsafe { self.vendor.leave(displaced) };
-        }
-        outcome
+        self.vendor.entered(body)
     }
 
     /// Makes one call.
@@ -74,12 +68,7 @@ impl<V: Vendor> VendorDevice<V> {
 
     /// Makes one call that destroys something.
     pub(super) fn release(&self, call: impl FnOnce() -> Code) -> Outcome<()> {
-        Self::released(self.call(call))
-    }
-
-    /// A driver that is shutting down has already destroyed everything.
-    pub(super) fn released(outcome: Outcome<()>) -> Outcome<()> {
-        allow(V::NUMBERS.shutting_down, outcome)
+        V::released(self.call(call))
     }
 
     /// Makes one call that allocates.

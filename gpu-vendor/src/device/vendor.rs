@@ -9,8 +9,10 @@ use gpu_core::ErrorKind;
 use gpu_core::backend::{
     CachePreference, CompileOptions, Compiler, DeviceInfo, DevicePtr, GraphHandle, GraphNode,
     KernelHandle, MemoryType, ModuleHandle, Outcome, PitchedCopy, Status, StreamHandle,
+    TextureUnits,
 };
 
+use super::scope::allow;
 use super::{
     AlignedBinary, Calls, GraphNodeHandle, GraphTemplate, LoopCondition, NodePlace, Numbers,
     Profiler,
@@ -83,6 +85,11 @@ pub unsafe trait Vendor: Debug + Sized + Send + Sync + 'static {
     /// Destroys all that the process has on the device.
     unsafe fn reset(&self) -> Outcome<()>;
 
+    /// The device's texture hardware, if the back end uses it.
+    fn texture_units(&self) -> Outcome<Arc<dyn TextureUnits>> {
+        Err(Status::unsupported("textures in hardware"))
+    }
+
     /// The kind of memory behind an address that is not null.
     fn memory_type(&self, ptr: DevicePtr) -> Outcome<MemoryType>;
 
@@ -104,6 +111,15 @@ pub unsafe trait Vendor: Debug + Sized + Send + Sync + 'static {
 
     /// Queues a fill with 32-bit words.
     unsafe fn fill32(&self, dst: DevicePtr, value: u32, count: usize, on: StreamHandle) -> Code;
+
+    /// Queues a fill of rows, which start at an address and lie a pitch apart.
+    unsafe fn fill_pitched(
+        &self,
+        rows: (DevicePtr, usize),
+        value: u8,
+        extent: [usize; 2],
+        on: StreamHandle,
+    ) -> Outcome<Code>;
 
     /// Lets kernels reach the memory of another device.
     fn enable_peer_access(&self, peer: &Self) -> Outcome<()>;
@@ -149,6 +165,23 @@ pub unsafe trait Vendor: Debug + Sized + Send + Sync + 'static {
     /// Adds a node that repeats a graph while `condition` is set, and returns that graph, empty.
     unsafe fn add_loop(&self, _: NodePlace, _condition: &LoopCondition) -> Outcome<GraphTemplate> {
         Err(Status::unsupported("loops in graphs"))
+    }
+
+    /// Runs `body` with the device current, and leaves the thread with what it had.
+    #[inline]
+    fn entered<T>(&self, body: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
+        let displaced = self.enter()?;
+        let outcome = body();
+        if let Some(displaced) = displaced {
+            // SAFETY: `enter` gave it, above.
+            unsafe { self.leave(displaced) };
+        }
+        outcome
+    }
+
+    /// The outcome of destroying something. A driver that is shutting down has already done so.
+    fn released(outcome: Outcome<()>) -> Outcome<()> {
+        allow(Self::NUMBERS.shutting_down, outcome)
     }
 
     /// Turns a status into a result.

@@ -1,1 +1,6 @@
 //! Textures, surfaces and whole grids.
+
+mod blocks;
+mod filtering;
+mod grids;
+mod textures;

@@ -3,6 +3,7 @@
 
 mod container;
 mod elf;
+mod grid_barrier;
 mod mangled;
 mod ptx;
 mod wait;
@@ -11,6 +12,7 @@ use gpu_source::{Layout, Shape};
 
 pub use self::elf::require_whole_elf;
 pub(super) use self::elf::variable_bytes;
+pub use self::grid_barrier::{GRID_BARRIER_MARK, kernels_that_sync_grids};
 pub(super) use self::mangled::name as demangled_name;
 pub use self::wait::kernels_that_wait_first;
 use super::program::invalid;

@@ -1,11 +1,18 @@
-//! The policy behind those `device_*` functions that are more than one checked call, and the two
-//! that are no call at all. The rest of that layer is generated from the trait.
+//! The policy behind those `device_*` functions that are more than one checked call, and those
+//! that are no call of the back end at all. The rest of that layer is generated from the trait.
 
-use crate::backend::{DevicePtr, MemoryInfo, MemoryType, Status};
+pub(crate) mod pitched;
+pub(crate) mod streams;
+pub(crate) mod symbols;
+
+use std::sync::Arc;
+
+use crate::backend::{DeviceAttribute, DevicePtr, MemoryInfo, MemoryType, Status};
+use crate::context::DeviceCall;
 use crate::device::registry;
 use crate::error::{BufferRecord, Site};
 use crate::stream::StreamCore;
-use crate::{Device, ErrorKind, GpuBackend, Result};
+use crate::{Device, ErrorKind, GpuBackend, Result, Stream};
 
 /// The functions that the `#[device]` attributes on the trait's methods ask for.
 pub(crate) mod generated {
@@ -104,4 +111,42 @@ pub(crate) fn memory_info(stream: &StreamCore, site: Site) -> Result<MemoryInfo>
 pub(crate) unsafe fn reset(stream: &StreamCore, site: Site) -> Result<()> {
     // SAFETY: passed on to the caller.
     unsafe { stream.at(site).reset_device(stream) }
+}
+
+pub(crate) fn attribute(
+    stream: &StreamCore,
+    site: Site,
+    attribute: DeviceAttribute,
+) -> Result<usize> {
+    let call = stream.at(site);
+    call.usable()?;
+    attribute.of(&call.context.info).map_or_else(|| call.attribute(attribute), Ok)
+}
+
+/// Fails the call `name` if `device` is dead, or `stream` is another's. `what` stands for the stream.
+#[track_caller]
+fn require_own<B: GpuBackend>(
+    device: &Device<B>,
+    name: &'static str,
+    stream: &Stream<B>,
+    what: &str,
+) -> Result<()> {
+    let call = device.call(name);
+    if !Arc::ptr_eq(&stream.core().home.context, &device.stream().core().home.context) {
+        return Err(call.invalid(format!("the {what} belongs to another device")));
+    }
+    call.usable()
+}
+
+/// Has `queue` put work on the default stream, behind all the device's work, and waits for it.
+fn blocking<B: GpuBackend>(
+    device: &Device<B>,
+    call: DeviceCall<'_>,
+    queue: impl FnOnce(&Stream<B>) -> Result<()>,
+) -> Result<()> {
+    call.synchronize()?;
+    // A part of the work may be queued after a failure too, and uses the caller's memory.
+    let queued = call.without_unwinding(|| queue(device.stream()));
+    let settled = device.stream().core().home.queue.settle(call);
+    queued.and(settled)
 }

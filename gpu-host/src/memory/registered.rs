@@ -1,0 +1,48 @@
+//! The caller's own memory that counts as pinned. The CPU needs no pinning, but strict mode has to
+//! know what kernels may reach.
+
+use std::collections::HashSet;
+use std::sync::Mutex;
+
+use gpu_core::ErrorKind;
+use gpu_core::backend::{DevicePtr, MemoryType, Outcome, Status};
+
+use super::registry::{self, Content, Region};
+use crate::sync::lock;
+
+/// The start of each range that one device has registered.
+#[derive(Default)]
+pub(crate) struct Registered(Mutex<HashSet<usize>>);
+
+fn invalid(message: &'static str) -> Status {
+    Status::new(ErrorKind::InvalidArgument, message)
+}
+
+impl Registered {
+    pub(crate) fn add(&self, start: DevicePtr, size: usize) -> Outcome<()> {
+        let start = start.address();
+        if start == 0 || start.checked_add(size).is_none() {
+            return Err(invalid("the range is not host memory"));
+        }
+        let content = Content::Live(MemoryType::Host);
+        if !registry::insert_if_vacant(Region { start, size, margin: 0, content }) {
+            return Err(invalid("the host memory is already registered"));
+        }
+        lock(&self.0).insert(start);
+        Ok(())
+    }
+
+    pub(crate) fn remove(&self, start: DevicePtr) -> Outcome<()> {
+        if !lock(&self.0).remove(&start.address()) {
+            return Err(invalid("the host memory is not registered"));
+        }
+        registry::remove(start.address());
+        Ok(())
+    }
+}
+
+impl Drop for Registered {
+    fn drop(&mut self) {
+        lock(&self.0).drain().for_each(registry::remove);
+    }
+}
