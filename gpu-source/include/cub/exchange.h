@@ -45,6 +45,9 @@ ANYGPU_INLINE void rearrange(Room& tile, const Input (&input)[count], Output (&o
     ANYGPU_FOR_ITEMS(at, count) tile[place(at)] = input[at];
     Team::sync();
     ANYGPU_FOR_ITEMS(at, count) output[at] = tile[source(at)];
+    // Kernels reuse a warp's storage with no barrier, which works on a GPU, whose lanes keep
+    // together.
+    if constexpr (Team::is_warp) Team::sync();
 }
 
 template <class Self, class Team, class T, int count>

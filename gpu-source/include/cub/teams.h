@@ -33,6 +33,7 @@ using gpu::detail::Lanes, gpu::detail::Shuffle;
 
 template <int x, int y, int z> struct Block {
     static constexpr int threads = x * y * z;
+    static constexpr bool is_warp = false;
 
     static ANYGPU_INLINE unsigned rank() { return RowMajorTid(x, y, z); }
     static ANYGPU_INLINE void sync() { __syncthreads(); }
@@ -43,6 +44,7 @@ template <int size> struct Warp {
     static_assert(size >= 1 && size <= gpu::warp_size,
                   "a logical warp is no wider than a real one");
     static constexpr int threads = size;
+    static constexpr bool is_warp = true;
     static constexpr int width = PowerOfTwo<size>::VALUE ? size : size < 32 ? 32 : 64;
 
     static ANYGPU_INLINE unsigned rank() {
