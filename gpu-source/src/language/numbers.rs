@@ -26,11 +26,13 @@ pub(super) const OWN: &[Header] = headers! {
         rnormf( rsqrt( scalbln sincos( sincospi( sinpi( y0( y0f( y1( y1f( yn( ynf( __finite __isinf \
         __isnan __signbit",
     "cuda/numbers/packed.h": "anygpu_packed.h" for "__v __dp2a __dp4a __fns __nv_bswap",
-    "cuda/numbers/promoted_math.h": "anygpu_promoted_math.h" for "acos( acosh( asin( asinh( atan( \
-        atan2( atanh( cbrt( ceil( copysign( cos( cosh( erf( erfc( exp( exp2( expm1( fabs( fdim( \
-        floor( fma( fmax( fmin( fmod( hypot( isfinite( isinf( isnan( ldexp( lgamma( llrint( \
-        llround( log( log10( log1p( log2( logb( lrint( lround( nearbyint( nextafter( pow( \
-        remainder( rint( round( scalbn( signbit( sin( sinh( sqrt( tan( tanh( tgamma( trunc(",
+    "cuda/numbers/promoted_math.h": "anygpu_promoted_math.h" for "ceil( cos( exp( fabs( floor( \
+        fmax( fmin( log( log2( pow( round( sin( sqrt(",
+    "cuda/numbers/promoted_rare_math.h": "anygpu_promoted_rare_math.h" for "acos( acosh( asin( \
+        asinh( atan( atan2( atanh( cbrt( copysign( cosh( erf( erfc( exp2( expm1( fdim( fma( fmod( \
+        hypot( isfinite( isinf( isnan( ldexp( lgamma( llrint( llround( log10( log1p( logb( lrint( \
+        lround( nearbyint( nextafter( remainder( rint( scalbn( signbit( sinh( tan( tanh( tgamma( \
+        trunc(",
 
     // The parts of those above.
     "cuda/narrow/all.h": "anygpu_narrow_all.h",

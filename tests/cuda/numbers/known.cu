@@ -112,7 +112,9 @@ __device__ void functions(float one, int* line) {
     CHECK(hipCsqabs(hipConj(make_hipDoubleComplex(3, 4 * one))) == 25);
 }
 
-__global__ void known(float one, int* line) {
+__global__ void known(__half2 pair, const __nv_fp8_e4m3* code, int* line) {
+    const float one = pair.x;
+    CHECK(float(*code) == 1 && float(pair.y) == 2);
     own_definitions(one, line);
     narrow(one, line);
     tiny(one, line);

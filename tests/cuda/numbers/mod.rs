@@ -6,7 +6,9 @@ mod toolkit;
 mod values;
 
 use anygpu::Result;
+use anygpu::float16::f16;
 use anygpu::prelude::*;
+use anygpu::vector::Half2;
 
 const KNOWN: &str = include_str!("known.cu");
 const SWITCHED_OFF: &str = include_str!("switched_off.cu");
@@ -18,8 +20,11 @@ fn run_checks<B: GpuBackend>(device: &Device<B>, source: &str, as_cuda: bool) ->
     let module = Module::compile_with(device, source, &CompileOptions::new().as_cuda(as_cuda))?;
     let stream = device.stream();
     let mut line = stream.zeros::<i32>(1)?;
-    // SAFETY: the one thread writes only the line.
-    unsafe { module.kernel("known")?.launch(stream, Launch::new(1, 1), (1f32, &mut line))? };
+    let (one, two) = (f16::from_f32(1.0), f16::from_f32(2.0));
+    let code_of_one = stream.upload(&[0x38u8])?;
+    let arguments = (Half2::new(one, two), &code_of_one, &mut line);
+    // SAFETY: the one thread reads the one code, and writes the line.
+    unsafe { module.kernel("known")?.launch(stream, Launch::new(1, 1), arguments)? };
     assert_eq!(stream.download(&line)?, [0], "the check on this line failed");
     Ok(())
 }

@@ -18,7 +18,8 @@ struct half {
     __half2 pair;
 };
 
-__global__ void known(float one, int* line) {
+__global__ void known(__half2 pair, const __nv_fp8_e4m3* code, int* line) {
+    const float one = __low2float(pair) * float(*code);
     __shared__ half total;
     total.pair = __float2half2_rn(one);
     atomicAdd(&total.pair, h2sqrt(total.pair));

@@ -25,7 +25,8 @@
                                              0x10001u * ANYGPU_FORMAT::one);                     \
     }                                                                                            \
     ANYGPU_WEAK bool __hb##name##2(ANYGPU_TWO a, ANYGPU_TWO b) {                                 \
-        return __h##name##2_mask(a, b) == ~0u;                                                   \
+        return ANYGPU_HAS_PTX(ANYGPU_PICK(530, 900)) ? __h##name##2_mask(a, b) == ~0u            \
+                                                     : __h##name(a.x, b.x) && __h##name(a.y, b.y); \
     }
 ANYGPU_COMPARISON(eq, left == right)
 ANYGPU_COMPARISON(ne, left < right || left > right)

@@ -8,6 +8,8 @@ template <class Number, class> ANYGPU_INLINE ANYGPU_ONE::ANYGPU_ONE(Number value
     constexpr bool is_signed = gpu::narrow::is_signed<Promoted>;
     if constexpr (gpu::narrow::is_real<Promoted> || sizeof(Promoted) > sizeof(long long)) {
         *this = ANYGPU_NAME(__double2, )(double(value));
+    } else if constexpr (sizeof(Number) <= sizeof(short) && !ANYGPU_HAS_PTX(ANYGPU_PICK(0, 900))) {
+        *this = ANYGPU_NARROW(float(value));
     } else if constexpr (sizeof(Promoted) == sizeof(long long)) {
         *this = is_signed ? ANYGPU_NAME(__ll2, _rn)((long long)value)
                           : ANYGPU_NAME(__ull2, _rn)((unsigned long long)value);

@@ -66,11 +66,23 @@ template <class Number> ANYGPU_INLINE float sticky(Number value) {
     } else if constexpr (sizeof(Number) <= 2) {
         return value;
     } else {
+#ifdef ANYGPU_CUDA
+        // Where the two neighbours differ, one of them is odd.
+        const auto odd = [](float down, float up) { return bits(down) % 2 ? down : up; };
+        if constexpr (sizeof(Number) == 4) {
+            return is_signed<Number> ? odd(__int2float_rd(value), __int2float_ru(value))
+                                     : odd(__uint2float_rd(value), __uint2float_ru(value));
+        } else {
+            return is_signed<Number> ? odd(__ll2float_rd(value), __ll2float_ru(value))
+                                     : odd(__ull2float_rd(value), __ull2float_ru(value));
+        }
+#else
         constexpr int spare_bits = 8 * sizeof(Number) - (Binary32::fraction_bits + 1);
         const Number size = is_signed<Number> ? value ^ value >> (8 * sizeof(Number) - 1) : value;
         const int zeros = sizeof(Number) == 4 ? __clz(int(size)) : __clzll((long long)size);
         const Number unit = Number(1) << (zeros < spare_bits ? spare_bits - zeros : 0);
         return float(value & (unit - 1) ? (value & ~(unit - 1)) | unit : value);
+#endif
     }
 }
 
