@@ -17,8 +17,12 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     assert_eq!(kept.lines().count(), text.lines().count());
     assert!(lasting_directives(kept).eq(lasting_directives(text)));
 
-    let written: HashSet<_> = code(text).collect();
-    assert!(code(kept).all(|token| token.0 == ";" || written.contains(&token)));
+    // The call of a macro may be spelled out.
+    if !text.contains("define") {
+        let written: HashSet<_> = code(text).collect();
+        let is_new = |token: &(&str, u32)| !written.contains(token);
+        assert!(code(kept).filter(is_new).all(|(word, _)| matches!(word, ";" | "constexpr")));
+    }
 });
 
 fn code(text: &str) -> impl Iterator<Item = (&str, u32)> {

@@ -62,6 +62,9 @@ impl<'w> Outline<'_, 'w> {
             let definitions = names.iter().map(|member| Need::Definition { class, member });
             self.graph.link(Need::Item(item), definitions);
         }
+        if kind == Kind::Constant && class.is_none() {
+            self.constants.add(words, declaration);
+        }
         if kind == Kind::Type {
             self.names.types.extend(self.declared(declaration).collect::<Vec<_>>());
         }

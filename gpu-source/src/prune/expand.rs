@@ -5,7 +5,9 @@
 
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
+use super::graph::{Graph, Need};
 use super::macros::Macros;
 use super::words::{Word, Words};
 use crate::conditions::Conditions;
@@ -24,6 +26,30 @@ pub(super) struct Expanded<'a> {
     pub directives: Vec<(Token<'a>, bool)>,
     /// The offsets of the undecided `#if`s that open or close a bracket in their only branch.
     lopsided: HashSet<usize>,
+}
+
+impl<'a> Expanded<'a> {
+    /// The bytes that some words came from, after those of the word before them. A macro that
+    /// expands to nothing may stand at their start.
+    pub fn extent(&self, words: Range<usize>) -> Range<usize> {
+        let start = words.start.checked_sub(1).map_or(0, |before| self.words[before].end);
+        start..self.words[words.end - 1].end.max(start)
+    }
+
+    /// `word`, and the macros that have it or one of these in any of their definitions.
+    pub fn leading_to(&self, word: &'a str) -> HashSet<&'a str> {
+        let mut graph = Graph::default();
+        graph.link(Need::Root, [Need::Name(word)]);
+        for (name, inside) in &self.macro_names {
+            inside.iter().for_each(|inner| graph.link(Need::Name(inner), [Need::Name(name)]));
+        }
+        graph.reached().iter().filter_map(Need::name).collect()
+    }
+
+    pub fn unread_in(&self, bytes: Range<usize>) -> &[(usize, Cow<'a, str>)] {
+        let place = |limit| self.unread.partition_point(|(offset, _)| *offset < limit);
+        &self.unread[place(bytes.start)..place(bytes.end)]
+    }
 }
 
 /// `None` if macros multiply without bound, or a `#` stands outside a directive.
@@ -152,18 +178,28 @@ impl<'a> Reader<'a> {
         let (start, end) = (call.first()?.offset, call.last()?.end());
         let (pieces, mut doubtful) = self.macros.expand(call);
         // A macro that is left as it is may still be called, with a directive among its arguments.
-        let is_left =
-            |pieces: &Vec<Piece<'_>>| pieces.last().is_some_and(|it| self.macros.has(&it.text));
-        if pieces.as_ref().is_some_and(|pieces| !is_left(pieces)) {
+        let is_final =
+            |piece: &Piece<'_>| !self.macros.has(&piece.text) && !piece.text.contains('\n');
+        if pieces.as_ref().is_some_and(|pieces| pieces.iter().all(is_final)) {
             doubtful.retain(|name| self.conditions.is_defined(name) != Some(true));
         }
-        if !doubtful.is_empty() {
+        let is_exact = doubtful.is_empty();
+        if !is_exact {
             let written =
                 call.iter().filter(|it| it.kind == TokenKind::Identifier).map(|it| it.text);
             self.expanded.unread.extend(written.chain(doubtful).map(|name| (start, name.into())));
         }
-        for piece in pieces.unwrap_or_else(|| Piece::list(call)) {
-            self.push(Word { kind: piece.kind, text: piece.text, start, end });
+        let pieces = pieces.unwrap_or_else(|| Piece::list(call));
+        for (index, piece) in pieces.iter().enumerate() {
+            let is_joined = index > 0 && piece.touches(&pieces[index - 1]);
+            self.push(Word {
+                kind: piece.kind,
+                text: piece.text.clone(),
+                start,
+                end,
+                is_exact,
+                is_joined,
+            });
         }
         (self.macros.budget > 0).then_some(())
     }

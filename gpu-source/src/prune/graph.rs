@@ -30,6 +30,11 @@ impl<'w> Need<'w> {
     pub fn all(name: &'w str) -> [Self; 4] {
         [Self::Member(name), Self::Name(name), Self::Global(name), Self::Whole(name)]
     }
+
+    /// Its name, if it is a [`Name`](Self::Name).
+    pub fn name(&self) -> Option<&'w str> {
+        if let Self::Name(name) = self { Some(name) } else { None }
+    }
 }
 
 /// Items, each of which is kept or dropped as one.

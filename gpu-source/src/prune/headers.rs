@@ -3,8 +3,9 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::graph::Need;
+use crate::edit::Edits;
 use crate::language::{every_header, implied_headers};
-use crate::lex::{Lexer, TokenKind};
+use crate::lex::{Lexer, Token, TokenKind, line_directive};
 
 /// The headers of the host's libraries that also bring in fp16, bfloat16 and complex numbers.
 const WITH_NUMBER_TYPES: [&str; 8] =
@@ -51,8 +52,24 @@ fn built_in(name: &str) -> Option<&'static str> {
     every_header().find(|header| header.0 == name).map(|header| header.1)
 }
 
+/// Replaces those of `includes` that no kernel can use, and gives their names, each once.
+pub(super) fn replace(
+    includes: &[(&Token<'_>, &str)],
+    is_found: &dyn Fn(&str) -> bool,
+    edits: &mut Edits,
+) -> Vec<String> {
+    let (mut names, mut seen) = (Vec::new(), HashSet::new());
+    for &(directive, name) in includes {
+        let Some(replacement) = replacement(name, is_found) else { continue };
+        let line_ends: String = directive.text.matches('\n').collect();
+        edits.replace(directive.offset..directive.end(), replacement + &line_ends);
+        names.extend(seen.insert(name).then(|| name.to_owned()));
+    }
+    names
+}
+
 /// The directive to put in the place of an `#include` of `name`; `None` to leave it.
-pub(super) fn replacement(name: &str, is_found: &dyn Fn(&str) -> bool) -> Option<String> {
+fn replacement(name: &str, is_found: &dyn Fn(&str) -> bool) -> Option<String> {
     let is_standard = !name.contains(['.', '/']);
     let is_for_host = is_standard
         || HOST_FOLDERS.split(' ').any(|start| name.starts_with(start))
@@ -96,9 +113,7 @@ pub(super) fn supplied_names<'a>(included: impl Iterator<Item = &'a str>) -> Has
 /// Directives for the standard headers that the kept code uses, which it may not include itself.
 /// `standard` has the names that it takes from `std`.
 pub(super) fn indirect_includes(reached: &HashSet<Need<'_>>, standard: &BTreeSet<&str>) -> String {
-    let plain: BTreeSet<_> = (reached.iter())
-        .filter_map(|need| if let Need::Name(name) = need { Some(*name) } else { None })
-        .collect();
+    let plain: BTreeSet<_> = reached.iter().filter_map(Need::name).collect();
     let is_used = |start: &str| {
         let (names, start) =
             start.strip_prefix("std::").map_or((&plain, start), |it| (standard, it));
@@ -107,5 +122,5 @@ pub(super) fn indirect_includes(reached: &HashSet<Need<'_>>, standard: &BTreeSet
     let used =
         INDIRECT.iter().filter(|row| row.1.split(' ').any(is_used) && built_in(row.0).is_some());
     let includes: String = used.map(|(name, _)| format!("#include <{name}>\n")).collect();
-    format!("namespace std {{}}\n{includes}")
+    line_directive("<anygpu/standard headers>", 1) + "namespace std {}\n" + &includes
 }

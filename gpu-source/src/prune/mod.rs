@@ -5,6 +5,8 @@
 //! `#define` stays for the compiler. Names are matched without scopes or types, which errs towards
 //! keeping. The pass takes any text, never panics, and takes time in proportion to the text.
 
+mod blank;
+mod constants;
 mod data;
 mod declaration;
 mod expand;
@@ -16,16 +18,13 @@ mod names;
 mod outline;
 mod words;
 
-use std::collections::{BTreeSet, HashSet};
-use std::ops::Range;
-
 use self::expand::{Expanded, expand};
 use self::graph::Need;
 use self::names::Names;
 use self::outline::Outline;
 use self::words::Words;
 use crate::edit::Edits;
-use crate::lex::{Lexer, Token, line_directive};
+use crate::lex::Lexer;
 
 /// What the compiler calls with no name in the source: in a range `for`, or a structured binding.
 const IMPLICIT_NAMES: [&str; 5] = ["begin", "end", "get", "tuple_size", "tuple_element"];
@@ -61,117 +60,63 @@ pub fn prune(
     let includes: Vec<_> = live.filter_map(|it| Some((it, it.included_header()?.name))).collect();
     let supplied = headers::supplied_names(includes.iter().map(|it| it.1));
     let mut outline = Outline::new(&words, Names { supplied, ..Names::default() });
+    link_macros(&mut outline, &expanded);
     if !outline.has_kernels {
         return None;
     }
-    let roots = Lexer::fragment(wanted).map(|word| word.text).chain(IMPLICIT_NAMES);
-    outline.graph.link(
-        Need::Root,
-        roots
-            .flat_map(Need::all)
-            .filter(|need| !matches!(need, Need::Global(name) if IMPLICIT_NAMES.contains(name))),
-    );
-    let extents = link_macros(&mut outline, &words, &expanded);
+    let arguments = Lexer::fragment(wanted).flat_map(|word| Need::all(word.text));
+    let implicit = IMPLICIT_NAMES.into_iter().flat_map(|it| [Need::Name(it), Need::Member(it)]);
+    outline.graph.link(Need::Root, arguments.chain(implicit));
     let reached = outline.graph.reached();
 
     let mut edits = Edits::default();
-    let (mut had_host_code, mut had_launches) = (false, false);
-    let mut standard = BTreeSet::new();
-    for (part, extent) in outline.parts.iter().zip(extents) {
-        let pairs = part.words.clone().map(|index| (words.before(index), words.text(index), index));
-        if reached.contains(&Need::Item(part.item)) {
-            let qualified = pairs.filter(|(before, word, _)| (*before, *word) == ("std", "::"));
-            standard.extend(qualified.map(|(.., index)| words.text(index + 1)));
-            continue;
-        }
-        had_host_code |= part.is_host_code;
-        had_launches |= pairs.into_iter().any(|(before, word, _)| (before, word) == ("<<", "<"));
-        let first_word = words.bytes(part.words.start).start;
-        let needs_semicolon = part.heading.is_some_and(|it| reached.contains(&Need::Item(it)));
-        blank(&whole, extent, first_word, needs_semicolon, &expanded, &mut edits);
+    let blanked = blank::blank(&whole, &expanded, &outline.parts, &reached, &mut edits)?;
+    let keywords = outline.constants.promoted.iter().map(|it| &expanded.words[*it]);
+    for keyword in keywords.filter(|it| &blanked[it.start..it.end] == "const") {
+        edits.replace(keyword.start..keyword.end, "constexpr");
     }
+    let headers = headers::replace(&includes, finds, &mut edits);
 
-    let (mut headers, mut seen) = (Vec::new(), HashSet::new());
-    for (directive, name) in includes {
-        let Some(replacement) = headers::replacement(name, finds) else { continue };
-        let line_ends = directive.text.matches('\n').collect::<String>();
-        edits.replace(directive.offset..directive.end(), replacement + &line_ends);
-        headers.extend(seen.insert(name).then(|| name.to_owned()));
-    }
-    let opening = line_directive("<anygpu/standard headers>", 1)
-        + &headers::indirect_includes(&reached, &standard);
-    let text = opening + edits.apply(&whole).get(defines.len()..)?;
-    had_host_code |= !headers.is_empty();
-    Some(Pruned { text, had_host_code, had_launches, headers })
+    let (kept, dropped): (Vec<_>, Vec<_>) =
+        outline.parts.iter().partition(|part| reached.contains(&Need::Item(part.item)));
+    let is_standard = |index: &usize| (words.before(*index), words.text(*index)) == ("std", "::");
+    let standard = kept.iter().flat_map(|part| part.words.clone()).filter(is_standard);
+    let standard = standard.map(|index| words.text(index + 1)).collect();
+    let opening = headers::indirect_includes(&reached, &standard);
+    Some(Pruned {
+        text: opening + edits.apply(&blanked).get(defines.len()..)?,
+        had_host_code: !headers.is_empty() || dropped.iter().any(|part| part.is_host_code),
+        had_launches: dropped.iter().flat_map(|it| it.words.clone()).any(|it| words.is_launch(it)),
+        headers,
+    })
 }
 
-/// Adds to the graph what macros hide, and gives the bytes of each part. They start where the part
-/// before ends, since a macro that expands to nothing may stand there.
-fn link_macros<'w>(
-    outline: &mut Outline<'_, 'w>,
-    words: &Words<'w>,
-    expanded: &'w Expanded<'w>,
-) -> Vec<Range<usize>> {
+/// Adds to the graph what macros hide.
+fn link_macros<'w>(outline: &mut Outline<'_, 'w>, expanded: &'w Expanded<'w>) {
     let graph = &mut outline.graph;
     for (name, inside) in &expanded.macro_names {
         graph.link(Need::Name(name), inside.iter().flat_map(|name| Need::all(name)));
     }
-    let mut unread = expanded.unread.iter().peekable();
-    let (mut extents, mut previous, mut start) = (Vec::new(), None, 0);
+    // Whatever may be a kernel stays, even if its macro could not be followed.
+    let markers = expanded.leading_to("__global__");
     for part in &outline.parts {
         let item = Need::Item(part.item);
-        // One call of a macro is kept or dropped whole, whatever it declares.
-        if let Some(previous) = previous.filter(|_| words.bytes(part.words.start).start < start) {
-            graph.link(item, [previous]);
-            graph.link(previous, [item]);
-        }
-        let end = words.bytes(part.words.end - 1).end.max(start);
-        while let Some((_, name)) = unread.next_if(|(offset, _)| *offset < end) {
+        for (_, name) in expanded.unread_in(expanded.extent(part.words.clone())) {
             graph.link(item, Need::all(name));
-            if name == "__global__" {
+            if markers.contains(&**name) {
+                outline.has_kernels = true;
                 graph.link(Need::Root, [item]);
             }
         }
-        extents.push(start..end);
-        (previous, start) = (Some(item), end);
     }
-    extents
-}
-
-/// Makes blanks of `extent` but for its directives. Its declaration starts at `first_word`.
-fn blank(
-    text: &str,
-    extent: Range<usize>,
-    first_word: usize,
-    needs_semicolon: bool,
-    expanded: &Expanded<'_>,
-    edits: &mut Edits,
-) {
-    let blanks = |range: Range<usize>| -> String {
-        text[range].bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect()
-    };
-    let first = expanded.directives.partition_point(|(it, _)| it.offset < extent.start);
-    let inside = expanded.directives[first..].iter().take_while(|(it, _)| it.offset < extent.end);
-    let mut start = extent.start;
-    for (directive, _) in inside.filter(|(it, _)| !is_local_pragma(it, first_word)) {
-        edits.replace(start..directive.offset, blanks(start..directive.offset));
-        start = directive.end();
-    }
-    if start < extent.end {
-        let ending = if needs_semicolon { ";" } else { " " };
-        let mut rest = blanks(start..extent.end);
-        rest.pop();
-        edits.replace(start..extent.end, rest + ending);
-    }
-}
-
-/// Whether it is a pragma about the declaration at `first_word` alone, such as `#pragma unroll`.
-fn is_local_pragma(directive: &Token<'_>, first_word: usize) -> bool {
-    let words: Vec<_> = directive.directive_words().take(2).map(|word| word.text).collect();
-    match words[..] {
-        ["pragma", "pack" | "push_macro" | "pop_macro"] => false,
-        ["pragma", "nv_exec_check_disable" | "hd_warning_disable" | "omp" | "acc"] => true,
-        ["pragma", _] => directive.offset > first_word,
-        _ => false,
+    for (one, next) in outline.parts.iter().zip(outline.parts.iter().skip(1)) {
+        // One call of a macro stays or goes whole, unless it has host code and can be spelled out.
+        let word = &expanded.words[next.words.start];
+        let before = &expanded.words[one.words.end - 1];
+        let may_part = (one.is_host_code || next.is_host_code) && word.is_exact;
+        if word.start == before.start && !may_part {
+            graph.link(Need::Item(one.item), [Need::Item(next.item)]);
+            graph.link(Need::Item(next.item), [Need::Item(one.item)]);
+        }
     }
 }

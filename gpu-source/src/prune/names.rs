@@ -98,7 +98,7 @@ impl<'w> Names<'w> {
         range.any(|index| {
             let (word, next) = (words.text(index), words.text(index + 1));
             match word {
-                "<<" => next == "<",
+                "<<" => words.is_launch(index),
                 "throw" => next != "(",
                 "try" => true,
                 _ if !words.is_name(index) || words.is_member(index) => false,

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::constants::Constants;
 use super::declaration::Declaration;
 use super::graph::{Graph, Need};
 use super::names::Names;
@@ -37,6 +38,7 @@ pub(super) struct Class<'w> {
 pub(super) struct Outline<'s, 'w> {
     pub words: &'s Words<'w>,
     pub names: Names<'w>,
+    pub constants: Constants<'w>,
     pub graph: Graph<'w>,
     pub parts: Vec<Part>,
     pub has_kernels: bool,
@@ -44,8 +46,8 @@ pub(super) struct Outline<'s, 'w> {
 
 impl<'s, 'w> Outline<'s, 'w> {
     pub fn new(words: &'s Words<'w>, names: Names<'w>) -> Self {
-        let (graph, parts) = Default::default();
-        let mut outline = Self { words, names, graph, parts, has_kernels: false };
+        let (constants, graph, parts) = Default::default();
+        let mut outline = Self { words, names, constants, graph, parts, has_kernels: false };
         outline.scope(0..words.len(), None);
         outline
     }

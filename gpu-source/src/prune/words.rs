@@ -34,11 +34,22 @@ pub(super) struct Word<'a> {
     pub start: usize,
     /// The offset just after that token or call.
     pub end: usize,
+    /// Whether the compiler is certain to expand that call to the same words, all on one line.
+    pub is_exact: bool,
+    /// Whether it is written right after the word before it in that call, as in `+=`.
+    pub is_joined: bool,
 }
 
 impl<'a> Word<'a> {
     pub fn new(token: &Token<'a>) -> Self {
-        Self { kind: token.kind, text: token.text.into(), start: token.offset, end: token.end() }
+        Self {
+            kind: token.kind,
+            text: token.text.into(),
+            start: token.offset,
+            end: token.end(),
+            is_exact: true,
+            is_joined: false,
+        }
     }
 
     pub fn is_name(&self) -> bool {
@@ -120,8 +131,8 @@ impl<'w> Words<'w> {
         indices.take_while(move |index| *index < range.end)
     }
 
-    /// The bytes of the source that the word at `index` came from.
-    pub fn bytes(&self, index: usize) -> Range<usize> {
-        self.words[index].start..self.words[index].end
+    /// Whether a `<<<` starts at `index`.
+    pub fn is_launch(&self, index: usize) -> bool {
+        (self.text(index), self.text(index + 1)) == ("<<", "<")
     }
 }

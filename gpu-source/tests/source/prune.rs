@@ -105,6 +105,42 @@ fn macros_are_followed_in_every_branch() {
 }
 
 #[test]
+fn a_kernel_stays_even_if_its_macro_cannot_be_followed() {
+    check(
+        "#define MAKE(name, value) __global__ void name() { kept_helper(value); }
+         __device__ void kept_helper(int) {}
+         void gone() {}
+         MAKE(kept_kernel,
+         #if A
+             1
+         #else
+             2
+         #endif
+         )",
+    );
+}
+
+#[test]
+fn a_macro_may_make_a_kernel_with_its_launcher() {
+    let text = "#define BOTH(name) __global__ void name(int* x) { *x >>= 1; } \\
+            void launch_##name(int* x) { name<<<1, 1>>>(x); }
+        BOTH(
+            halve) __global__ void kept() {}";
+    assert!(check(text).contains(" __global__ void halve (int* x) { *x >>= 1; } \n"));
+}
+
+#[test]
+fn constants_that_others_are_computed_from_become_constexpr() {
+    let left = check(
+        "const float kept_a = 2, kept_b = 3; static const real kept_c = -kept_a * M_PI;
+         const float kept_d = 1 / 0.0f; const float kept_e = sqrtf(kept_c);
+         __global__ void k() { kept_c + kept_d + kept_e; }",
+    );
+    assert!(left.contains("constexpr float kept_a") && left.contains("constexpr real kept_c"));
+    assert_eq!(left.matches("constexpr").count(), 2);
+}
+
+#[test]
 fn branches_may_open_the_same_bracket() {
     let left = check(
         "#ifdef A
