@@ -1,6 +1,7 @@
 //! What becomes of each `#include` once the host's code is gone.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::LazyLock;
 
 use super::graph::Need;
 use crate::edit::Edits;
@@ -47,9 +48,38 @@ const INDIRECT: [(&str, &str); 9] = [
     ),
 ];
 
-/// The text of the built-in header with this name.
-fn built_in(name: &str) -> Option<&'static str> {
-    every_header().find(|header| header.0 == name).map(|header| header.1)
+/// The text of each built-in header, by its name.
+static BUILT_IN: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| every_header().collect());
+
+/// The names that a source may get with no `#include` of its own.
+static ALWAYS_SUPPLIED: LazyLock<Supplied> = LazyLock::new(|| {
+    let runtime = ["cuda_runtime.h", "anygpu_number_types.h", "anygpu_fft_types.h"];
+    Supplied::by(INDIRECT.iter().map(|row| row.0).chain(implied_headers()).chain(runtime))
+});
+
+/// Every name in some built-in headers, and in those that they include.
+#[derive(Default)]
+pub(super) struct Supplied(HashSet<&'static str>);
+
+impl Supplied {
+    pub fn by<'a>(headers: impl Iterator<Item = &'a str>) -> Self {
+        let mut pending: Vec<&str> = headers.collect();
+        let (mut seen, mut names) = (HashSet::new(), HashSet::from(["gpu"]));
+        while let Some(name) = pending.pop() {
+            let Some(text) = BUILT_IN.get(name).filter(|_| seen.insert(name)) else { continue };
+            for token in Lexer::new(text) {
+                pending.extend(token.included_header().map(|header| header.name));
+                let words = token.directive_words().chain([token]);
+                names.extend(words.filter(|it| it.kind == TokenKind::Identifier).map(|it| it.text));
+            }
+        }
+        Self(names)
+    }
+
+    /// Whether a source that includes these headers may get `name`.
+    pub fn contains(&self, name: &str) -> bool {
+        self.0.contains(name) || ALWAYS_SUPPLIED.0.contains(name)
+    }
 }
 
 /// Replaces those of `includes` that no kernel can use, and gives their names, each once.
@@ -74,7 +104,7 @@ fn replacement(name: &str, is_found: &dyn Fn(&str) -> bool) -> Option<String> {
     let is_for_host = is_standard
         || HOST_FOLDERS.split(' ').any(|start| name.starts_with(start))
         || HOST_HEADERS.split(' ').any(|stem| name.strip_suffix(".h") == Some(stem));
-    if built_in(name).is_some() {
+    if BUILT_IN.contains_key(name) {
         None
     } else if WITH_NUMBER_TYPES.iter().any(|start| name.starts_with(start)) {
         Some("#include <anygpu_number_types.h>".to_owned())
@@ -91,25 +121,6 @@ fn replacement(name: &str, is_found: &dyn Fn(&str) -> bool) -> Option<String> {
     }
 }
 
-/// Every name in the built-in headers that a source may get, if it includes those in `included`.
-pub(super) fn supplied_names<'a>(included: impl Iterator<Item = &'a str>) -> HashSet<&'static str> {
-    let mut pending: Vec<&str> = included.collect();
-    pending.extend(INDIRECT.iter().map(|row| row.0).chain(implied_headers()));
-    pending.extend(["cuda_runtime.h", "anygpu_number_types.h", "anygpu_fft_types.h"]);
-    let (mut seen, mut names) = (HashSet::new(), HashSet::from(["gpu"]));
-    while let Some(name) = pending.pop() {
-        let Some(text) = Some(name).filter(|name| seen.insert(*name)).and_then(built_in) else {
-            continue;
-        };
-        for token in Lexer::new(text) {
-            pending.extend(token.included_header().map(|header| header.name));
-            let words = token.directive_words().chain([token]);
-            names.extend(words.filter(|it| it.kind == TokenKind::Identifier).map(|it| it.text));
-        }
-    }
-    names
-}
-
 /// Directives for the standard headers that the kept code uses, which it may not include itself.
 /// `standard` has the names that it takes from `std`.
 pub(super) fn indirect_includes(reached: &HashSet<Need<'_>>, standard: &BTreeSet<&str>) -> String {
@@ -119,8 +130,7 @@ pub(super) fn indirect_includes(reached: &HashSet<Need<'_>>, standard: &BTreeSet
             start.strip_prefix("std::").map_or((&plain, start), |it| (standard, it));
         names.range(start..).next().is_some_and(|name| name.starts_with(start))
     };
-    let used =
-        INDIRECT.iter().filter(|row| row.1.split(' ').any(is_used) && built_in(row.0).is_some());
+    let used = INDIRECT.iter().filter(|row| row.1.split(' ').any(is_used));
     let includes: String = used.map(|(name, _)| format!("#include <{name}>\n")).collect();
     line_directive("<anygpu/standard headers>", 1) + "namespace std {}\n" + &includes
 }

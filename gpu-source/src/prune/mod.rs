@@ -58,7 +58,7 @@ pub fn prune(
     let words = Words::new(&expanded.words)?;
     let live = expanded.directives.iter().filter(|(_, is_live)| *is_live).map(|(it, _)| it);
     let includes: Vec<_> = live.filter_map(|it| Some((it, it.included_header()?.name))).collect();
-    let supplied = headers::supplied_names(includes.iter().map(|it| it.1));
+    let supplied = headers::Supplied::by(includes.iter().map(|it| it.1));
     let mut outline = Outline::new(&words, Names { supplied, ..Names::default() });
     link_macros(&mut outline, &expanded);
     if !outline.has_kernels {

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::graph::Need;
+use super::headers::Supplied;
 use super::words::Words;
 
 /// Keywords that a name may follow without being declared.
@@ -40,7 +41,7 @@ const HOST_PREFIXES: [&str; 13] = [
 #[derive(Default)]
 pub(super) struct Names<'w> {
     /// The words of the built-in headers that the source gets.
-    pub supplied: HashSet<&'w str>,
+    pub supplied: Supplied,
     /// The source's own, outside its functions.
     pub declared: HashSet<&'w str>,
     pub types: HashSet<&'w str>,
