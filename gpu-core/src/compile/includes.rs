@@ -30,12 +30,22 @@ pub struct HeaderSearch<'a> {
     pub built_in: &'a [(&'a str, &'a str)],
 }
 
-impl HeaderSearch<'_> {
+impl<'a> HeaderSearch<'a> {
     /// Whether `text` names no header but the built-in ones.
     pub fn is_self_contained(&self, text: &str) -> bool {
         let is_built_in = |name: &String| self.built_in.iter().any(|header| header.0 == name);
         let walk = Walk::start(self, text);
         walk.computed_in.is_empty() && walk.names.iter().all(is_built_in)
+    }
+
+    /// The built-in headers that a compiler may ask for: those that `text` leads to, or all if it
+    /// names any other.
+    #[doc(hidden)]
+    pub fn needed(&self, text: &str) -> Vec<(&'a str, &'a str)> {
+        let walk = Walk::start(self, text);
+        let is_known = !walk.is_unknown && self.is_self_contained(text);
+        let is_needed = |header: &(&str, &str)| !is_known || walk.names.contains(header.0);
+        self.built_in.iter().copied().filter(is_needed).collect()
     }
 
     /// The inputs of `text`, for a compiler that does not tell what it read. They are unknown if a
