@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use super::store::{Aspect, Store, checked};
 use super::texel::format_of;
-use super::{ArrayShape, Sampling, Surface, Texel, Texture, limits};
+use super::{AddressMode, ArrayShape, Sampling, Surface, Texel, Texture, limits};
 use crate::backend::{DevicePtr, MemcpyKind, MemoryType, PitchedCopy, TextureSource};
 use crate::error::Site;
 use crate::order::{Operation, Region};
@@ -104,10 +104,14 @@ impl<T: Texel, B: GpuBackend> Array<T, B> {
     /// # Errors
     /// `InvalidArgument` if `sampling` does not suit `T`, or repeats with coordinates in texels.
     #[track_caller]
-    pub fn texture(&self, sampling: Sampling) -> Result<Texture<B>> {
-        let is_cube = matches!(self.shape, ArrayShape::Cube(..) | ArrayShape::Cubes(..));
-        // A direction always gives a place on its face from 0 to 1.
-        let sampling = sampling.normalized_coordinates(sampling.normalized_coordinates || is_cube);
+    pub fn texture(&self, mut sampling: Sampling) -> Result<Texture<B>> {
+        match self.shape {
+            // NVIDIA samples a line at the edge of its one row, where a border would halve it.
+            ArrayShape::Line(..) => sampling.address[1..].fill(AddressMode::Clamp),
+            // A direction always gives a place on its face from 0 to 1.
+            ArrayShape::Cube(..) | ArrayShape::Cubes(..) => sampling.normalized_coordinates = true,
+            _ => {}
+        }
         let call = self.store.at(Site::caller("texture"));
         self.store.object(call, self.aspect(Some(sampling))).map(Texture::new)
     }

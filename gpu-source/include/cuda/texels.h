@@ -1,5 +1,5 @@
 // Textures in software, for the CPU and AMD's GPUs. A handle is the address of a `TextureLayout`,
-// and the arithmetic is that of NVIDIA's texture units.
+// and the arithmetic is that of NVIDIA's texture units, to which a test compares it.
 #ifndef ANYGPU_TEXELS_H
 #define ANYGPU_TEXELS_H
 
@@ -57,7 +57,7 @@ ANYGPU_INLINE unsigned char* texel_row(const TextureLayout& layout, int y, int z
     return layout.texels + (size_t(z) * layout.size[1] + y) * layout.row_bytes;
 }
 
-// One channel as a word, before any normalising.
+// One channel as a word, before any normalizing.
 ANYGPU_INLINE unsigned channel_word(const TextureLayout& layout, const unsigned char* address) {
     const bool is_signed = layout.kind == ChannelKind::signed_int;
     if (layout.channel_bytes == 1) return is_signed ? int((signed char)*address) : *address;
@@ -72,15 +72,8 @@ ANYGPU_INLINE unsigned channel_word(const TextureLayout& layout, const unsigned 
     return word;
 }
 
-// An integer channel as a fraction of its largest value.
-ANYGPU_INLINE float normalized_channel(const TextureLayout& layout, unsigned word) {
-    const int bits = 8 * layout.channel_bytes - (layout.kind == ChannelKind::signed_int);
-    const float fraction = float(int(word)) / float((1 << bits) - 1);
-    return fraction < -1 ? -1 : fraction;
-}
-
-// The texel at these indices. It is all zeros if one of them is negative.
-ANYGPU_INLINE Texel load_texel(const TextureLayout& layout, int x, int y, int z) {
+// The texel at these indices, before any normalizing. It is all zeros if one of them is negative.
+ANYGPU_INLINE Texel stored_texel(const TextureLayout& layout, int x, int y, int z) {
     Texel texel = {};
     if ((x | y | z) < 0) return texel;
     const unsigned char* first =
@@ -88,15 +81,38 @@ ANYGPU_INLINE Texel load_texel(const TextureLayout& layout, int x, int y, int z)
 #pragma unroll
     for (int channel = 0; channel < 4; ++channel) {
         if (channel >= layout.channels) continue;
-        const unsigned word = channel_word(layout, first + channel * layout.channel_bytes);
-        texel.words[channel] =
-            layout.has_normalized_reads ? unsigned(bits_of(normalized_channel(layout, word))) : word;
+        texel.words[channel] = channel_word(layout, first + channel * layout.channel_bytes);
     }
+    return texel;
+}
+
+// The largest integer of this many bytes, with the texture's sign.
+ANYGPU_INLINE int largest_channel(const TextureLayout& layout, int bytes) {
+    return (1 << (8 * bytes - (layout.kind == ChannelKind::signed_int))) - 1;
+}
+
+// The lowest signed integer counts as the one above it.
+ANYGPU_INLINE float normalized(int number, int largest) {
+    return number < -largest ? -1.0f : float(number) / float(largest);
+}
+
+// The texel at these indices, as a kernel gets it with no filter.
+ANYGPU_INLINE Texel load_texel(const TextureLayout& layout, int x, int y, int z) {
+    Texel texel = stored_texel(layout, x, y, z);
+    if (!layout.has_normalized_reads) return texel;
+    const int largest = largest_channel(layout, layout.channel_bytes);
+#pragma unroll
+    for (unsigned& word : texel.words) word = unsigned(bits_of(normalized(int(word), largest)));
     return texel;
 }
 
 ANYGPU_INLINE int clamp_index(int index, int size) {
     return index < 0 ? 0 : index < size ? index : size - 1;
+}
+
+// A layer counts as unsigned, so a negative one is the last.
+ANYGPU_INLINE int clamp_layer(int layer, int layers) {
+    return unsigned(layer) < unsigned(layers) ? layer : layers - 1;
 }
 
 // Positions and weights count in this many parts of a texel.
@@ -107,12 +123,18 @@ ANYGPU_INLINE double texel_position(const TextureLayout& layout, int axis, float
     const int size = layout.size[axis];
     const AddressMode mode = layout.address[axis];
     double position = coordinate == coordinate ? coordinate : 0;
-    if (mode == AddressMode::wrap || mode == AddressMode::mirror) {
-        const double period = mode == AddressMode::wrap ? 1 : 2;
-        position -= period * floor(position / period);
-        return position == position ? position * size : 0;
+    if (layout.has_normalized_coordinates) {
+        // It is cut to 21 bits after the point, or to as many as the parts of the texels need.
+        double steps = 1 << 21;
+        while (steps < size * int(whole_texel)) steps *= 2;
+        position = floor(position * steps) / steps;
+        if (mode == AddressMode::wrap || mode == AddressMode::mirror) {
+            const double period = mode == AddressMode::wrap ? 1 : 2;
+            position -= period * floor(position / period);
+            return position == position ? position * size : 0;
+        }
+        position *= size;
     }
-    if (layout.has_normalized_coordinates) position *= size;
     return position < -1 ? -1 : position > size + 1 ? size + 1 : position;
 }
 
@@ -140,33 +162,64 @@ struct Neighbours {
 ANYGPU_INLINE Neighbours neighbours(const TextureLayout& layout, int axis, float coordinate) {
     const double position = texel_position(layout, axis, coordinate) - 0.5;
     const int parts = int(floor(position * int(whole_texel) + 0.5));
-    const int first = parts >> texel_fraction_bits;
-    return {{addressed_index(layout, axis, first), addressed_index(layout, axis, first + 1)},
-            parts & (whole_texel - 1)};
+    const int first = addressed_index(layout, axis, parts >> texel_fraction_bits);
+    const int second = addressed_index(layout, axis, (parts >> texel_fraction_bits) + 1);
+    const bool is_clamped = first == second && layout.address[axis] == AddressMode::clamp;
+    return {{first, second}, is_clamped ? 0 : parts & (whole_texel - 1)};
 }
 
-// Blends the texels around a point.
+// The share of `whole` that the first or the second neighbour gets. The two add up to it.
+ANYGPU_INLINE int share_of(int whole, Neighbours around, bool is_second, bool rounds_up) {
+    const int second = (whole * around.weight + whole_texel / 2 - !rounds_up) >> texel_fraction_bits;
+    return is_second ? second : whole - second;
+}
+
+// The nearest value that a half has, with ties away from zero.
+ANYGPU_INLINE float rounded_to_half(double value) {
+    constexpr uint64_t last_place = uint64_t(1) << (52 - 10);
+    if (fabs(value) < 0x1p-14) return float(round(value * 0x1p24) * 0x1p-24);
+    const uint64_t bits = (bits_of(value) + last_place / 2) & ~(last_place - 1);
+    if (value == value) copy_bytes(&value, &bits, sizeof(value));
+    return float(value);
+}
+
+// A blend of one channel has the precision of its floats, or that of an integer of 16 bits.
+ANYGPU_INLINE float rounded_blend(const TextureLayout& layout, double blend) {
+    if (layout.kind == ChannelKind::floating) {
+        return layout.channel_bytes == 2 ? rounded_to_half(blend) : float(blend);
+    }
+    const int largest = largest_channel(layout, 2);
+    const double widened = blend * largest / largest_channel(layout, layout.channel_bytes);
+    return normalized(int(floor(widened + 0.5)), largest);
+}
+
+// Blends the texels around a point. The corners' weights are whole parts too: the whole is shared
+// out along z, then x, then y. A tie along y goes by the corner's side along x.
 template <int axes>
 ANYGPU_INLINE Texel filtered_texel(const TextureLayout& layout, const Neighbours (&around)[3]) {
-    float sums[4] = {};
+    double sums[4] = {};
 #pragma unroll
     for (int corner = 0; corner < 1 << axes; ++corner) {
-        float weight = 1;
-#pragma unroll
-        for (int axis = 0; axis < axes; ++axis) {
-            const int second = around[axis].weight;
-            weight *= float(corner >> axis & 1 ? second : whole_texel - second) / int(whole_texel);
-        }
+        const bool x = corner & 1, y = corner & 2, z = corner & 4;
+        const int of_plane = share_of(whole_texel, around[2], z, true);
+        const int weight = share_of(share_of(of_plane, around[0], x, true), around[1], y, x);
         if (weight == 0) continue;
-        const Texel texel = load_texel(layout, around[0].index[corner & 1],
-                                       around[1].index[corner >> 1 & 1], around[2].index[corner >> 2]);
+        const Texel texel =
+            stored_texel(layout, around[0].index[x], around[1].index[y], around[2].index[z]);
 #pragma unroll
         for (int channel = 0; channel < 4; ++channel) {
-            sums[channel] += weight * float_of_word(texel.words[channel]);
+            const unsigned word = texel.words[channel];
+            const bool is_float = layout.kind == ChannelKind::floating;
+            sums[channel] += weight * (is_float ? double(float_of_word(word)) : double(int(word)));
         }
     }
-    Texel blend;
-    copy_bytes(&blend, sums, sizeof(blend));
+    Texel blend = {};
+#pragma unroll
+    for (int channel = 0; channel < 4; ++channel) {
+        if (channel >= layout.channels) continue;
+        const float value = rounded_blend(layout, sums[channel] / int(whole_texel));
+        blend.words[channel] = unsigned(bits_of(value));
+    }
     return blend;
 }
 
@@ -174,10 +227,12 @@ ANYGPU_INLINE Texel filtered_texel(const TextureLayout& layout, const Neighbours
 template <int axes>
 ANYGPU_SAMPLER Texel sample_texture(const TextureLayout& layout, float x, float y, float z, int layer) {
     const float coordinates[3] = {x, y, z};
-    Neighbours around[3] = {{}, {}, {{clamp_index(layer, layout.size[2])}}};
+    Neighbours around[3] = {{}, {}, {{clamp_layer(layer, layout.size[2])}}};
     if (layout.filters) {
 #pragma unroll
-        for (int axis = 0; axis < axes; ++axis) around[axis] = neighbours(layout, axis, coordinates[axis]);
+        for (int axis = 0; axis < axes; ++axis) {
+            around[axis] = neighbours(layout, axis, coordinates[axis]);
+        }
         return filtered_texel<axes>(layout, around);
     }
 #pragma unroll
@@ -195,11 +250,17 @@ ANYGPU_SAMPLER Texel sample_cube(const TextureLayout& layout, float x, float y, 
     int face = z < 0 ? 5 : 4;
     float longest = along_z, right = z < 0 ? -x : x, down = -y;
     if (along_x > along_y && along_x > along_z) {
-        face = x < 0 ? 1 : 0, longest = along_x, right = x < 0 ? z : -z;
+        face = x < 0 ? 1 : 0;
+        longest = along_x;
+        right = x < 0 ? z : -z;
     } else if (along_y > along_z) {
-        face = y < 0 ? 3 : 2, longest = along_y, right = x, down = y < 0 ? -z : z;
+        face = y < 0 ? 3 : 2;
+        longest = along_y;
+        right = x;
+        down = y < 0 ? -z : z;
     }
-    const int cube = clamp_index(layer, (layout.size[2] + faces - 1) / faces);
+    if (longest == 0) longest = 1;
+    const int cube = clamp_layer(layer, (layout.size[2] + faces - 1) / faces);
     return sample_texture<2>(layout, (right / longest + 1) / 2, (down / longest + 1) / 2, 0,
                              faces * cube + face);
 }

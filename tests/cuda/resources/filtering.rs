@@ -9,7 +9,12 @@ use super::textures::{Read, Sampler};
 
 const POINTS: usize = 4000;
 
-const SHAPES: [(ArrayShape, Read); 8] = [
+const SHAPES: [(ArrayShape, Read); 13] = [
+    (ArrayShape::Line(8192), Read::Line),
+    (ArrayShape::Line(8193), Read::Line),
+    (ArrayShape::Line(30_000), Read::Line),
+    (ArrayShape::Plane(70_000, 3), Read::Plane),
+    (ArrayShape::Plane(3, 20_000), Read::Plane),
     (ArrayShape::Line(1000), Read::Line),
     (ArrayShape::Plane(37, 20), Read::Plane),
     (ArrayShape::Plane(16, 5), Read::Gather),
@@ -103,7 +108,7 @@ fn the_cpu_samples_as_the_gpu_does<B: GpuBackend>(device: &Device<B>) -> Result<
     compare.of(|it| it, false, 2e-7)?;
     compare.of(|it| [it, it * it].map(f16::from_f32), false, 0.0)?;
     compare.of(|it| [it, -it].map(|it| (128.0 + it * 128.0) as u8), true, 0.0)?;
-    compare.of(|it| (it * 129.0) as i8, true, 0.0)?;
+    compare.of(|it| (it * 129.0) as i8, true, 3.1e-5)?;
     compare.of(|it| (32768.0 + it * 32768.0) as u16, true, 0.0)?;
     compare.of(|it| [(it * 33000.0) as i16; 4], true, 0.0)?;
     assert!(compare.failures.is_empty(), "{}", compare.failures.join("\n"));

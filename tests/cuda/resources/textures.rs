@@ -142,6 +142,14 @@ fn filters<B: GpuBackend>(sampler: &Sampler<B>) -> Result<()> {
     assert_eq!(blended, [0.0, 0.0, 77.0, 128.0, 256.0]);
     let wrapping = line.texture(linear.normalized_coordinates(true).address(AddressMode::Wrap))?;
     assert_eq!(sampler.along(&wrapping, Read::Line, [0.0, 1.125])?, [128.0, 64.0]);
+    let bordered = line.texture(linear.address(AddressMode::Border))?;
+    assert_eq!(sampler.along(&bordered, Read::Line, [1.5, 2.0])?, [256.0, 128.0]);
+    // The corners' weights have eight bits too. An H100 gave these, in 256ths.
+    let mut corners = [[0.0f32; 4]; 8];
+    (0..4).for_each(|corner| corners[corner][corner] = 256.0);
+    let corners = Array::upload(stream, ArrayShape::Volume(2, 2, 2), &corners)?.texture(linear)?;
+    let point = [205.0, 180.0, 230.0, 0.0].map(|parts| 0.5 + parts / 256.0);
+    assert_eq!(sampler.texels(&corners, Read::Volume, &[point])?, [[1.0, 6.0, 4.0, 15.0]]);
     let volume = sampler.counting(ArrayShape::Volume(2, 2, 2))?.texture(linear)?;
     assert_eq!(sampler.at(&volume, Read::Volume, [1.0, 0.75, 1.25, 0.0])?, 5.0);
 
