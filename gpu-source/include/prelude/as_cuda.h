@@ -54,3 +54,11 @@ template <class T> struct AnygpuValue<T&> { using Type = T; };
 #elif defined(ANYGPU_HIP) && !defined(typeof)
 #define typeof __typeof__
 #endif
+
+// NVRTC lacks GNU's spellings of inline assembly.
+#if defined(ANYGPU_CUDA) && !defined(__asm__)
+#define __asm__ asm
+#endif
+#if defined(ANYGPU_CUDA) && !defined(__volatile__)
+#define __volatile__ volatile
+#endif

@@ -71,6 +71,7 @@ __global__ void __launch_bounds__(product<64, 2>, 1) types(int* failed) {
     register typeof(*failed) copy = 0;
     EXPECT(&copy != failed);
 
+    __asm__ __volatile__("" ::: "memory");
     __shared__ char odd;
     static __shared__ alignas(alignof(float4)) char aligned[3];
     extern __shared__ alignas(16) char rest[];
