@@ -1,8 +1,8 @@
 // `cub::BlockRadixSort`: a stable sort of a tile by its keys' bits, a digit at a time.
 #ifndef ANYGPU_CUB_RADIX_SORT_H
 #define ANYGPU_CUB_RADIX_SORT_H
+#include <anygpu/cub/block_scan.h>
 #include <anygpu/cub/exchange.h>
-#include <anygpu/cub/scan.h>
 
 namespace cub {
 namespace detail {

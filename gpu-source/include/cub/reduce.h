@@ -2,7 +2,7 @@
 // order, so an operator need not commute.
 #ifndef ANYGPU_CUB_REDUCE_H
 #define ANYGPU_CUB_REDUCE_H
-#include <anygpu/cub/teams.h>
+#include <anygpu/cub/raking.h>
 
 namespace cub {
 
@@ -50,7 +50,9 @@ ANYGPU_INLINE T reduce_lanes(T value, Combine combine) {
     }
 }
 
-template <class T, int groups> struct Totals { T of_group[groups]; };
+constexpr bool rakes(BlockReduceAlgorithm algorithm, int threads) {
+    return algorithm <= BLOCK_REDUCE_RAKING && threads > group_size;
+}
 
 }  // namespace detail
 
@@ -114,17 +116,18 @@ private:
 
 template <class T, int x, BlockReduceAlgorithm algorithm = BLOCK_REDUCE_WARP_REDUCTIONS, int y = 1,
           int z = 1, int unused = 0>
-class BlockReduce
-    : public detail::Collective<BlockReduce<T, x, algorithm, y, z, unused>,
-                                detail::Totals<T, detail::groups_in<detail::Block<x, y, z>>>> {
+class BlockReduce : public detail::Collective<
+                        BlockReduce<T, x, algorithm, y, z, unused>,
+                        detail::Partials<T, x * y * z, detail::rakes(algorithm, x * y * z)>> {
     using Team = detail::Block<x, y, z>;
     using Group = detail::Group;
+    static constexpr bool rakes = detail::rakes(algorithm, Team::threads);
 
 public:
     using BlockReduce::Collective::Collective;
 
     template <class Combine> ANYGPU_INLINE T Reduce(T value, Combine combine) {
-        if constexpr (Team::threads % Group::threads != 0) {
+        if constexpr (rakes || Team::threads % Group::threads != 0) {
             return Reduce(value, combine, Team::threads);
         } else {
             return gather(detail::reduce_lanes<Group>(value, combine), combine, Team::threads);
@@ -132,9 +135,13 @@ public:
     }
     template <class Combine> ANYGPU_INLINE T Reduce(T value, Combine combine, int valid) {
         if (valid > Team::threads) valid = Team::threads;
-        const int left = valid - int(Team::rank() / Group::threads * Group::threads);
-        const int end = left < Group::threads ? left : Group::threads;
-        return gather(detail::reduce_before<Group>(end, value, combine), combine, valid);
+        if constexpr (rakes) {
+            return rake(value, combine, valid);
+        } else {
+            const int left = valid - int(Team::rank() / Group::threads * Group::threads);
+            const int end = left < Group::threads ? left : Group::threads;
+            return gather(detail::reduce_before<Group>(end, value, combine), combine, valid);
+        }
     }
     template <int count, class Combine>
     ANYGPU_INLINE T Reduce(const T (&items)[count], Combine combine) {
@@ -144,6 +151,17 @@ public:
 #undef ANYGPU_NAMED_REDUCTION
 
 private:
+    template <class Combine> ANYGPU_INLINE T rake(T value, Combine combine, int valid) {
+        auto& cells = this->room_;
+        cells.of_thread(Team::rank()) = value;
+        Team::sync();
+        if (Team::rank() >= Group::threads) return value;
+        const int rakers = (valid + cells.length - 1) / cells.length;
+        if (int(Team::rank()) < rakers) value = cells.total_of_run(Team::rank(), valid, combine);
+        if (rakers == Group::threads) return detail::reduce_lanes<Group>(value, combine);
+        return detail::reduce_before<Group>(rakers, value, combine);
+    }
+
     template <class Combine> ANYGPU_INLINE T gather(T total, Combine combine, int valid) {
         T* const totals = this->room_.of_group;
         if (Group::rank() == 0) totals[Team::rank() / Group::threads] = total;

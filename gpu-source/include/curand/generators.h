@@ -80,12 +80,24 @@ ANYGPU_WEAK void shift_far(unsigned (&state)[5], Wide times, int power) {
     for (int at = 0; at < 5; ++at) state[at] = words[at];
 }
 
+// NVRTC would otherwise multiply all 64 bits, which makes Philox a third slower.
+ANYGPU_WEAK Wide whole_product(unsigned left, unsigned right) {
+#ifdef ANYGPU_CUDA
+    Wide product;
+    asm("mul.wide.u32 %0, %1, %2;" : "=l"(product) : "r"(left), "r"(right));
+    return product;
+#else
+    return Wide(left) * right;
+#endif
+}
+
 ANYGPU_WEAK uint4 philox(uint4 block, uint2 key) {
     constexpr unsigned multipliers[] = {0xd2511f53, 0xcd9e8d57},
                        key_steps[] = {0x9e3779b9, 0xbb67ae85};
 #pragma unroll
     for (unsigned round = 0; round < 10; ++round) {
-        const Wide left = Wide(multipliers[1]) * block.z, right = Wide(multipliers[0]) * block.x;
+        const Wide left = whole_product(block.z, multipliers[1]);
+        const Wide right = whole_product(block.x, multipliers[0]);
         block = make_uint4(
             unsigned(left >> 32) ^ block.y ^ (key.x + round * key_steps[0]), unsigned(left),
             unsigned(right >> 32) ^ block.w ^ (key.y + round * key_steps[1]), unsigned(right));
@@ -102,10 +114,11 @@ ANYGPU_WEAK void count_blocks(curandStatePhilox4_32_10* state, Wide low, Wide hi
     state->output = philox(state->ctr, state->key);
 }
 
-// Word `at` of the eight in two blocks. Choosing keeps them in registers, where indexing would not.
-ANYGPU_WEAK unsigned word_of(uint4 first, uint4 second, unsigned at) {
-    const uint4 block = at & 4 ? second : first;
-    return at & 2 ? (at & 1 ? block.w : block.z) : (at & 1 ? block.y : block.x);
+// The four words of two blocks from word `at` of the first on. Choosing keeps them in registers,
+// where indexing would not.
+ANYGPU_WEAK uint4 words_from(unsigned at, uint4 first, uint4 second) {
+    const uint4 even = at & 2 ? make_uint4(first.z, first.w, second.x, second.y) : first;
+    return at & 1 ? make_uint4(even.y, even.z, even.w, at & 2 ? second.z : second.x) : even;
 }
 
 // The recurrence s[n + 3] = a0 s[n] + a1 s[n + 1] + a2 s[n + 2], modulo a prime just below 2^32.
@@ -212,7 +225,7 @@ ANYGPU_WEAK void curand_init(unsigned long long seed, unsigned long long subsequ
 }
 
 ANYGPU_WEAK unsigned curand(curandStatePhilox4_32_10* state) {
-    const unsigned word = gpu::generators::word_of(state->output, state->output, state->STATE);
+    const unsigned word = gpu::generators::words_from(state->STATE, state->output, state->output).x;
     if (++state->STATE == 4) {
         state->STATE = 0;
         gpu::generators::count_blocks(state, 1);
@@ -222,11 +235,7 @@ ANYGPU_WEAK unsigned curand(curandStatePhilox4_32_10* state) {
 ANYGPU_WEAK uint4 curand4(curandStatePhilox4_32_10* state) {
     const uint4 old = state->output;
     gpu::generators::count_blocks(state, 1);
-    if (state->STATE == 0) return old;
-    const auto word = [&](unsigned at) {
-        return gpu::generators::word_of(old, state->output, state->STATE + at);
-    };
-    return make_uint4(word(0), word(1), word(2), word(3));
+    return state->STATE == 0 ? old : gpu::generators::words_from(state->STATE, old, state->output);
 }
 ANYGPU_WEAK void skipahead(unsigned long long count, curandStatePhilox4_32_10* state) {
     const unsigned words = state->STATE + count % 4;

@@ -41,6 +41,7 @@ pub(super) const OWN: &[Header] = headers! {
         thrust/tuple.h",
 
     "cub/all.h": "anygpu/cub/all.h cub/cub.cuh",
+    "cub/block_scan.h": "anygpu/cub/block_scan.h cub/block/block_scan.cuh",
     "cub/exchange.h": "anygpu/cub/exchange.h cub/block/block_exchange.cuh \
         cub/warp/warp_exchange.cuh",
     "cub/hip.h": "hipcub/hipcub.hpp hipcub/block/block_load.hpp hipcub/block/block_radix_sort.hpp \
@@ -54,10 +55,11 @@ pub(super) const OWN: &[Header] = headers! {
     "cub/neighbours.h": "anygpu/cub/neighbours.h cub/block/block_adjacent_difference.cuh \
         cub/block/block_discontinuity.cuh cub/block/block_shuffle.cuh",
     "cub/radix_sort.h": "anygpu/cub/radix_sort.h cub/block/block_radix_sort.cuh",
+    "cub/raking.h": "anygpu/cub/raking.h",
     "cub/reduce.h": "anygpu/cub/reduce.h cub/block/block_reduce.cuh cub/warp/warp_reduce.cuh",
-    "cub/scan.h": "anygpu/cub/scan.h cub/block/block_scan.cuh cub/warp/warp_scan.cuh",
     "cub/teams.h": "anygpu/cub/teams.h cub/util_ptx.cuh",
     "cub/utilities.h": "anygpu/cub/utilities.h",
+    "cub/warp_scan.h": "anygpu/cub/warp_scan.h cub/warp/warp_scan.cuh",
     "cub/small.h": "cub/config.cuh cub/iterator/cache_modified_input_iterator.cuh \
         cub/iterator/constant_input_iterator.cuh cub/iterator/counting_input_iterator.cuh \
         cub/iterator/transform_input_iterator.cuh cub/thread/thread_load.cuh \

@@ -79,6 +79,8 @@ __global__ void block_reductions(TEST) {
     using Maps = cub::BlockReduce<Map, threads>;
     __shared__ Maps::TempStorage room;
     const Map some = Maps(room).Reduce(map_at(RANK), Then(), 77);
+    const Map raked =
+        cub::BlockReduce<Map, threads, cub::BLOCK_REDUCE_RAKING>().Reduce(map_at(RANK), Then(), 77);
     __syncthreads();
     Map three[] = {map_at(3 * RANK), map_at(3 * RANK + 1), map_at(3 * RANK + 2)};
     const Map all = Maps(room).Reduce(three, Then());
@@ -87,10 +89,12 @@ __global__ void block_reductions(TEST) {
     const Pair best =
         cub::BlockReduce<Pair, threads>().Reduce(Pair(RANK, RANK % 50), cub::ArgMax());
     const float real = cub::BlockReduce<float, threads>().Sum(real_sample(RANK));
+    const float raked_real =
+        cub::BlockReduce<float, threads, cub::BLOCK_REDUCE_RAKING>().Sum(real_sample(RANK));
     if (RANK != 0) return;
-    CHECK(some == maps(0, 77) && all == maps(0, 3 * threads));
+    CHECK(some == maps(0, 77) && raked == some && all == maps(0, 3 * threads));
     CHECK(sum == samples(0, threads) && best.key == 49 && fabsf(real - sum / 7.0f) < 0.01f);
-    Recorder{words}(real);
+    Recorder{words}(make_float2(real, raked_real));
 }
 
 // The threads that have returned leave a block whose last warp is short.
@@ -98,6 +102,9 @@ __global__ void short_block(TEST) {
     constexpr int kept = 75;
     if (RANK >= kept) return;
     const Map all = cub::BlockReduce<Map, kept>().Reduce(map_at(RANK), Then());
+    Map through, of_all;
+    cub::BlockScan<Map, kept>().InclusiveScan(map_at(RANK), through, Then(), of_all);
+    CHECK(through == maps(0, RANK + 1) && of_all == maps(0, kept));
     int before, total;
     cub::BlockScan<int, kept, cub::BLOCK_SCAN_WARP_SCANS>().ExclusiveSum(sample(RANK), before,
                                                                          total);
@@ -110,9 +117,10 @@ struct Running {
     __device__ int operator()(int more) { return (total += more) - more; }
 };
 
-__global__ void block_scans(TEST) {
-    using Maps = cub::BlockScan<Map, threads>;
-    __shared__ Maps::TempStorage room;
+template <cub::BlockScanAlgorithm algorithm>
+__device__ void check_scans(uint64_t* words, Recorder& record) {
+    using Maps = cub::BlockScan<Map, threads, algorithm>;
+    __shared__ typename Maps::TempStorage room;
     Map through, total;
     Maps(room).InclusiveScan(map_at(RANK), through, Then(), total);
     CHECK(through == maps(0, RANK + 1) && total == maps(0, threads));
@@ -124,8 +132,8 @@ __global__ void block_scans(TEST) {
     Maps(room).InclusiveScan(two, two, Then());
     CHECK(two[0] == maps(0, 2 * RANK + 1) && two[1] == maps(0, 2 * RANK + 2));
 
-    using Sums = cub::BlockScan<int, threads>;
-    __shared__ Sums::TempStorage sums;
+    using Sums = cub::BlockScan<int, threads, algorithm>;
+    __shared__ typename Sums::TempStorage sums;
     Running running = {1000};
     for (int first = 0; first < 6 * threads; first += 3 * threads) {
         const int place = first + 2 * RANK, last = first + 2 * threads + RANK;
@@ -138,8 +146,13 @@ __global__ void block_scans(TEST) {
     }
 
     float real;
-    cub::BlockScan<float, threads, cub::BLOCK_SCAN_WARP_SCANS>().InclusiveSum(real_sample(RANK),
-                                                                              real);
+    cub::BlockScan<float, threads, algorithm>().InclusiveSum(real_sample(RANK), real);
     CHECK(fabsf(real - samples(0, RANK + 1) / 7.0f) < 0.01f);
-    Recorder{words}(real);
+    record(real);
+}
+
+__global__ void block_scans(TEST) {
+    Recorder record{words};
+    check_scans<cub::BLOCK_SCAN_RAKING>(words, record);
+    check_scans<cub::BLOCK_SCAN_WARP_SCANS>(words, record);
 }
