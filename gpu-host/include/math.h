@@ -76,6 +76,11 @@ template <class T> anygpu_host::IfReal<T, bool> isnan(T x) { return __builtin_is
 template <class T> anygpu_host::IfReal<T, bool> isinf(T x) { return __builtin_isinf(x); }
 template <class T> anygpu_host::IfReal<T, bool> isfinite(T x) { return __builtin_isfinite(x); }
 template <class T> anygpu_host::IfReal<T, bool> signbit(T x) { return __builtin_signbit(x); }
+// For integers. With a pack, these lose to the templates of <cmath>.
+template <class... T> bool isnan(T... x) { return isnan(double(x)...); }
+template <class... T> bool isinf(T... x) { return isinf(double(x)...); }
+template <class... T> bool isfinite(T... x) { return isfinite(double(x)...); }
+template <class... T> bool signbit(T... x) { return signbit(double(x)...); }
 
 namespace anygpu_host {
 
@@ -90,22 +95,44 @@ inline double sine_of_half_turns(double x, int quarters) {
     return quadrant & 2 ? 0 - value : value;
 }
 
-// Inverts `erfc` by Newton's method on its logarithm, which is concave, from the right.
+// Inverts `erf` by Newton's method, below a half.
+inline double inverse_small_erf(double y) {
+    double x = y / M_2_SQRTPI;
+    for (int step = 0; step < 5; ++step) x -= (erf(x) - y) / (M_2_SQRTPI * exp(-x * x));
+    return x;
+}
+
+// Inverts `erfc` by Newton's method on its logarithm, which is concave, from the right. Where `erfc`
+// would underflow on the way, it solves the asymptotic series for `x` instead.
 inline double inverse_erfc(double y) {
     if (!(y > 0 && y < 2)) return y == 0 ? INFINITY : y == 2 ? -INFINITY : NAN;
+    if (fabs(1 - y) < 0.5) return inverse_small_erf(1 - y);
     const double tail = y > 1 ? 2 - y : y;
     double x = sqrt(-log(tail));
     for (int step = 0; step < 8; ++step) {
-        x += log(erfc(x) / tail) * erfc(x) / (M_2_SQRTPI * exp(-x * x));
+        const double q = 1 / (2 * x * x), series = 1 - q * (1 - 3 * q * (1 - 5 * q * (1 - 7 * q)));
+        x = tail < 1e-290 ? sqrt(log(series * M_2_SQRTPI / (2 * x)) - log(tail))
+                          : x + log(erfc(x) / tail) * erfc(x) / (M_2_SQRTPI * exp(-x * x));
     }
     return y > 1 ? -x : x;
 }
 
 inline double inverse_erf(double y) {
-    if (!(fabs(y) < 0.5)) return copysign(inverse_erfc(1 - fabs(y)), y);
-    double x = y / M_2_SQRTPI;
-    for (int step = 0; step < 5; ++step) x -= (erf(x) - y) / (M_2_SQRTPI * exp(-x * x));
-    return x;
+    return fabs(y) < 0.5 ? inverse_small_erf(y) : copysign(inverse_erfc(1 - fabs(y)), y);
+}
+
+// In the tail, the rounding of the argument of `erfc` would cost hundreds of units.
+inline double normal_distribution(double x) {
+    constexpr double rest_of_factor = -4.833646656726457e-17;
+    const double t = -x * M_SQRT1_2, lost = fma(-x, M_SQRT1_2, -t) - x * rest_of_factor;
+    return erfc(t) / 2 * (t > 1 && t < 30 ? 1 - 2 * t * lost : 1);
+}
+
+// A vector's length, in a type where no square overflows. An infinity wins over a NaN.
+template <class Wide, class... Parts> Wide length_as(Parts... parts) {
+    const Wide square = ((Wide(parts) * parts) + ...);
+    if ((isinf(parts) || ...)) return INFINITY;
+    return is<Wide, double> ? __builtin_sqrt(square) : __builtin_sqrtl(square);
 }
 
 }  // namespace anygpu_host
@@ -121,7 +148,7 @@ ANYGPU_EXTRA(sinpi, anygpu_host::sine_of_half_turns(x, 0))
 ANYGPU_EXTRA(cospi, anygpu_host::sine_of_half_turns(x, 1))
 ANYGPU_EXTRA(erfinv, anygpu_host::inverse_erf(x))
 ANYGPU_EXTRA(erfcinv, anygpu_host::inverse_erfc(x))
-ANYGPU_EXTRA(normcdf, erfc(-x * M_SQRT1_2) / 2)
+ANYGPU_EXTRA(normcdf, anygpu_host::normal_distribution(x))
 ANYGPU_EXTRA(normcdfinv, -M_SQRT2 * anygpu_host::inverse_erfc(2 * x))
 
 extern "C" inline double rsqrt(double x) noexcept { return 1 / sqrt(x); }
@@ -139,19 +166,19 @@ extern "C" inline float rsqrtf(float x) noexcept {
 }
 template <class T> anygpu_host::IfFloat<T> rsqrt(T x) { return rsqrtf(x); }
 
-#define ANYGPU_COMPOSITES(T, suffix) \
+#define ANYGPU_COMPOSITES(T, suffix, length) \
     inline void sincospi##suffix(T x, T* sine, T* cosine) { \
         *sine = sinpi(x); \
         *cosine = cospi(x); \
     } \
-    inline T rhypot##suffix(T x, T y) { return 1 / hypot(x, y); } \
-    inline T norm3d##suffix(T x, T y, T z) { return hypot(hypot(x, y), z); } \
-    inline T norm4d##suffix(T x, T y, T z, T w) { return hypot(hypot(x, y), hypot(z, w)); } \
-    inline T rnorm3d##suffix(T x, T y, T z) { return 1 / norm3d##suffix(x, y, z); } \
-    inline T rnorm4d##suffix(T x, T y, T z, T w) { return 1 / norm4d##suffix(x, y, z, w); }
+    inline T rhypot##suffix(T x, T y) { return 1 / length(x, y); } \
+    inline T norm3d##suffix(T x, T y, T z) { return length(x, y, z); } \
+    inline T norm4d##suffix(T x, T y, T z, T w) { return length(x, y, z, w); } \
+    inline T rnorm3d##suffix(T x, T y, T z) { return 1 / length(x, y, z); } \
+    inline T rnorm4d##suffix(T x, T y, T z, T w) { return 1 / length(x, y, z, w); }
 
-ANYGPU_COMPOSITES(float, f)
-ANYGPU_COMPOSITES(double, )
+ANYGPU_COMPOSITES(float, f, anygpu_host::length_as<double>)
+ANYGPU_COMPOSITES(double, , anygpu_host::length_as<long double>)
 
 // The fast approximations are the accurate functions here.
 extern "C" {

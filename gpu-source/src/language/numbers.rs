@@ -30,7 +30,7 @@ pub(super) const OWN: &[Header] = headers! {
         fmax( fmin( log( log2( pow( round( sin( sqrt(",
     "cuda/numbers/promoted_rare_math.h": "anygpu_promoted_rare_math.h" for "acos( acosh( asin( \
         asinh( atan( atan2( atanh( cbrt( copysign( cosh( erf( erfc( exp2( expm1( fdim( fma( fmod( \
-        hypot( isfinite( isinf( isnan( ldexp( lgamma( llrint( llround( log10( log1p( logb( lrint( \
+        hypot( ilogb( isfinite( isinf( isnan( ldexp( lgamma( llrint( llround( log10( log1p( logb( lrint( \
         lround( nearbyint( nextafter( remainder( rint( scalbn( signbit( sinh( tan( tanh( tgamma( \
         trunc(",
 

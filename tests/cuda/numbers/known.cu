@@ -103,6 +103,9 @@ __device__ void functions(float one, int* line) {
     const float sides[] = {3 * one, 4};
     CHECK(near(y0(1.0 * one), 0.0882569642) && near(jnf(2, one), 0.1149034849) && near(normf(2, sides), 5));
 
+    CHECK(near(erfcinv(0x1p-1074 * one), 27.2132932108) && !isnan(int(one)));
+    CHECK(near(rhypotf(0x3p126f * one, 0x3p126f) * 0x3p126, M_SQRT1_2));
+
     thrust::complex<float> z(2 * one, 3);
     CHECK((z *= z) == thrust::complex<double>(-5, 12) && near(abs(z), 13) && near(sqrt(z).imag(), 3));
     cuda::std::complex<double> sum;

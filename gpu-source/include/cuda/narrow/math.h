@@ -17,47 +17,62 @@ ANYGPU_WHOLE(rint, "rni")
 // By a function of the math library. Double precision is cheap only on the CPU.
 #ifdef ANYGPU_HOST
 #define ANYGPU_COMPUTED(function) ANYGPU_NAME(__double2, )(function(double(ANYGPU_WIDE(a))))
+#define ANYGPU_IN_PRECISION(function) ::function
 #else
+#define ANYGPU_IN_PRECISION(function) ::function##f
 #define ANYGPU_COMPUTED(function) ANYGPU_NARROW(function(ANYGPU_WIDE(a)))
 #endif
 #define ANYGPU_FUNCTION(name, function)                                                 \
     ANYGPU_WEAK ANYGPU_ONE h##name(ANYGPU_ONE a) { return ANYGPU_COMPUTED(function); }  \
     ANYGPU_BY_HALVES(name)
 
-// On NVIDIA, by an approximate instruction with a factor before it and one after. No half is so
-// small that it needs the instruction's slower form for subnormal floats.
 #ifdef ANYGPU_CUDA
-#define ANYGPU_APPROXIMATE(value, one, before, instruction)                                      \
-    float value = ANYGPU_WIDE(one) * float(before);                                              \
-    asm(instruction ".approx" ANYGPU_PICK(".ftz", "") ".f32 %0, %0;" : "+f"(value));
-#define ANYGPU_APPROXIMATED(name, function, before, instruction, after)                          \
+namespace gpu {
+namespace narrow {
+
+// `result`, but for the few arguments whose approximation falls on the wrong side of a tie. Each
+// correction is an argument's code and then its result's. The test of every value finds them.
+template <unsigned... corrections> ANYGPU_INLINE ANYGPU_ONE corrected(ANYGPU_ONE a, ANYGPU_ONE result) {
+    unsigned code = bits(result);
+    ((code = __heq(a, ANYGPU_CODED(ANYGPU_ONE, corrections >> 16)) ? corrections & 0xffff : code), ...);
+    return cast<ANYGPU_ONE>(code);
+}
+template <unsigned... corrections> ANYGPU_INLINE ANYGPU_TWO corrected(ANYGPU_TWO a, ANYGPU_TWO result) {
+    [[maybe_unused]] unsigned codes = bits(result), mask;
+    ((mask = __heq2_mask(a, ANYGPU_CODED(ANYGPU_TWO, corrections >> 16)),
+      codes = (codes & ~mask) | (0x10001u * (corrections & 0xffff) & mask)), ...);
+    return cast<ANYGPU_TWO>(codes);
+}
+
+}  // namespace narrow
+}  // namespace gpu
+
+// `approximate` turns the float `value` from the argument into the result. The corrections follow.
+#define ANYGPU_CORRECTED(name, approximate, ...)                                                 \
+    ANYGPU_WEAK float ANYGPU_NAME(anygpu_, _##name)(ANYGPU_ONE a) {    \
+        float value = ANYGPU_WIDE(a);                                                            \
+        approximate;                                                                             \
+        return value;                                                                            \
+    }                                                                                            \
     ANYGPU_WEAK ANYGPU_ONE h##name(ANYGPU_ONE a) {                                               \
-        ANYGPU_APPROXIMATE(value, a, before, instruction)                                        \
-        return ANYGPU_NARROW(value * float(after));                                              \
+        const float value = ANYGPU_NAME(anygpu_, _##name)(a);                                    \
+        return gpu::narrow::corrected<__VA_ARGS__>(a, ANYGPU_NARROW(value));                     \
     }                                                                                            \
     ANYGPU_WEAK ANYGPU_TWO h2##name(ANYGPU_TWO a) {                                              \
-        ANYGPU_APPROXIMATE(low, a.x, before, instruction)                                        \
-        ANYGPU_APPROXIMATE(high, a.y, before, instruction)                                       \
-        return ANYGPU_NAME(__floats2, 2_rn)(low * float(after), high * float(after));            \
+        const float low = ANYGPU_NAME(anygpu_, _##name)(a.x), high = ANYGPU_NAME(anygpu_, _##name)(a.y); \
+        return gpu::narrow::corrected<__VA_ARGS__>(a, ANYGPU_NAME(__floats2, 2_rn)(low, high));  \
     }
-#else
-#define ANYGPU_APPROXIMATED(name, function, ...) ANYGPU_FUNCTION(name, function)
-#endif
-ANYGPU_APPROXIMATED(rcp, 1 /, 1, "rcp", 1)
-ANYGPU_APPROXIMATED(sqrt, ::sqrt, 1, "sqrt", 1)
-ANYGPU_APPROXIMATED(rsqrt, ::rsqrt, 1, "rsqrt", 1)
-ANYGPU_APPROXIMATED(exp, ::exp, M_LOG2E, "ex2", 1)
-ANYGPU_APPROXIMATED(exp2, ::exp2, 1, "ex2", 1)
-ANYGPU_APPROXIMATED(log, ::log, 1, "lg2", M_LN2)
-ANYGPU_APPROXIMATED(log2, ::log2, 1, "lg2", 1)
-ANYGPU_APPROXIMATED(log10, ::log10, 1, "lg2", M_LN2 / M_LN10)
-#ifdef ANYGPU_HIP
-ANYGPU_FUNCTION(exp10, ::exp10f)
-#else
-ANYGPU_APPROXIMATED(exp10, ::exp10, M_LN10 / M_LN2, "ex2", 1)
-#endif
+// No half is so small that it needs an instruction's slower form for subnormal floats.
+#define ANYGPU_APPROXIMATE(instruction) \
+    asm(instruction ".approx" ANYGPU_PICK(".ftz", "") ".f32 %0, %0;" : "+f"(value))
+#define ANYGPU_POWER(log2_of_base) value *= float(log2_of_base); ANYGPU_APPROXIMATE("ex2")
+#define ANYGPU_LOGARITHM(of_two) ANYGPU_APPROXIMATE("lg2"); value *= float(of_two)
 
-#if ANYGPU_HAS_PTX(0) && ANYGPU_PICK(true, false)
+ANYGPU_CORRECTED(rcp, ANYGPU_APPROXIMATE("rcp"))
+ANYGPU_CORRECTED(sqrt, ANYGPU_APPROXIMATE("sqrt"))
+ANYGPU_CORRECTED(rsqrt, ANYGPU_APPROXIMATE("rsqrt"))
+
+#if ANYGPU_PICK(true, false)
 namespace gpu {
 namespace narrow {
 
@@ -84,15 +99,38 @@ template <bool is_cosine> ANYGPU_INLINE float wave(float angle) {
 
 }  // namespace narrow
 }  // namespace gpu
-ANYGPU_FUNCTION(sin, gpu::narrow::wave<false>)
-ANYGPU_FUNCTION(cos, gpu::narrow::wave<true>)
+
+ANYGPU_CORRECTED(sin, value = gpu::narrow::wave<false>(value), 0x32b3'32a7, 0xb2b3'b2a7)
+ANYGPU_CORRECTED(cos, value = gpu::narrow::wave<true>(value), 0x2b7c'3bfd, 0xab7c'3bfd)
+// The instruction's errors that matter are all downwards, and half a unit more undoes them.
+ANYGPU_CORRECTED(exp2, ANYGPU_POWER(1); value = ::fmaf(value, 0x1p-24f, value))
+ANYGPU_CORRECTED(exp, ANYGPU_POWER(M_LOG2E), 0x1f79'3c07, 0x25cf'3c17, 0xc13b'2caf, 0xc1ef'2a97)
+ANYGPU_CORRECTED(exp10, ANYGPU_POWER(M_LN10 / M_LN2), 0x34de'4007, 0x9766'3bf7, 0x9972'3bf4,
+                 0xa5c4'3b99, 0xbf0a'2473)
+ANYGPU_CORRECTED(log2, ANYGPU_LOGARITHM(1), 0x3489'bf47, 0x3bed'a2e3)
+ANYGPU_CORRECTED(log, ANYGPU_LOGARITHM(M_LN2), 0x160d'c685, 0x3bfe'9401, 0x3c0b'2178, 0x6051'4651)
+ANYGPU_CORRECTED(log10, ANYGPU_LOGARITHM(M_LN2 / M_LN10), 0x338f'b903, 0x33f8'b8d5, 0x57e1'4033,
+                 0x719d'440f)
 #else
 ANYGPU_FUNCTION(sin, ::sin)
 ANYGPU_FUNCTION(cos, ::cos)
+ANYGPU_CORRECTED(exp2, ANYGPU_POWER(1))
+// With its factor rounded up, this needs no correction.
+ANYGPU_CORRECTED(exp, ANYGPU_POWER(M_LOG2E + 0x1p-23))
+ANYGPU_CORRECTED(exp10, ANYGPU_POWER(M_LN10 / M_LN2), 0xbc95'3f75)
+ANYGPU_CORRECTED(log2, ANYGPU_LOGARITHM(1))
+ANYGPU_CORRECTED(log, ANYGPU_LOGARITHM(M_LN2))
+ANYGPU_CORRECTED(log10, ANYGPU_LOGARITHM(M_LN2 / M_LN10))
+#endif
+#else
+ANYGPU_FUNCTION(rcp, 1 /) ANYGPU_FUNCTION(sqrt, ::sqrt) ANYGPU_FUNCTION(sin, ::sin)
+ANYGPU_FUNCTION(cos, ::cos) ANYGPU_FUNCTION(exp, ::exp) ANYGPU_FUNCTION(exp2, ::exp2)
+ANYGPU_FUNCTION(log, ::log) ANYGPU_FUNCTION(log2, ::log2) ANYGPU_FUNCTION(log10, ::log10)
+ANYGPU_FUNCTION(rsqrt, ANYGPU_IN_PRECISION(rsqrt)) ANYGPU_FUNCTION(exp10, ANYGPU_IN_PRECISION(exp10))
 #endif
 
 #if ANYGPU_HAS_PTX(750) && ANYGPU_PICK(false, true)
-ANYGPU_APPROXIMATED(tanh, ::tanh, 1, "tanh", 1)
+ANYGPU_CORRECTED(tanh, ANYGPU_APPROXIMATE("tanh"))
 #else
 ANYGPU_FUNCTION(tanh, ::tanh)
 #endif
@@ -109,4 +147,6 @@ ANYGPU_WEAK ANYGPU_TWO h2tanh_approx(ANYGPU_TWO a) {
 #undef ANYGPU_WHOLE
 #undef ANYGPU_COMPUTED
 #undef ANYGPU_FUNCTION
-#undef ANYGPU_APPROXIMATED
+#undef ANYGPU_CORRECTED
+#undef ANYGPU_POWER
+#undef ANYGPU_LOGARITHM

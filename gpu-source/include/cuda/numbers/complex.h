@@ -48,23 +48,25 @@ private:
     Parts<Real, is_zeroed> parts_;
 };
 
-// A function of two numbers, one or both complex. Its parameters are `a` and `b`, and `Result` is
-// the complex type that holds both.
-#define ANYGPU_MIXED(Returned, name, Left, Right)                                              \
-    template <class Real, class Other, bool is_zeroed,                                         \
-              class Result = Complex<Common<Real, Other>, is_zeroed>>                          \
-    __device__ constexpr Returned name(const ANYGPU_##Left& a, const ANYGPU_##Right& b)
-#define ANYGPU_Own Complex<Real, is_zeroed>
-#define ANYGPU_Second Complex<Other, is_zeroed>
-#define ANYGPU_Scalar Other
-#define ANYGPU_OF_BOTH(Returned, name) ANYGPU_MIXED(Returned, name, Own, Second)
-#define ANYGPU_OF_LEFT(Returned, name) ANYGPU_MIXED(Returned, name, Own, Scalar)
-#define ANYGPU_OF_RIGHT(Returned, name) ANYGPU_MIXED(Returned, name, Scalar, Own)
-// A function of one complex number, `z`.
-#define ANYGPU_OF_ONE(Returned, name)       \
-    template <class Real, bool is_zeroed>   \
-    __device__ constexpr Returned name(const Complex<Real, is_zeroed>& z)
-#define ANYGPU_FUNCTION(name) ANYGPU_OF_ONE(ANYGPU_Own, name)
+// These begin a function of `a` and `b`, of which both, the left or the right is complex. `Result` is
+// the complex type that holds either.
+#define ANYGPU_OF_TWO(Returned, name, ...)                            \
+    template <class Real, class Other, bool is_zeroed,                \
+              class Result = Complex<Common<Real, Other>, is_zeroed>> \
+    __device__ constexpr Returned name(__VA_ARGS__)
+#define ANYGPU_OF_BOTH(Returned, name) \
+    ANYGPU_OF_TWO(Returned, name, const Complex<Real, is_zeroed>& a, const Complex<Other, is_zeroed>& b)
+#define ANYGPU_OF_LEFT(Returned, name) \
+    ANYGPU_OF_TWO(Returned, name, const Complex<Real, is_zeroed>& a, const Other& b)
+#define ANYGPU_OF_RIGHT(Returned, name) \
+    ANYGPU_OF_TWO(Returned, name, const Other& a, const Complex<Real, is_zeroed>& b)
+// These begin a function of the complex number `z`, with a real result or a complex one.
+#define ANYGPU_REAL_FUNCTION(name)        \
+    template <class Real, bool is_zeroed> \
+    __device__ constexpr Real name(const Complex<Real, is_zeroed>& z)
+#define ANYGPU_FUNCTION(name)             \
+    template <class Real, bool is_zeroed> \
+    __device__ constexpr Complex<Real, is_zeroed> name(const Complex<Real, is_zeroed>& z)
 
 ANYGPU_FUNCTION(operator+) { return z; }
 ANYGPU_FUNCTION(operator-) { return {-z.real(), -z.imag()}; }
@@ -94,11 +96,11 @@ ANYGPU_OF_BOTH(bool, operator!=) { return !(a == b); }
 ANYGPU_OF_LEFT(bool, operator!=) { return !(a == b); }
 ANYGPU_OF_RIGHT(bool, operator!=) { return !(a == b); }
 
-ANYGPU_OF_ONE(Real, real) { return z.real(); }
-ANYGPU_OF_ONE(Real, imag) { return z.imag(); }
-ANYGPU_OF_ONE(Real, abs) { return ::hypot(z.real(), z.imag()); }
-ANYGPU_OF_ONE(Real, arg) { return ::atan2(z.imag(), z.real()); }
-ANYGPU_OF_ONE(Real, norm) { return z.real() * z.real() + z.imag() * z.imag(); }
+ANYGPU_REAL_FUNCTION(real) { return z.real(); }
+ANYGPU_REAL_FUNCTION(imag) { return z.imag(); }
+ANYGPU_REAL_FUNCTION(abs) { return ::hypot(z.real(), z.imag()); }
+ANYGPU_REAL_FUNCTION(arg) { return ::atan2(z.imag(), z.real()); }
+ANYGPU_REAL_FUNCTION(norm) { return z.real() * z.real() + z.imag() * z.imag(); }
 ANYGPU_FUNCTION(conj) { return {z.real(), -z.imag()}; }
 ANYGPU_FUNCTION(proj) {
     if (!::isinf(z.real()) && !::isinf(z.imag())) return z;
@@ -199,7 +201,6 @@ ANYGPU_SHARED_NAMES()
 }  // namespace cuda
 
 #undef ANYGPU_ASSIGNMENT
-#undef ANYGPU_MIXED
 #undef ANYGPU_FUNCTION
 
 #endif
