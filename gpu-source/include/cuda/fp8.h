@@ -19,26 +19,26 @@ enum cudaRoundMode { cudaRoundNearest, cudaRoundZero, cudaRoundPosInf, cudaRound
     struct name : gpu::narrow::Base<gpu::narrow::Format> { \
         using Base::Base;                                  \
     };
-#define ANYGPU_TINY_TYPES(name, Format)                    \
-    ANYGPU_TINY_TYPE(__nv_fp8_##name, TinyOne, Format)     \
-    ANYGPU_TINY_TYPE(__nv_fp8x2_##name, TinyTwo, Format)   \
+#define ANYGPU_TINY_TYPES(name, Format)                   \
+    ANYGPU_TINY_TYPE(__nv_fp8_##name, TinyOne, Format)    \
+    ANYGPU_TINY_TYPE(__nv_fp8x2_##name, TinyTwo, Format)  \
     ANYGPU_TINY_TYPE(__nv_fp8x4_##name, TinyFour, Format)
 ANYGPU_TINY_TYPES(e4m3, E4M3)
 ANYGPU_TINY_TYPES(e5m2, E5M2)
 ANYGPU_TINY_TYPES(e8m0, E8M0<gpu::narrow::Round::up>)
 
-#define ANYGPU_BY_INTERPRETATION(kind, Class, call)                    \
-    (kind == __NV_E4M3 ? gpu::narrow::Class<gpu::narrow::E4M3>::call   \
+#define ANYGPU_BY_INTERPRETATION(kind, Class, call)                   \
+    (kind == __NV_E4M3 ? gpu::narrow::Class<gpu::narrow::E4M3>::call  \
                        : gpu::narrow::Class<gpu::narrow::E5M2>::call)
 ANYGPU_TINY_FUNCTIONS(__nv_cvt_, __nv_saturation_t, __nv_fp8_interpretation_t,
                       ANYGPU_BY_INTERPRETATION, __NV_SATFINITE)
 
 // CUDA allows only these two roundings.
 #define ANYGPU_POWERS(mode) gpu::narrow::E8M0<gpu::narrow::Round::mode>
-#define ANYGPU_BY_ROUNDING(kind, Class, call)                                  \
-    (kind == cudaRoundPosInf ? gpu::narrow::Class<ANYGPU_POWERS(up)>::call     \
+#define ANYGPU_BY_ROUNDING(kind, Class, call)                                 \
+    (kind == cudaRoundPosInf ? gpu::narrow::Class<ANYGPU_POWERS(up)>::call    \
                              : gpu::narrow::Class<ANYGPU_POWERS(zero)>::call)
-#define ANYGPU_TO_POWERS(name, Codes, Source, Number)                                    \
+#define ANYGPU_TO_POWERS(name, Codes, Source, Number)                                          \
     ANYGPU_TINY_PACK(__nv_cvt_##name, Codes, Source, Number, __nv_saturation_t, cudaRoundMode, \
                      ANYGPU_BY_ROUNDING, __NV_SATFINITE)
 ANYGPU_TO_POWERS(float_to_e8m0, uint8_t, float, float)

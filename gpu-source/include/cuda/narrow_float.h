@@ -31,19 +31,19 @@
 #endif
 
 // The same for one instruction on the first `count` of the parameters `a`, `b` and `c`.
-#define ANYGPU_ONE_BY_PTX(since, instruction, count)                           \
-    ANYGPU_RETURN_PTX(since, ANYGPU_ONE,                                       \
+#define ANYGPU_ONE_BY_PTX(since, instruction, count)                                \
+    ANYGPU_RETURN_PTX(since, ANYGPU_ONE,                                            \
                       instruction "." ANYGPU_PTX_TYPE ANYGPU_OPERANDS_##count("h"))
-#define ANYGPU_TWO_BY_PTX(since, instruction, count)                           \
-    ANYGPU_RETURN_PTX(since, ANYGPU_TWO,                                       \
+#define ANYGPU_TWO_BY_PTX(since, instruction, count)                                     \
+    ANYGPU_RETURN_PTX(since, ANYGPU_TWO,                                                 \
                       instruction "." ANYGPU_PTX_TYPE "x2" ANYGPU_OPERANDS_##count("r"))
 #define ANYGPU_PTX_TYPE ANYGPU_PICK("f16", "bf16")
 #define ANYGPU_INPUT(kind, value) kind(gpu::narrow::bits(value))
 #define ANYGPU_OPERANDS_1(kind) " %0, %1;" : "=" kind(result) : ANYGPU_INPUT(kind, a)
-#define ANYGPU_OPERANDS_2(kind) \
+#define ANYGPU_OPERANDS_2(kind)                                                      \
     " %0, %1, %2;" : "=" kind(result) : ANYGPU_INPUT(kind, a), ANYGPU_INPUT(kind, b)
-#define ANYGPU_OPERANDS_3(kind)                                                             \
-    " %0, %1, %2, %3;" : "=" kind(result) : ANYGPU_INPUT(kind, a), ANYGPU_INPUT(kind, b),   \
+#define ANYGPU_OPERANDS_3(kind)                                                           \
+    " %0, %1, %2, %3;" : "=" kind(result) : ANYGPU_INPUT(kind, a), ANYGPU_INPUT(kind, b), \
         ANYGPU_INPUT(kind, c)
 
 // These work where a source has switched the types' own conversions off.

@@ -3,12 +3,12 @@
 #define ANYGPU_HIP_BFLOAT16_H
 #include <anygpu_narrow_float.h>
 
-#define ANYGPU_BY_FLOATS(op)                                                          \
-    ANYGPU_INLINE friend hip_bfloat16 operator op(hip_bfloat16 a, hip_bfloat16 b) {   \
-        return hip_bfloat16(float(a) op float(b));                                    \
-    }                                                                                 \
-    ANYGPU_INLINE hip_bfloat16& operator op##=(hip_bfloat16 other) {                  \
-        return *this = *this op other;                                                \
+#define ANYGPU_BY_FLOATS(op)                                                        \
+    ANYGPU_INLINE friend hip_bfloat16 operator op(hip_bfloat16 a, hip_bfloat16 b) { \
+        return hip_bfloat16(float(a) op float(b));                                  \
+    }                                                                               \
+    ANYGPU_INLINE hip_bfloat16& operator op##=(hip_bfloat16 other) {                \
+        return *this = *this op other;                                              \
     }
 #define ANYGPU_STEP(op, step)                                                         \
     ANYGPU_INLINE hip_bfloat16& operator op() { return *this = float(*this) + step; } \
@@ -29,7 +29,8 @@ struct hip_bfloat16 {
         : data(gpu::narrow::encode<gpu::narrow::Brain16, gpu::narrow::Round::nearest>(value)) {}
     ANYGPU_INLINE explicit hip_bfloat16(float value, truncate_t)
         : data(gpu::narrow::encode<gpu::narrow::Brain16, gpu::narrow::Round::zero>(value)) {}
-    template <class... Mode> ANYGPU_INLINE static hip_bfloat16 round_to_bfloat16(float value, Mode... mode) {
+    template <class... Mode>
+    ANYGPU_INLINE static hip_bfloat16 round_to_bfloat16(float value, Mode... mode) {
         return hip_bfloat16(value, mode...);
     }
 

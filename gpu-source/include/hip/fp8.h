@@ -18,9 +18,9 @@ enum __hip_fp8_interpretation_t { __HIP_E4M3, __HIP_E5M2, __HIP_E4M3_FNUZ, __HIP
         ANYGPU_INLINE name(Wide value) : Base(value) {}                       \
         ANYGPU_INLINE operator Wide() const { return Base::operator Wide(); } \
     };
-#define ANYGPU_HIP_TINY_TYPES(name, Format)                           \
-    ANYGPU_HIP_TINY_TYPE(__hip_fp8_##name, TinyOne, Format, float)    \
-    ANYGPU_HIP_TINY_TYPE(__hip_fp8x2_##name, TinyTwo, Format, float2) \
+#define ANYGPU_HIP_TINY_TYPES(name, Format)                            \
+    ANYGPU_HIP_TINY_TYPE(__hip_fp8_##name, TinyOne, Format, float)     \
+    ANYGPU_HIP_TINY_TYPE(__hip_fp8x2_##name, TinyTwo, Format, float2)  \
     ANYGPU_HIP_TINY_TYPE(__hip_fp8x4_##name, TinyFour, Format, float4)
 ANYGPU_HIP_TINY_TYPES(e4m3, E4M3)
 ANYGPU_HIP_TINY_TYPES(e5m2, E5M2)

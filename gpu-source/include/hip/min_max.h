@@ -7,9 +7,11 @@ namespace gpu {
 namespace detail {
 
 // CUDA's overloads, for their result alone. Mixed signs compare as unsigned.
-#define ANYGPU_COMPARED_AS(Narrow, Wide)                                           \
-    __device__ Narrow compared_as(Narrow, Narrow); __device__ Wide compared_as(Wide, Wide); \
-    __device__ Wide compared_as(Narrow, Wide); __device__ Wide compared_as(Wide, Narrow);
+#define ANYGPU_COMPARED_AS(Narrow, Wide)           \
+    __device__ Narrow compared_as(Narrow, Narrow); \
+    __device__ Wide compared_as(Wide, Wide);       \
+    __device__ Wide compared_as(Narrow, Wide);     \
+    __device__ Wide compared_as(Wide, Narrow);
 ANYGPU_COMPARED_AS(int, unsigned)
 ANYGPU_COMPARED_AS(long, unsigned long)
 ANYGPU_COMPARED_AS(long long, unsigned long long)
@@ -18,10 +20,12 @@ ANYGPU_COMPARED_AS(float, double)
 }  // namespace detail
 }  // namespace gpu
 
-#define ANYGPU_EXTREME_OF(name, op, First)                                                      \
-    template <class Second,                                                                     \
-              class Result = decltype(gpu::detail::compared_as((First)0, *(Second*)nullptr))>   \
-    ANYGPU_INLINE Result name(First a, Second b) { return Result(b) op Result(a) ? Result(b) : Result(a); } \
+#define ANYGPU_EXTREME_OF(name, op, First)                                                    \
+    template <class Second,                                                                   \
+              class Result = decltype(gpu::detail::compared_as((First)0, *(Second*)nullptr))> \
+    ANYGPU_INLINE Result name(First a, Second b) {                                            \
+        return Result(b) op Result(a) ? Result(b) : Result(a);                                \
+    }                                                                                         \
     ANYGPU_WEAK decltype(+(First)0) name(First a, First b) { return b op a ? b : a; }
 #define ANYGPU_MIN_MAX_OF(First) ANYGPU_EXTREME_OF(min, <, First) ANYGPU_EXTREME_OF(max, >, First)
 ANYGPU_MIN_MAX_OF(bool) ANYGPU_MIN_MAX_OF(char)

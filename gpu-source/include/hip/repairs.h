@@ -10,10 +10,10 @@
 #define __dadd_rn anygpu_dadd_rn
 #define __dsub_rn anygpu_dsub_rn
 #define __dmul_rn anygpu_dmul_rn
-#define ANYGPU_UNFUSED_AS(name, Real, op)                   \
-    ANYGPU_WEAK Real name(Real a, Real b) {                 \
-        ANYGPU_UNFUSED                                      \
-        return a op b;                                      \
+#define ANYGPU_UNFUSED_AS(name, Real, op)   \
+    ANYGPU_WEAK Real name(Real a, Real b) { \
+        ANYGPU_UNFUSED                      \
+        return a op b;                      \
     }
 ANYGPU_UNFUSED_AS(__fadd_rn, float, +) ANYGPU_UNFUSED_AS(__dadd_rn, double, +)
 ANYGPU_UNFUSED_AS(__fsub_rn, float, -) ANYGPU_UNFUSED_AS(__dsub_rn, double, -)
@@ -73,12 +73,12 @@ ANYGPU_WEAK unsigned __urhadd(unsigned a, unsigned b) { return (a | b) - ((a ^ b
 #define __double2ull_rz anygpu_double2ull_rz
 #define __double2ull_rd anygpu_double2ull_rd
 #define __double2ull_ru anygpu_double2ull_ru
-#define ANYGPU_SATURATING(suffix, mode, ptx_mode, Real, name, Integer)              \
-    ANYGPU_WEAK Integer __##Real##2##name##suffix(Real value) {                     \
-        return gpu::narrow::to_integer<Integer, gpu::narrow::Round::mode>(value);   \
+#define ANYGPU_SATURATING(suffix, mode, ptx_mode, Real, name, Integer)            \
+    ANYGPU_WEAK Integer __##Real##2##name##suffix(Real value) {                   \
+        return gpu::narrow::to_integer<Integer, gpu::narrow::Round::mode>(value); \
     }
-#define ANYGPU_SATURATING_TO(name, Integer)                       \
-    ANYGPU_ROUNDINGS(ANYGPU_SATURATING, float, name, Integer)     \
+#define ANYGPU_SATURATING_TO(name, Integer)                    \
+    ANYGPU_ROUNDINGS(ANYGPU_SATURATING, float, name, Integer)  \
     ANYGPU_ROUNDINGS(ANYGPU_SATURATING, double, name, Integer)
 ANYGPU_SATURATING_TO(int, int) ANYGPU_SATURATING_TO(uint, unsigned)
 ANYGPU_SATURATING_TO(ll, long long) ANYGPU_SATURATING_TO(ull, unsigned long long)

@@ -59,7 +59,8 @@ __device__ void narrow(float one, int* line) {
     CHECK(__hgt2_mask(pair, zeros) == 0xffff && __hbgtu2(pair, zeros) && !(pair > zeros));
     CHECK(__high2float(__hmin2(pair, zeros)) == 0 && __hisnan(__hmin2_nan(pair, zeros).y));
     CHECK(float(__hfma_relu(pair.x, -pair.x, zeros.x)) == 0 && __hisinf(-CUDART_INF_FP16) == -1);
-    CHECK(__half_raw(hexp2(pair.x)).x == 0x4000 && float(__hcmadd({0.0f, one}, {0.0f, one}, zeros).x) == -1);
+    CHECK(__half_raw(hexp2(pair.x)).x == 0x4000);
+    CHECK(float(__hcmadd({0.0f, one}, {0.0f, one}, zeros).x) == -1);
 
     __nv_bfloat16 counter = one;
     CHECK(float(counter++) == 1 && counter == 2 && counter * 0.25f == 0.5f);
@@ -82,8 +83,10 @@ __device__ void tiny(float one, int* line) {
 __device__ void packed(unsigned one, int* line) {
     CHECK(__vaddus4(0xff017f80 * one, 0x01010180) == 0xff0280ff);
     CHECK(__vsubss2(0x80007fff * one, 0x0001ffff) == 0x80007fff);
-    CHECK(__vcmplts4(0x80000100 * one, 0) == 0xff000000 && __vsadu4(0x01020304 * one, 0x04030201) == 8);
-    CHECK(__dp2a_hi(int(0xffff0002 * one), 0x03040000, 1) == 6 && __vimax3_s32_relu(-one, -2, -3) == 0);
+    CHECK(__vcmplts4(0x80000100 * one, 0) == 0xff000000);
+    CHECK(__vsadu4(0x01020304 * one, 0x04030201) == 8);
+    CHECK(__dp2a_hi(int(0xffff0002 * one), 0x03040000, 1) == 6);
+    CHECK(__vimax3_s32_relu(-one, -2, -3) == 0);
     CHECK(__fns(0b10110 * one, 0, 3) == 4 && __hadd(INT_MIN, -int(one)) == -(1 << 30) - 1);
     CHECK(min(-int(one), 2u) == 2);
 }
@@ -92,8 +95,10 @@ __device__ void directed(float one, int* line) {
     CHECK(__fadd_ru(one, 1e-30f) == 1 + 0x1p-23f && __dsub_rz(one, 1e-300) == 1 - 0x1p-53);
     CHECK(signbit(__fadd_rd(one, -one)) && __dmul_ru(1e-300 * one, 1e-300) == 0x1p-1074);
     CHECK(__fmul_rz(1e30f * one, 1e30f) == 0x1.fffffep127f && __fdiv_rd(one, 3) == 0x1.555554p-2f);
-    CHECK(__dsqrt_rd(2.0 * one) == 0x1.6a09e667f3bccp0 && __fma_rd(one, one, -1e-300) == 1 - 0x1p-53);
-    CHECK(__ull2float_rz(~0ull * int(one)) == 0x1.fffffep63f && __float2ll_rn(NAN * one) == LLONG_MIN);
+    CHECK(__dsqrt_rd(2.0 * one) == 0x1.6a09e667f3bccp0);
+    CHECK(__fma_rd(one, one, -1e-300) == 1 - 0x1p-53);
+    CHECK(__ull2float_rz(~0ull * int(one)) == 0x1.fffffep63f);
+    CHECK(__float2ll_rn(NAN * one) == LLONG_MIN);
 }
 
 __device__ bool near(double found, double wanted) { return fabs(found - wanted) < 1e-6; }
@@ -101,13 +106,15 @@ __device__ bool near(double found, double wanted) { return fabs(found - wanted) 
 __device__ void functions(float one, int* line) {
     CHECK(near(erfcx(30.0 * one), 0.0187958889) && near(cyl_bessel_i1f(one), 0.5651591040));
     const float sides[] = {3 * one, 4};
-    CHECK(near(y0(1.0 * one), 0.0882569642) && near(jnf(2, one), 0.1149034849) && near(normf(2, sides), 5));
+    CHECK(near(y0(1.0 * one), 0.0882569642) && near(jnf(2, one), 0.1149034849));
+    CHECK(near(normf(2, sides), 5));
 
     CHECK(near(erfcinv(0x1p-1074 * one), 27.2132932108) && !isnan(int(one)));
     CHECK(near(rhypotf(0x3p126f * one, 0x3p126f) * 0x3p126, M_SQRT1_2));
 
     thrust::complex<float> z(2 * one, 3);
-    CHECK((z *= z) == thrust::complex<double>(-5, 12) && near(abs(z), 13) && near(sqrt(z).imag(), 3));
+    CHECK((z *= z) == thrust::complex<double>(-5, 12) && near(abs(z), 13));
+    CHECK(near(sqrt(z).imag(), 3));
     cuda::std::complex<double> sum;
     CHECK((sum += 2 * one) == 2 && near(cuda::std::acos(sum).imag(), -1.3169578969));
     CHECK(near(pow(z, 0.5f).real(), 2) && near(thrust::polar(2 * one, 1.0f).real(), 1.0806046117));

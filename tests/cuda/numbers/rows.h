@@ -23,8 +23,9 @@ template <class To, class From> __device__ __forceinline__ To as(From from) {
     return to;
 }
 
-template <class Result, class Found> __device__ __forceinline__ void keep(Result* result, Found found) {
-    static_assert(sizeof(Found) == sizeof(Result), "the expression has another type than its row says");
+template <class Result, class Found>
+__device__ __forceinline__ void keep(Result* result, Found found) {
+    static_assert(sizeof(Found) == sizeof(Result), "the row names another type");
     *result = as<Result>(found);
 }
 
@@ -33,9 +34,9 @@ __device__ __forceinline__ double2 PAIR(double x, double y) { return make_double
 #define COMPLEX(real, imag) cuda::std::complex<decltype(real)>(real, imag)
 
 // The value of a call, under the two `flags` that it may set.
-#define WITH_FLAGS(call)                                            \
-    [=] {                                                           \
-        bool flags[2] = {};                                         \
-        const unsigned value = call;                                \
-        return value | ull_t(flags[0] + 2 * flags[1]) << 32;        \
+#define WITH_FLAGS(call)                                     \
+    [=] {                                                    \
+        bool flags[2] = {};                                  \
+        const unsigned value = call;                         \
+        return value | ull_t(flags[0] + 2 * flags[1]) << 32; \
     }()

@@ -7,12 +7,15 @@
 #define CUDA_NO_HALF
 #include <cuda_fp8.h>
 
-template <class Number> constexpr auto converts(int) -> decltype(Number(1.0f), true) { return true; }
+template <class Number>
+constexpr auto converts(int) -> decltype(Number(1.0f), true) { return true; }
 template <class Number> constexpr bool converts(long) { return false; }
-template <class Number> constexpr auto adds(int) -> decltype(Number() + Number(), true) { return true; }
+template <class Number>
+constexpr auto adds(int) -> decltype(Number() + Number(), true) { return true; }
 template <class Number> constexpr bool adds(long) { return false; }
 static_assert(!converts<__half>(0) && !converts<__nv_bfloat16>(0) && converts<__nv_fp8_e4m3>(0));
-static_assert(!adds<__half>(0) && !adds<__half2>(0) && !adds<__nv_bfloat16>(0) && adds<__nv_bfloat162>(0));
+static_assert(!adds<__half>(0) && !adds<__half2>(0) && !adds<__nv_bfloat16>(0));
+static_assert(adds<__nv_bfloat162>(0));
 
 struct half {
     __half2 pair;

@@ -12,7 +12,8 @@ ANYGPU_WEAK ANYGPU_ONE ANYGPU_NAME(__short_as_, )(short code) {
 ANYGPU_FIRM float ANYGPU_NAME(__, 2float)(ANYGPU_ONE a) {
 #ifdef ANYGPU_CUDA
     float value;
-    asm(ANYGPU_PICK("cvt.f32.f16 %0, %1;", "mov.b32 %0, {0, %1};") : "=f"(value) : ANYGPU_INPUT("h", a));
+    asm(ANYGPU_PICK("cvt.f32.f16 %0, %1;", "mov.b32 %0, {0, %1};")
+        : "=f"(value) : ANYGPU_INPUT("h", a));
     return value;
 #else
     return gpu::narrow::decode<ANYGPU_FORMAT>(gpu::narrow::bits(a));
@@ -24,10 +25,10 @@ ANYGPU_FIRM float ANYGPU_NAME(__, 2float)(ANYGPU_ONE a) {
     ANYGPU_RETURN_PTX(since, ANYGPU_ONE, "cvt." ptx_mode "." ANYGPU_PTX_TYPE "." type " %0, %1;" \
                       : "=h"(result) : kind(value))                                              \
     return as_float;
-#define ANYGPU_FROM_FLOAT(suffix, mode, ptx_mode, begin, brain_since)                            \
-    begin ANYGPU_ONE ANYGPU_NAME(__float2, suffix)(float value) {                                \
-        ANYGPU_NARROWED(ANYGPU_PICK(0, brain_since), mode, ptx_mode, "f32", "f",                 \
-                        gpu::narrow::cast<ANYGPU_ONE>(                                           \
+#define ANYGPU_FROM_FLOAT(suffix, mode, ptx_mode, begin, brain_since)                              \
+    begin ANYGPU_ONE ANYGPU_NAME(__float2, suffix)(float value) {                                  \
+        ANYGPU_NARROWED(ANYGPU_PICK(0, brain_since), mode, ptx_mode, "f32", "f",                   \
+                        gpu::narrow::cast<ANYGPU_ONE>(                                             \
                             (gpu::narrow::encode<ANYGPU_FORMAT, gpu::narrow::Round::mode>(value)))) \
     }
 ANYGPU_FROM_FLOAT(, nearest, "rn", ANYGPU_FIRM, 800)
@@ -36,29 +37,29 @@ ANYGPU_FROM_FLOAT(_rz, zero, "rz", ANYGPU_WEAK, 800)
 ANYGPU_FROM_FLOAT(_rd, down, "rm", ANYGPU_WEAK, 900)
 ANYGPU_FROM_FLOAT(_ru, up, "rp", ANYGPU_WEAK, 900)
 
-#define ANYGPU_FROM_WIDER(suffix, mode, ptx_mode, start, Number, type, kind)                     \
-    ANYGPU_WEAK ANYGPU_ONE ANYGPU_NAME(start, suffix)(Number value) {                            \
-        ANYGPU_NARROWED(ANYGPU_PICK(0, 900), mode, ptx_mode, type, kind,                         \
-                        ANYGPU_NAME(__float2, suffix)(gpu::narrow::sticky(value)))               \
+#define ANYGPU_FROM_WIDER(suffix, mode, ptx_mode, start, Number, type, kind)       \
+    ANYGPU_WEAK ANYGPU_ONE ANYGPU_NAME(start, suffix)(Number value) {              \
+        ANYGPU_NARROWED(ANYGPU_PICK(0, 900), mode, ptx_mode, type, kind,           \
+                        ANYGPU_NAME(__float2, suffix)(gpu::narrow::sticky(value))) \
     }
 ANYGPU_FROM_WIDER(, nearest, "rn", __double2, double, "f64", "d")
 
 // `convert` gives the PTX for an instruction, whose result is left in a `Register`.
 #define ANYGPU_TO_INTEGER_AS(suffix, mode, ptx_mode, end, Integer, type, Register, kind, convert) \
-    ANYGPU_WEAK Integer ANYGPU_NAME(__, end##suffix)(ANYGPU_ONE a) {                             \
-        ANYGPU_RETURN_PTX(ANYGPU_PICK(0, 900), Register,                                         \
-                          convert("cvt." ptx_mode "i." type "." ANYGPU_PTX_TYPE)                 \
-                          : "=" kind(result) : ANYGPU_INPUT("h", a))                             \
-        ANYGPU_RETURN_PTX(0, Register, convert("cvt." ptx_mode "i." type ".f32")                 \
-                          : "=" kind(result) : "f"(ANYGPU_WIDE(a)))                              \
-        return gpu::narrow::to_integer<Integer, gpu::narrow::Round::mode>(ANYGPU_WIDE(a));       \
+    ANYGPU_WEAK Integer ANYGPU_NAME(__, end##suffix)(ANYGPU_ONE a) {                              \
+        ANYGPU_RETURN_PTX(ANYGPU_PICK(0, 900), Register,                                          \
+                          convert("cvt." ptx_mode "i." type "." ANYGPU_PTX_TYPE)                  \
+                          : "=" kind(result) : ANYGPU_INPUT("h", a))                              \
+        ANYGPU_RETURN_PTX(0, Register, convert("cvt." ptx_mode "i." type ".f32")                  \
+                          : "=" kind(result) : "f"(ANYGPU_WIDE(a)))                               \
+        return gpu::narrow::to_integer<Integer, gpu::narrow::Round::mode>(ANYGPU_WIDE(a));        \
     }
 #define ANYGPU_DIRECTLY(instruction) instruction " %0, %1;"
 // Inline assembly has no constraint for a byte, and from bfloat16 nothing wider will do.
-#define ANYGPU_BY_BYTE(instruction) \
+#define ANYGPU_BY_BYTE(instruction)                                       \
     "{ .reg .b8 byte; " instruction " byte, %1; mov.b16 %0, {byte, 0}; }"
-#define ANYGPU_INTEGER(name, Integer, type, kind)                              \
-    ANYGPU_ROUNDINGS(ANYGPU_FROM_WIDER, __##name##2, Integer, type, kind)      \
+#define ANYGPU_INTEGER(name, Integer, type, kind)                                                  \
+    ANYGPU_ROUNDINGS(ANYGPU_FROM_WIDER, __##name##2, Integer, type, kind)                          \
     ANYGPU_ROUNDINGS(ANYGPU_TO_INTEGER_AS, 2##name, Integer, type, Integer, kind, ANYGPU_DIRECTLY)
 ANYGPU_INTEGER(short, short, "s16", "h")
 ANYGPU_INTEGER(ushort, unsigned short, "u16", "h")
@@ -66,8 +67,8 @@ ANYGPU_INTEGER(int, int, "s32", "r")
 ANYGPU_INTEGER(uint, unsigned, "u32", "r")
 ANYGPU_INTEGER(ll, long long, "s64", "l")
 ANYGPU_INTEGER(ull, unsigned long long, "u64", "l")
-#define ANYGPU_BYTE(name, Byte, type)                                                   \
-    ANYGPU_TO_INTEGER_AS(_rz, zero, "rz", 2##name, Byte, type, ANYGPU_PICK(int, short), \
+#define ANYGPU_BYTE(name, Byte, type)                                                         \
+    ANYGPU_TO_INTEGER_AS(_rz, zero, "rz", 2##name, Byte, type, ANYGPU_PICK(int, short),       \
                          ANYGPU_PICK("r", "h"), ANYGPU_PICK(ANYGPU_DIRECTLY, ANYGPU_BY_BYTE))
 ANYGPU_BYTE(char, signed char, "s8")
 ANYGPU_BYTE(uchar, unsigned char, "u8")

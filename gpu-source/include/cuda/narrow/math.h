@@ -1,13 +1,13 @@
 // The math functions of one 16-bit float and its pairs; see narrow_float.h.
 
-#define ANYGPU_BY_HALVES(name) \
+#define ANYGPU_BY_HALVES(name)                                                             \
     ANYGPU_WEAK ANYGPU_TWO h2##name(ANYGPU_TWO a) { return {h##name(a.x), h##name(a.y)}; }
 
-#define ANYGPU_WHOLE(name, ptx_mode)                                                    \
-    ANYGPU_WEAK ANYGPU_ONE h##name(ANYGPU_ONE a) {                                      \
-        ANYGPU_ONE_BY_PTX(ANYGPU_PICK(0, 900), "cvt." ptx_mode "." ANYGPU_PTX_TYPE, 1)  \
-        return ANYGPU_NARROW(::name##f(ANYGPU_WIDE(a)));                                \
-    }                                                                                   \
+#define ANYGPU_WHOLE(name, ptx_mode)                                                   \
+    ANYGPU_WEAK ANYGPU_ONE h##name(ANYGPU_ONE a) {                                     \
+        ANYGPU_ONE_BY_PTX(ANYGPU_PICK(0, 900), "cvt." ptx_mode "." ANYGPU_PTX_TYPE, 1) \
+        return ANYGPU_NARROW(::name##f(ANYGPU_WIDE(a)));                               \
+    }                                                                                  \
     ANYGPU_BY_HALVES(name)
 ANYGPU_WHOLE(trunc, "rzi")
 ANYGPU_WHOLE(floor, "rmi")
@@ -22,8 +22,8 @@ ANYGPU_WHOLE(rint, "rni")
 #define ANYGPU_IN_PRECISION(function) ::function##f
 #define ANYGPU_COMPUTED(function) ANYGPU_NARROW(function(ANYGPU_WIDE(a)))
 #endif
-#define ANYGPU_FUNCTION(name, function)                                                 \
-    ANYGPU_WEAK ANYGPU_ONE h##name(ANYGPU_ONE a) { return ANYGPU_COMPUTED(function); }  \
+#define ANYGPU_BY_LIBRARY(name, function)                                              \
+    ANYGPU_WEAK ANYGPU_ONE h##name(ANYGPU_ONE a) { return ANYGPU_COMPUTED(function); } \
     ANYGPU_BY_HALVES(name)
 
 #ifdef ANYGPU_CUDA
@@ -32,12 +32,15 @@ namespace narrow {
 
 // `result`, but for the few arguments whose approximation falls on the wrong side of a tie. Each
 // correction is an argument's code and then its result's. The test of every value finds them.
-template <unsigned... corrections> ANYGPU_INLINE ANYGPU_ONE corrected(ANYGPU_ONE a, ANYGPU_ONE result) {
+template <unsigned... corrections>
+ANYGPU_INLINE ANYGPU_ONE corrected(ANYGPU_ONE a, ANYGPU_ONE result) {
     unsigned code = bits(result);
-    ((code = __heq(a, ANYGPU_CODED(ANYGPU_ONE, corrections >> 16)) ? corrections & 0xffff : code), ...);
+    ((code = __heq(a, ANYGPU_CODED(ANYGPU_ONE, corrections >> 16))
+             ? corrections & 0xffff : code), ...);
     return cast<ANYGPU_ONE>(code);
 }
-template <unsigned... corrections> ANYGPU_INLINE ANYGPU_TWO corrected(ANYGPU_TWO a, ANYGPU_TWO result) {
+template <unsigned... corrections>
+ANYGPU_INLINE ANYGPU_TWO corrected(ANYGPU_TWO a, ANYGPU_TWO result) {
     [[maybe_unused]] unsigned codes = bits(result), mask;
     ((mask = __heq2_mask(a, ANYGPU_CODED(ANYGPU_TWO, corrections >> 16)),
       codes = (codes & ~mask) | (0x10001u * (corrections & 0xffff) & mask)), ...);
@@ -48,22 +51,23 @@ template <unsigned... corrections> ANYGPU_INLINE ANYGPU_TWO corrected(ANYGPU_TWO
 }  // namespace gpu
 
 // `approximate` turns the float `value` from the argument into the result. The corrections follow.
-#define ANYGPU_CORRECTED(name, approximate, ...)                                                 \
-    ANYGPU_WEAK float ANYGPU_NAME(anygpu_, _##name)(ANYGPU_ONE a) {    \
-        float value = ANYGPU_WIDE(a);                                                            \
-        approximate;                                                                             \
-        return value;                                                                            \
-    }                                                                                            \
-    ANYGPU_WEAK ANYGPU_ONE h##name(ANYGPU_ONE a) {                                               \
-        const float value = ANYGPU_NAME(anygpu_, _##name)(a);                                    \
-        return gpu::narrow::corrected<__VA_ARGS__>(a, ANYGPU_NARROW(value));                     \
-    }                                                                                            \
-    ANYGPU_WEAK ANYGPU_TWO h2##name(ANYGPU_TWO a) {                                              \
-        const float low = ANYGPU_NAME(anygpu_, _##name)(a.x), high = ANYGPU_NAME(anygpu_, _##name)(a.y); \
-        return gpu::narrow::corrected<__VA_ARGS__>(a, ANYGPU_NAME(__floats2, 2_rn)(low, high));  \
+#define ANYGPU_CORRECTED(name, approximate, ...)                                                \
+    ANYGPU_WEAK float ANYGPU_NAME(anygpu_, _##name)(ANYGPU_ONE a) {                             \
+        float value = ANYGPU_WIDE(a);                                                           \
+        approximate;                                                                            \
+        return value;                                                                           \
+    }                                                                                           \
+    ANYGPU_WEAK ANYGPU_ONE h##name(ANYGPU_ONE a) {                                              \
+        const float value = ANYGPU_NAME(anygpu_, _##name)(a);                                   \
+        return gpu::narrow::corrected<__VA_ARGS__>(a, ANYGPU_NARROW(value));                    \
+    }                                                                                           \
+    ANYGPU_WEAK ANYGPU_TWO h2##name(ANYGPU_TWO a) {                                             \
+        const float low = ANYGPU_NAME(anygpu_, _##name)(a.x);                                   \
+        const float high = ANYGPU_NAME(anygpu_, _##name)(a.y);                                  \
+        return gpu::narrow::corrected<__VA_ARGS__>(a, ANYGPU_NAME(__floats2, 2_rn)(low, high)); \
     }
 // No half is so small that it needs an instruction's slower form for subnormal floats.
-#define ANYGPU_APPROXIMATE(instruction) \
+#define ANYGPU_APPROXIMATE(instruction)                                             \
     asm(instruction ".approx" ANYGPU_PICK(".ftz", "") ".f32 %0, %0;" : "+f"(value))
 #define ANYGPU_POWER(log2_of_base) value *= float(log2_of_base); ANYGPU_APPROXIMATE("ex2")
 #define ANYGPU_LOGARITHM(of_two) ANYGPU_APPROXIMATE("lg2"); value *= float(of_two)
@@ -112,8 +116,8 @@ ANYGPU_CORRECTED(log, ANYGPU_LOGARITHM(M_LN2), 0x160d'c685, 0x3bfe'9401, 0x3c0b'
 ANYGPU_CORRECTED(log10, ANYGPU_LOGARITHM(M_LN2 / M_LN10), 0x338f'b903, 0x33f8'b8d5, 0x57e1'4033,
                  0x719d'440f)
 #else
-ANYGPU_FUNCTION(sin, ::sin)
-ANYGPU_FUNCTION(cos, ::cos)
+ANYGPU_BY_LIBRARY(sin, ::sin)
+ANYGPU_BY_LIBRARY(cos, ::cos)
 ANYGPU_CORRECTED(exp2, ANYGPU_POWER(1))
 // With its factor rounded up, this needs no correction.
 ANYGPU_CORRECTED(exp, ANYGPU_POWER(M_LOG2E + 0x1p-23))
@@ -123,16 +127,17 @@ ANYGPU_CORRECTED(log, ANYGPU_LOGARITHM(M_LN2))
 ANYGPU_CORRECTED(log10, ANYGPU_LOGARITHM(M_LN2 / M_LN10))
 #endif
 #else
-ANYGPU_FUNCTION(rcp, 1 /) ANYGPU_FUNCTION(sqrt, ::sqrt) ANYGPU_FUNCTION(sin, ::sin)
-ANYGPU_FUNCTION(cos, ::cos) ANYGPU_FUNCTION(exp, ::exp) ANYGPU_FUNCTION(exp2, ::exp2)
-ANYGPU_FUNCTION(log, ::log) ANYGPU_FUNCTION(log2, ::log2) ANYGPU_FUNCTION(log10, ::log10)
-ANYGPU_FUNCTION(rsqrt, ANYGPU_IN_PRECISION(rsqrt)) ANYGPU_FUNCTION(exp10, ANYGPU_IN_PRECISION(exp10))
+ANYGPU_BY_LIBRARY(rcp, 1 /) ANYGPU_BY_LIBRARY(sqrt, ::sqrt) ANYGPU_BY_LIBRARY(sin, ::sin)
+ANYGPU_BY_LIBRARY(cos, ::cos) ANYGPU_BY_LIBRARY(exp, ::exp) ANYGPU_BY_LIBRARY(exp2, ::exp2)
+ANYGPU_BY_LIBRARY(log, ::log) ANYGPU_BY_LIBRARY(log2, ::log2) ANYGPU_BY_LIBRARY(log10, ::log10)
+ANYGPU_BY_LIBRARY(rsqrt, ANYGPU_IN_PRECISION(rsqrt))
+ANYGPU_BY_LIBRARY(exp10, ANYGPU_IN_PRECISION(exp10))
 #endif
 
 #if ANYGPU_HAS_PTX(750) && ANYGPU_PICK(false, true)
 ANYGPU_CORRECTED(tanh, ANYGPU_APPROXIMATE("tanh"))
 #else
-ANYGPU_FUNCTION(tanh, ::tanh)
+ANYGPU_BY_LIBRARY(tanh, ::tanh)
 #endif
 ANYGPU_WEAK ANYGPU_ONE htanh_approx(ANYGPU_ONE a) {
     ANYGPU_ONE_BY_PTX(ANYGPU_PICK(750, 900), "tanh.approx", 1)
@@ -146,7 +151,7 @@ ANYGPU_WEAK ANYGPU_TWO h2tanh_approx(ANYGPU_TWO a) {
 #undef ANYGPU_BY_HALVES
 #undef ANYGPU_WHOLE
 #undef ANYGPU_COMPUTED
-#undef ANYGPU_FUNCTION
+#undef ANYGPU_BY_LIBRARY
 #undef ANYGPU_CORRECTED
 #undef ANYGPU_POWER
 #undef ANYGPU_LOGARITHM

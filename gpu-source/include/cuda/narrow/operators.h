@@ -27,35 +27,35 @@ template <class Integer, class> ANYGPU_INLINE ANYGPU_ONE::operator Integer() con
 }
 #endif
 
-#define ANYGPU_ARITHMETIC_OPERATOR(Type, op, function)                                    \
-    ANYGPU_WEAK Type operator op(Type a, Type b) { return function(a, b); }               \
+#define ANYGPU_ARITHMETIC_OPERATOR(Type, op, function)                               \
+    ANYGPU_WEAK Type operator op(Type a, Type b) { return function(a, b); }          \
     ANYGPU_WEAK Type& operator op##=(Type& a, Type b) { return a = function(a, b); }
-#define ANYGPU_STEP_OPERATOR(Type, op, function)                                          \
-    ANYGPU_WEAK Type& operator op(Type& a) {                                              \
-        return a = function(a, ANYGPU_CODED(Type, ANYGPU_FORMAT::one));                   \
-    }                                                                                     \
-    ANYGPU_WEAK Type operator op(Type& a, int) {                                          \
-        const Type old = a;                                                               \
-        op a;                                                                             \
-        return old;                                                                       \
+#define ANYGPU_STEP_OPERATOR(Type, op, function)                        \
+    ANYGPU_WEAK Type& operator op(Type& a) {                            \
+        return a = function(a, ANYGPU_CODED(Type, ANYGPU_FORMAT::one)); \
+    }                                                                   \
+    ANYGPU_WEAK Type operator op(Type& a, int) {                        \
+        const Type old = a;                                             \
+        op a;                                                           \
+        return old;                                                     \
     }
-#define ANYGPU_COMPARING_OPERATOR(Type, op, function) \
+#define ANYGPU_COMPARING_OPERATOR(Type, op, function)                       \
     ANYGPU_WEAK bool operator op(Type a, Type b) { return function(a, b); }
 // A comparison of pairs holds if it does for both halves.
-#define ANYGPU_OPERATORS(Type, two, compare)                                              \
-    ANYGPU_WEAK Type operator+(Type a) { return a; }                                      \
-    ANYGPU_WEAK Type operator-(Type a) { return __hneg##two(a); }                         \
-    ANYGPU_ARITHMETIC_OPERATOR(Type, +, __hadd##two)                                      \
-    ANYGPU_ARITHMETIC_OPERATOR(Type, -, __hsub##two)                                      \
-    ANYGPU_ARITHMETIC_OPERATOR(Type, *, __hmul##two)                                      \
-    ANYGPU_ARITHMETIC_OPERATOR(Type, /, __hdiv##two)                                      \
-    ANYGPU_STEP_OPERATOR(Type, ++, __hadd##two)                                           \
-    ANYGPU_STEP_OPERATOR(Type, --, __hsub##two)                                           \
-    ANYGPU_COMPARING_OPERATOR(Type, ==, compare##eq##two)                                 \
-    ANYGPU_COMPARING_OPERATOR(Type, !=, compare##neu##two)                                \
-    ANYGPU_COMPARING_OPERATOR(Type, <, compare##lt##two)                                  \
-    ANYGPU_COMPARING_OPERATOR(Type, <=, compare##le##two)                                 \
-    ANYGPU_COMPARING_OPERATOR(Type, >, compare##gt##two)                                  \
+#define ANYGPU_OPERATORS(Type, two, compare)                      \
+    ANYGPU_WEAK Type operator+(Type a) { return a; }              \
+    ANYGPU_WEAK Type operator-(Type a) { return __hneg##two(a); } \
+    ANYGPU_ARITHMETIC_OPERATOR(Type, +, __hadd##two)              \
+    ANYGPU_ARITHMETIC_OPERATOR(Type, -, __hsub##two)              \
+    ANYGPU_ARITHMETIC_OPERATOR(Type, *, __hmul##two)              \
+    ANYGPU_ARITHMETIC_OPERATOR(Type, /, __hdiv##two)              \
+    ANYGPU_STEP_OPERATOR(Type, ++, __hadd##two)                   \
+    ANYGPU_STEP_OPERATOR(Type, --, __hsub##two)                   \
+    ANYGPU_COMPARING_OPERATOR(Type, ==, compare##eq##two)         \
+    ANYGPU_COMPARING_OPERATOR(Type, !=, compare##neu##two)        \
+    ANYGPU_COMPARING_OPERATOR(Type, <, compare##lt##two)          \
+    ANYGPU_COMPARING_OPERATOR(Type, <=, compare##le##two)         \
+    ANYGPU_COMPARING_OPERATOR(Type, >, compare##gt##two)          \
     ANYGPU_COMPARING_OPERATOR(Type, >=, compare##ge##two)
 
 #if ANYGPU_HAS_OPERATORS

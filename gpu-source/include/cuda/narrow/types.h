@@ -9,14 +9,14 @@ struct alignas(4) ANYGPU_TWO_RAW {
 };
 
 // With a built-in number on either side, the narrow float counts as a `float`. CUDA refuses these.
-#define ANYGPU_MIXED(op)                                                            \
-    template <class Number, class = gpu::narrow::IfNumber<Number>>                  \
-    __device__ friend auto operator op(ANYGPU_ONE left, Number right) {             \
-        return float(left) op right;                                                \
-    }                                                                               \
-    template <class Number, class = gpu::narrow::IfNumber<Number>>                  \
-    __device__ friend auto operator op(Number left, ANYGPU_ONE right) {             \
-        return left op float(right);                                                \
+#define ANYGPU_MIXED(op)                                                \
+    template <class Number, class = gpu::narrow::IfNumber<Number>>      \
+    __device__ friend auto operator op(ANYGPU_ONE left, Number right) { \
+        return float(left) op right;                                    \
+    }                                                                   \
+    template <class Number, class = gpu::narrow::IfNumber<Number>>      \
+    __device__ friend auto operator op(Number left, ANYGPU_ONE right) { \
+        return left op float(right);                                    \
     }
 
 // The templates with no parameter lose to the copy that the compiler writes, where both would do.
@@ -43,7 +43,8 @@ struct ANYGPU_ONE {
 
 #if ANYGPU_HAS_OPERATORS
     ANYGPU_MIXED(+) ANYGPU_MIXED(-) ANYGPU_MIXED(*) ANYGPU_MIXED(/)
-    ANYGPU_MIXED(==) ANYGPU_MIXED(!=) ANYGPU_MIXED(<) ANYGPU_MIXED(<=) ANYGPU_MIXED(>) ANYGPU_MIXED(>=)
+    ANYGPU_MIXED(==) ANYGPU_MIXED(!=)
+    ANYGPU_MIXED(<) ANYGPU_MIXED(<=) ANYGPU_MIXED(>) ANYGPU_MIXED(>=)
 #endif
 #endif
 };

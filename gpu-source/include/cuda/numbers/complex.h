@@ -18,9 +18,9 @@ template <class Real> struct alignas(2 * sizeof(Real)) Parts<Real, true> {
 template <class Real, class Other>
 using Common = decltype(Real() + detail::If<!__is_class(Other), Other>());
 
-#define ANYGPU_ASSIGNMENT(op)                                                      \
+#define ANYGPU_ASSIGNMENT(op)                                                                 \
     template <class Other> __device__ constexpr Complex& operator op##=(const Other& other) { \
-        return *this = *this op other;                                             \
+        return *this = *this op other;                                                        \
     }
 
 template <class Real, bool is_zeroed> class Complex {
@@ -54,22 +54,23 @@ private:
     template <class Real, class Other, bool is_zeroed,                \
               class Result = Complex<Common<Real, Other>, is_zeroed>> \
     __device__ constexpr Returned name(__VA_ARGS__)
-#define ANYGPU_OF_BOTH(Returned, name) \
-    ANYGPU_OF_TWO(Returned, name, const Complex<Real, is_zeroed>& a, const Complex<Other, is_zeroed>& b)
-#define ANYGPU_OF_LEFT(Returned, name) \
+#define ANYGPU_OF_BOTH(Returned, name)                               \
+    ANYGPU_OF_TWO(Returned, name, const Complex<Real, is_zeroed>& a, \
+                  const Complex<Other, is_zeroed>& b)
+#define ANYGPU_OF_LEFT(Returned, name)                                               \
     ANYGPU_OF_TWO(Returned, name, const Complex<Real, is_zeroed>& a, const Other& b)
-#define ANYGPU_OF_RIGHT(Returned, name) \
+#define ANYGPU_OF_RIGHT(Returned, name)                                              \
     ANYGPU_OF_TWO(Returned, name, const Other& a, const Complex<Real, is_zeroed>& b)
 // These begin a function of the complex number `z`, with a real result or a complex one.
-#define ANYGPU_REAL_FUNCTION(name)        \
-    template <class Real, bool is_zeroed> \
+#define ANYGPU_REAL_OF_ONE(name)                                      \
+    template <class Real, bool is_zeroed>                             \
     __device__ constexpr Real name(const Complex<Real, is_zeroed>& z)
-#define ANYGPU_FUNCTION(name)             \
-    template <class Real, bool is_zeroed> \
+#define ANYGPU_OF_ONE(name)                                                               \
+    template <class Real, bool is_zeroed>                                                 \
     __device__ constexpr Complex<Real, is_zeroed> name(const Complex<Real, is_zeroed>& z)
 
-ANYGPU_FUNCTION(operator+) { return z; }
-ANYGPU_FUNCTION(operator-) { return {-z.real(), -z.imag()}; }
+ANYGPU_OF_ONE(operator+) { return z; }
+ANYGPU_OF_ONE(operator-) { return {-z.real(), -z.imag()}; }
 
 ANYGPU_OF_BOTH(Result, operator+) { return {a.real() + b.real(), a.imag() + b.imag()}; }
 ANYGPU_OF_LEFT(Result, operator+) { return {a.real() + b, a.imag()}; }
@@ -96,13 +97,13 @@ ANYGPU_OF_BOTH(bool, operator!=) { return !(a == b); }
 ANYGPU_OF_LEFT(bool, operator!=) { return !(a == b); }
 ANYGPU_OF_RIGHT(bool, operator!=) { return !(a == b); }
 
-ANYGPU_REAL_FUNCTION(real) { return z.real(); }
-ANYGPU_REAL_FUNCTION(imag) { return z.imag(); }
-ANYGPU_REAL_FUNCTION(abs) { return ::hypot(z.real(), z.imag()); }
-ANYGPU_REAL_FUNCTION(arg) { return ::atan2(z.imag(), z.real()); }
-ANYGPU_REAL_FUNCTION(norm) { return z.real() * z.real() + z.imag() * z.imag(); }
-ANYGPU_FUNCTION(conj) { return {z.real(), -z.imag()}; }
-ANYGPU_FUNCTION(proj) {
+ANYGPU_REAL_OF_ONE(real) { return z.real(); }
+ANYGPU_REAL_OF_ONE(imag) { return z.imag(); }
+ANYGPU_REAL_OF_ONE(abs) { return ::hypot(z.real(), z.imag()); }
+ANYGPU_REAL_OF_ONE(arg) { return ::atan2(z.imag(), z.real()); }
+ANYGPU_REAL_OF_ONE(norm) { return z.real() * z.real() + z.imag() * z.imag(); }
+ANYGPU_OF_ONE(conj) { return {z.real(), -z.imag()}; }
+ANYGPU_OF_ONE(proj) {
     if (!::isinf(z.real()) && !::isinf(z.imag())) return z;
     return {Real(INFINITY), ::copysign(Real(0), z.imag())};
 }
@@ -113,28 +114,28 @@ __device__ Complex<Real, is_zeroed> from_polar(Real size, Real angle) {
     return {size * ::cos(angle), angle == 0 ? angle : size * ::sin(angle)};
 }
 
-ANYGPU_FUNCTION(exp) { return from_polar<is_zeroed>(::exp(z.real()), z.imag()); }
-ANYGPU_FUNCTION(log) { return {::log(abs(z)), arg(z)}; }
-ANYGPU_FUNCTION(log10) { return log(z) * Real(M_LOG10E); }
+ANYGPU_OF_ONE(exp) { return from_polar<is_zeroed>(::exp(z.real()), z.imag()); }
+ANYGPU_OF_ONE(log) { return {::log(abs(z)), arg(z)}; }
+ANYGPU_OF_ONE(log10) { return log(z) * Real(M_LOG10E); }
 
 ANYGPU_OF_BOTH(Result, pow) { return a == 0 ? Result(b == 0) : exp(log(Result(a)) * b); }
 ANYGPU_OF_LEFT(Result, pow) { return pow(a, Result(b)); }
 ANYGPU_OF_RIGHT(Result, pow) { return pow(Result(a), b); }
 
-ANYGPU_FUNCTION(sqrt) {
+ANYGPU_OF_ONE(sqrt) {
     const Real larger = ::sqrt(::fabs(z.real()) / 2 + abs(z) / 2);
     const Real smaller = larger == 0 ? 0 : ::fabs(z.imag()) / (2 * larger);
     if (z.real() < 0) return {smaller, ::copysign(larger, z.imag())};
     return {larger, ::copysign(smaller, z.imag())};
 }
 
-ANYGPU_FUNCTION(sinh) {
+ANYGPU_OF_ONE(sinh) {
     return {::sinh(z.real()) * ::cos(z.imag()), ::cosh(z.real()) * ::sin(z.imag())};
 }
-ANYGPU_FUNCTION(cosh) {
+ANYGPU_OF_ONE(cosh) {
     return {::cosh(z.real()) * ::cos(z.imag()), ::sinh(z.real()) * ::sin(z.imag())};
 }
-ANYGPU_FUNCTION(tanh) {
+ANYGPU_OF_ONE(tanh) {
     // Beyond this the real part is 1 to the last digit, and the squares below could overflow.
     constexpr Real flat_from = 20;
     if (::fabs(z.real()) > flat_from) {
@@ -147,46 +148,46 @@ ANYGPU_FUNCTION(tanh) {
 }
 
 // These three take two roots, not the root of `1 - z * z`, which would cancel and overflow.
-ANYGPU_FUNCTION(asin) {
+ANYGPU_OF_ONE(asin) {
     const auto below = sqrt(1 - z), above = sqrt(1 + z);
     return {::atan2(z.real(), (below * above).real()), ::asinh((conj(below) * above).imag())};
 }
-ANYGPU_FUNCTION(acos) {
+ANYGPU_OF_ONE(acos) {
     const auto below = sqrt(1 - z), above = sqrt(1 + z);
     return {2 * ::atan2(below.real(), above.real()), ::asinh((conj(above) * below).imag())};
 }
-ANYGPU_FUNCTION(acosh) {
+ANYGPU_OF_ONE(acosh) {
     const auto below = sqrt(z - 1), above = sqrt(z + 1);
     return {::asinh((conj(below) * above).real()), 2 * ::atan2(below.imag(), above.real())};
 }
-ANYGPU_FUNCTION(atanh) {
+ANYGPU_OF_ONE(atanh) {
     const Real x = ::fabs(z.real()), y = z.imag();
     const Real size = ::log1p(4 * x / ((1 - x) * (1 - x) + y * y)) / 4;
     return {::copysign(size, z.real()), ::atan2(2 * y, (1 - x) * (1 + x) - y * y) / 2};
 }
 
 // Exchanging the parts turns an odd hyperbolic function into its circular twin, and back.
-ANYGPU_FUNCTION(mirrored) { return {z.imag(), z.real()}; }
-ANYGPU_FUNCTION(sin) { return mirrored(sinh(mirrored(z))); }
-ANYGPU_FUNCTION(cos) { return conj(cosh(mirrored(z))); }
-ANYGPU_FUNCTION(tan) { return mirrored(tanh(mirrored(z))); }
-ANYGPU_FUNCTION(atan) { return mirrored(atanh(mirrored(z))); }
-ANYGPU_FUNCTION(asinh) { return mirrored(asin(mirrored(z))); }
+ANYGPU_OF_ONE(mirrored) { return {z.imag(), z.real()}; }
+ANYGPU_OF_ONE(sin) { return mirrored(sinh(mirrored(z))); }
+ANYGPU_OF_ONE(cos) { return conj(cosh(mirrored(z))); }
+ANYGPU_OF_ONE(tan) { return mirrored(tanh(mirrored(z))); }
+ANYGPU_OF_ONE(atan) { return mirrored(atanh(mirrored(z))); }
+ANYGPU_OF_ONE(asinh) { return mirrored(asin(mirrored(z))); }
 
 }  // namespace complex_numbers
 }  // namespace gpu
 
-#define ANYGPU_SHARED_NAMES(from)                                                        \
-    using from::abs, from::exp, from::log, from::log10, from::pow, from::sqrt;           \
-    using from::sin, from::cos, from::tan, from::asin, from::acos, from::atan;           \
+#define ANYGPU_SHARED_NAMES(from)                                                    \
+    using from::abs, from::exp, from::log, from::log10, from::pow, from::sqrt;       \
+    using from::sin, from::cos, from::tan, from::asin, from::acos, from::atan;       \
     using from::sinh, from::cosh, from::tanh, from::asinh, from::acosh, from::atanh;
-#define ANYGPU_COMPLEX_NAMES(from, is_zeroed)                                            \
-    template <class Real> using complex = from::Complex<Real, is_zeroed>;                \
-    template <class Real, class Other = Real>                                            \
-    __device__ auto polar(const Real& size, const Other& angle = Other()) {              \
-        return from::from_polar<is_zeroed, decltype(size + angle)>(size, angle);         \
-    }                                                                                    \
-    using from::real, from::imag, from::arg, from::norm, from::conj, from::proj;         \
+#define ANYGPU_COMPLEX_NAMES(from, is_zeroed)                                    \
+    template <class Real> using complex = from::Complex<Real, is_zeroed>;        \
+    template <class Real, class Other = Real>                                    \
+    __device__ auto polar(const Real& size, const Other& angle = Other()) {      \
+        return from::from_polar<is_zeroed, decltype(size + angle)>(size, angle); \
+    }                                                                            \
+    using from::real, from::imag, from::arg, from::norm, from::conj, from::proj; \
     ANYGPU_SHARED_NAMES(from)
 
 namespace thrust {
@@ -201,6 +202,5 @@ ANYGPU_SHARED_NAMES()
 }  // namespace cuda
 
 #undef ANYGPU_ASSIGNMENT
-#undef ANYGPU_FUNCTION
 
 #endif

@@ -9,7 +9,8 @@ namespace gpu {
 namespace narrow {
 
 // `error` has the sign of the exact result less `nearest`. A NaN counts as no error.
-template <Round mode, class Real, class Error> ANYGPU_INLINE Real directed(Real nearest, Error error) {
+template <Round mode, class Real, class Error>
+ANYGPU_INLINE Real directed(Real nearest, Error error) {
     const bool is_negative = ::signbit(nearest);
     const bool rises = mode == Round::up || (mode == Round::zero && is_negative);
     if (!(rises ? error > 0 : error < 0)) return nearest;
@@ -109,31 +110,35 @@ template <Round mode, class Real, class Number> ANYGPU_INLINE Real converted(Num
 }  // namespace gpu
 
 #define ANYGPU_DIRECTED(function, mode) gpu::narrow::function<gpu::narrow::Round::mode>
-#define ANYGPU_DIRECTED_ARITHMETIC(suffix, mode, ptx_mode, Real, start, fma_name)                \
-    ANYGPU_WEAK Real start##add##suffix(Real a, Real b) { return ANYGPU_DIRECTED(sum, mode)(a, b); } \
-    ANYGPU_WEAK Real start##sub##suffix(Real a, Real b) { return ANYGPU_DIRECTED(sum, mode)(a, -b); } \
-    ANYGPU_WEAK Real start##mul##suffix(Real a, Real b) {                                        \
-        return ANYGPU_DIRECTED(product, mode)(a, b);                                             \
-    }                                                                                            \
-    ANYGPU_WEAK Real start##div##suffix(Real a, Real b) {                                        \
-        return ANYGPU_DIRECTED(quotient, mode)(a, b);                                            \
-    }                                                                                            \
-    ANYGPU_WEAK Real start##rcp##suffix(Real a) { return start##div##suffix(1, a); }             \
-    ANYGPU_WEAK Real start##sqrt##suffix(Real a) { return ANYGPU_DIRECTED(root, mode)(a); }      \
-    ANYGPU_WEAK Real fma_name##suffix(Real a, Real b, Real c) {                                  \
-        return ANYGPU_DIRECTED(fused_sum, mode)(a, b, c);                                        \
+#define ANYGPU_DIRECTED_ARITHMETIC(suffix, mode, ptx_mode, Real, start, fma_name)           \
+    ANYGPU_WEAK Real start##add##suffix(Real a, Real b) {                                   \
+        return ANYGPU_DIRECTED(sum, mode)(a, b);                                            \
+    }                                                                                       \
+    ANYGPU_WEAK Real start##sub##suffix(Real a, Real b) {                                   \
+        return ANYGPU_DIRECTED(sum, mode)(a, -b);                                           \
+    }                                                                                       \
+    ANYGPU_WEAK Real start##mul##suffix(Real a, Real b) {                                   \
+        return ANYGPU_DIRECTED(product, mode)(a, b);                                        \
+    }                                                                                       \
+    ANYGPU_WEAK Real start##div##suffix(Real a, Real b) {                                   \
+        return ANYGPU_DIRECTED(quotient, mode)(a, b);                                       \
+    }                                                                                       \
+    ANYGPU_WEAK Real start##rcp##suffix(Real a) { return start##div##suffix(1, a); }        \
+    ANYGPU_WEAK Real start##sqrt##suffix(Real a) { return ANYGPU_DIRECTED(root, mode)(a); } \
+    ANYGPU_WEAK Real fma_name##suffix(Real a, Real b, Real c) {                             \
+        return ANYGPU_DIRECTED(fused_sum, mode)(a, b, c);                                   \
     }
 ANYGPU_DIRECTED_ROUNDINGS(ANYGPU_DIRECTED_ARITHMETIC, float, __f, __fmaf)
 ANYGPU_DIRECTED_ROUNDINGS(ANYGPU_DIRECTED_ARITHMETIC, double, __d, __fma)
 
-#define ANYGPU_IEEE_FMA(suffix, mode, ptx_mode, name) \
+#define ANYGPU_IEEE_FMA(suffix, mode, ptx_mode, name)                                              \
     ANYGPU_WEAK float name##_ieee##suffix(float a, float b, float c) { return name##suffix(a, b, c); }
 ANYGPU_ROUNDINGS(ANYGPU_IEEE_FMA, __fmaf)
 
 // hipRTC's own conversions are right, and win.
-#define ANYGPU_DIRECTED_CONVERSION(suffix, mode, ptx_mode, name, Number, Real)   \
-    ANYGPU_WEAK Real __##name##2##Real##suffix(Number value) {                   \
-        return gpu::narrow::converted<gpu::narrow::Round::mode, Real>(value);    \
+#define ANYGPU_DIRECTED_CONVERSION(suffix, mode, ptx_mode, name, Number, Real) \
+    ANYGPU_WEAK Real __##name##2##Real##suffix(Number value) {                 \
+        return gpu::narrow::converted<gpu::narrow::Round::mode, Real>(value);  \
     }
 ANYGPU_DIRECTED_ROUNDINGS(ANYGPU_DIRECTED_CONVERSION, double, double, float)
 ANYGPU_DIRECTED_ROUNDINGS(ANYGPU_DIRECTED_CONVERSION, int, int, float)

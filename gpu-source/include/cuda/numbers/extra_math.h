@@ -49,9 +49,9 @@ template <class Real> double length(int count, const Real* parts) {
 namespace anygpu_math {
 
 // Its parameters have the type `Real`, which is `float` for the name that ends in `f`.
-#define ANYGPU_IN_BOTH_PRECISIONS(name, parameters, value)                  \
-    ANYGPU_WEAK double name parameters(double) { return value; }            \
-    ANYGPU_WEAK float name parameters(float) { return value; }              \
+#define ANYGPU_IN_BOTH_PRECISIONS(name, parameters, value)        \
+    ANYGPU_WEAK double name parameters(double) { return value; }  \
+    ANYGPU_WEAK float name parameters(float) { return value; }    \
     ANYGPU_WEAK float name##f parameters(float) { return value; }
 #define ANYGPU_OF_X(Real) (Real x)
 #define ANYGPU_OF_ORDER(Real) (int order, Real x)
@@ -71,8 +71,8 @@ ANYGPU_IN_BOTH_PRECISIONS(rnorm, ANYGPU_OF_PARTS, 1 / anygpu_host::length(count,
 }  // namespace anygpu_math
 using namespace anygpu_math;
 
-#define ANYGPU_CLASSIFIER(name, function)                   \
-    ANYGPU_WEAK int name(double x) { return function(x); }  \
+#define ANYGPU_CLASSIFIER(name, function)                    \
+    ANYGPU_WEAK int name(double x) { return function(x); }   \
     ANYGPU_WEAK int name##f(float x) { return function(x); }
 ANYGPU_CLASSIFIER(__isnan, isnan) ANYGPU_CLASSIFIER(__isinf, isinf)
 ANYGPU_CLASSIFIER(__finite, isfinite) ANYGPU_CLASSIFIER(__signbit, signbit)
@@ -86,11 +86,12 @@ template <class Real, class Result = float> using IfSingle = If<__is_same(Real, 
 }  // namespace gpu
 
 #ifdef ANYGPU_HIP
-#define ANYGPU_SINGLE(name) \
-    template <class Real> ANYGPU_INLINE gpu::detail::IfSingle<Real> name(Real x) { return name##f(x); }
-#define ANYGPU_SINGLE_OF_ORDER(name)                                                     \
+#define ANYGPU_SINGLE(name)                                                       \
+    template <class Real>                                                         \
+    ANYGPU_INLINE gpu::detail::IfSingle<Real> name(Real x) { return name##f(x); }
+#define ANYGPU_SINGLE_OF_ORDER(name)                                                          \
     template <class Real> ANYGPU_INLINE gpu::detail::IfSingle<Real> name(int order, Real x) { \
-        return name##f(order, x);                                                        \
+        return name##f(order, x);                                                             \
     }
 ANYGPU_SINGLE(rsqrt) ANYGPU_SINGLE(rcbrt) ANYGPU_SINGLE(exp10) ANYGPU_SINGLE(sinpi)
 ANYGPU_SINGLE(cospi) ANYGPU_SINGLE(erfinv) ANYGPU_SINGLE(erfcinv) ANYGPU_SINGLE(erfcx)

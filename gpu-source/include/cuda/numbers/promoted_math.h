@@ -25,8 +25,8 @@ using IfPromoted = If<(!__is_class(Numbers) && ...) &&
 }  // namespace gpu
 
 // Any template of a source's own is more special than one that takes a pack, and wins.
-#define ANYGPU_PROMOTED_TO(Result, name)                                          \
-    template <class... Numbers, class = gpu::detail::IfPromoted<Numbers...>>      \
+#define ANYGPU_PROMOTED_TO(Result, name)                                               \
+    template <class... Numbers, class = gpu::detail::IfPromoted<Numbers...>>           \
     ANYGPU_INLINE Result name(Numbers... numbers) { return name(double(numbers)...); } \
     namespace std { using ::name; }
 #define ANYGPU_PROMOTED(name) ANYGPU_PROMOTED_TO(double, name)

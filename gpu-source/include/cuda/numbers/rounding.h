@@ -8,7 +8,7 @@
     define(_rz, zero, "rz", __VA_ARGS__)       \
     define(_rd, down, "rm", __VA_ARGS__)       \
     define(_ru, up, "rp", __VA_ARGS__)
-#define ANYGPU_ROUNDINGS(define, ...) \
+#define ANYGPU_ROUNDINGS(define, ...)                                                      \
     define(_rn, nearest, "rn", __VA_ARGS__) ANYGPU_DIRECTED_ROUNDINGS(define, __VA_ARGS__)
 
 // Begins a block whose arithmetic is not fused with any other. The CPU fuses only when asked to.

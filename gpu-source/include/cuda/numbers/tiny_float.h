@@ -56,7 +56,8 @@ template <Round mode> struct Tiny<E8M0<mode>> {
     ANYGPU_INLINE static unsigned encode(float value, bool saturates) {
         const unsigned size = bits(value) & ~Binary32::sign;
         const bool rises = mode == Round::up && size > smallest_as_float && size < Binary32::infinity;
-        const unsigned code = (size + (rises ? 2 * smallest_as_float - 1 : 0)) >> Binary32::fraction_bits;
+        const unsigned code =
+            (size + (rises ? 2 * smallest_as_float - 1 : 0)) >> Binary32::fraction_bits;
         return saturates && code == nan && size <= Binary32::infinity ? nan - 1 : code;
     }
 
@@ -86,26 +87,26 @@ template <class Format> struct PortableCodes {
 template <class Format> struct Codes : PortableCodes<Format> {};
 
 #if ANYGPU_HAS_PTX(890)
-#define ANYGPU_CODES_BY_PTX(Format, type)                                                        \
-    template <> struct Codes<Format> {                                                           \
-        ANYGPU_INLINE static unsigned short pack(float low, float high, bool saturates) {        \
-            unsigned short codes;                                                                \
+#define ANYGPU_CODES_BY_PTX(Format, type)                                                         \
+    template <> struct Codes<Format> {                                                            \
+        ANYGPU_INLINE static unsigned short pack(float low, float high, bool saturates) {         \
+            unsigned short codes;                                                                 \
             asm("cvt.rn.satfinite." type ".f32 %0, %1, %2;" : "=h"(codes) : "f"(high), "f"(low)); \
-            return saturates ? codes : PortableCodes<Format>::pack(low, high, false);            \
-        }                                                                                        \
-        ANYGPU_INLINE static unsigned short pack(__half2 pair, bool saturates) {                 \
-            unsigned short codes;                                                                \
-            asm("cvt.rn.satfinite." type ".f16x2 %0, %1;" : "=h"(codes) : "r"(bits(pair)));      \
-            return saturates ? codes : PortableCodes<Format>::pack(pair, false);                 \
-        }                                                                                        \
-        ANYGPU_INLINE static __half2 halves(unsigned short codes) {                              \
-            unsigned pair;                                                                       \
-            asm("cvt.rn.f16x2." type " %0, %1;" : "=r"(pair) : "h"(codes));                      \
-            return cast<__half2>(pair);                                                          \
-        }                                                                                        \
-        ANYGPU_INLINE static float2 floats(unsigned short codes) {                               \
-            return __half22float2(halves(codes));                                                \
-        }                                                                                        \
+            return saturates ? codes : PortableCodes<Format>::pack(low, high, false);             \
+        }                                                                                         \
+        ANYGPU_INLINE static unsigned short pack(__half2 pair, bool saturates) {                  \
+            unsigned short codes;                                                                 \
+            asm("cvt.rn.satfinite." type ".f16x2 %0, %1;" : "=h"(codes) : "r"(bits(pair)));       \
+            return saturates ? codes : PortableCodes<Format>::pack(pair, false);                  \
+        }                                                                                         \
+        ANYGPU_INLINE static __half2 halves(unsigned short codes) {                               \
+            unsigned pair;                                                                        \
+            asm("cvt.rn.f16x2." type " %0, %1;" : "=r"(pair) : "h"(codes));                       \
+            return cast<__half2>(pair);                                                           \
+        }                                                                                         \
+        ANYGPU_INLINE static float2 floats(unsigned short codes) {                                \
+            return __half22float2(halves(codes));                                                 \
+        }                                                                                         \
     };
 ANYGPU_CODES_BY_PTX(E4M3, "e4m3x2")
 ANYGPU_CODES_BY_PTX(E5M2, "e5m2x2")
@@ -132,7 +133,8 @@ template <class Format> struct Packer {
     template <class Number, class = IfNumber<Number>>
     ANYGPU_INLINE static unsigned char pack(Number value, bool saturates) {
         // An integer that a float cannot hold is far beyond all but the powers of two.
-        const bool may_round_twice = is_real<decltype(+value)> || (is_power<Format> && sizeof(value) > 2);
+        const bool may_round_twice =
+            is_real<decltype(+value)> || (is_power<Format> && sizeof(value) > 2);
         return pack(may_round_twice ? sticky(+value) : float(value), saturates);
     }
     ANYGPU_INLINE static unsigned char pack(__half value, bool saturates) {
@@ -146,18 +148,18 @@ template <class Format> struct Packer {
 #if defined(__CUDA_NO_FP8_CONVERSIONS__) || defined(__CUDA_NO_FP8_CONVERSION_OPERATORS__)
 #define ANYGPU_WIDENING(Type, ...)
 #else
-#define ANYGPU_WIDENING(Type, ...) \
+#define ANYGPU_WIDENING(Type, ...)                                       \
     ANYGPU_INLINE explicit operator Type() const { return __VA_ARGS__; }
 #endif
 #ifdef __CUDA_NO_FP8_CONVERSIONS__
 #define ANYGPU_NARROWING(Self, parameters, ...)
 #else
-#define ANYGPU_NARROWING(Self, parameters, ...) \
+#define ANYGPU_NARROWING(Self, parameters, ...)                  \
     ANYGPU_INLINE explicit Self parameters : __x(__VA_ARGS__) {}
 #endif
-#define ANYGPU_FROM(Self, Wider) \
+#define ANYGPU_FROM(Self, Wider)                                             \
     ANYGPU_NARROWING(Self, (Wider value), Packer<Format>::pack(value, true))
-#define ANYGPU_INTEGER(Integer) \
+#define ANYGPU_INTEGER(Integer)                                                         \
     ANYGPU_FROM(TinyOne, Integer) ANYGPU_WIDENING(Integer, truncated<Integer>(exact()))
 
 template <class Format> struct TinyOne {
@@ -199,7 +201,8 @@ template <class Format> struct TinyFour {
     unsigned __x;
 
     TinyFour() = default;
-    ANYGPU_NARROWING(TinyFour, (float4 all), join(make_float2(all.x, all.y), make_float2(all.z, all.w)))
+    ANYGPU_NARROWING(TinyFour, (float4 all),
+                     join(make_float2(all.x, all.y), make_float2(all.z, all.w)))
 #ifndef __CUDA_NO_FP8_CONVERSIONS__
     // CUDA 13 has three types for four doubles, and warns about the old one.
     template <class Doubles, class = detail::If<sizeof(Doubles().w) == sizeof(double), void>>
@@ -230,26 +233,27 @@ protected:
 
 // The functions that start with `prefix` and convert to and from bare codes. `choose(kind, Class,
 // call)` makes the call on the `Class` of the format that `kind` names.
-#define ANYGPU_TINY_PACK(name, Codes, Source, Number, Saturation, Kind, choose, finite) \
-    ANYGPU_WEAK Codes name(Source value, Saturation saturation, Kind kind) {            \
+#define ANYGPU_TINY_PACK(name, Codes, Source, Number, Saturation, Kind, choose, finite)            \
+    ANYGPU_WEAK Codes name(Source value, Saturation saturation, Kind kind) {                       \
         return choose(kind, Packer, pack(gpu::narrow::cast<Number>(value), saturation == finite)); \
     }
-#define ANYGPU_TINY_FUNCTIONS(prefix, Saturation, Kind, choose, finite)                          \
-    ANYGPU_TINY_PACKS(prefix, Saturation, Kind, choose, finite)                                  \
-    ANYGPU_WEAK __half2_raw prefix##fp8x2_to_halfraw2(unsigned short codes, Kind kind) {         \
-        return gpu::narrow::cast<__half2_raw>(choose(kind, Codes, halves(codes)));               \
-    }                                                                                            \
-    ANYGPU_WEAK __half_raw prefix##fp8_to_halfraw(unsigned char code, Kind kind) {               \
-        return gpu::narrow::cast<__half_raw>(prefix##fp8x2_to_halfraw2(code, kind));             \
+#define ANYGPU_TINY_FUNCTIONS(prefix, Saturation, Kind, choose, finite)                  \
+    ANYGPU_TINY_PACKS(prefix, Saturation, Kind, choose, finite)                          \
+    ANYGPU_WEAK __half2_raw prefix##fp8x2_to_halfraw2(unsigned short codes, Kind kind) { \
+        return gpu::narrow::cast<__half2_raw>(choose(kind, Codes, halves(codes)));       \
+    }                                                                                    \
+    ANYGPU_WEAK __half_raw prefix##fp8_to_halfraw(unsigned char code, Kind kind) {       \
+        return gpu::narrow::cast<__half_raw>(prefix##fp8x2_to_halfraw2(code, kind));     \
     }
-#define ANYGPU_TINY_PACKS(prefix, ...)                                                           \
-    ANYGPU_TINY_PACK(prefix##float_to_fp8, uint8_t, float, float, __VA_ARGS__)                   \
-    ANYGPU_TINY_PACK(prefix##double_to_fp8, uint8_t, double, double, __VA_ARGS__)                \
-    ANYGPU_TINY_PACK(prefix##halfraw_to_fp8, uint8_t, __half_raw, __half, __VA_ARGS__)           \
-    ANYGPU_TINY_PACK(prefix##bfloat16raw_to_fp8, uint8_t, __nv_bfloat16_raw, __nv_bfloat16, __VA_ARGS__) \
-    ANYGPU_TINY_PACK(prefix##float2_to_fp8x2, uint16_t, float2, float2, __VA_ARGS__)             \
-    ANYGPU_TINY_PACK(prefix##double2_to_fp8x2, uint16_t, double2, double2, __VA_ARGS__)          \
-    ANYGPU_TINY_PACK(prefix##halfraw2_to_fp8x2, uint16_t, __half2_raw, __half2, __VA_ARGS__)     \
+#define ANYGPU_TINY_PACKS(prefix, ...)                                                            \
+    ANYGPU_TINY_PACK(prefix##float_to_fp8, uint8_t, float, float, __VA_ARGS__)                    \
+    ANYGPU_TINY_PACK(prefix##double_to_fp8, uint8_t, double, double, __VA_ARGS__)                 \
+    ANYGPU_TINY_PACK(prefix##halfraw_to_fp8, uint8_t, __half_raw, __half, __VA_ARGS__)            \
+    ANYGPU_TINY_PACK(prefix##bfloat16raw_to_fp8, uint8_t, __nv_bfloat16_raw,                      \
+                     __nv_bfloat16, __VA_ARGS__)                                                  \
+    ANYGPU_TINY_PACK(prefix##float2_to_fp8x2, uint16_t, float2, float2, __VA_ARGS__)              \
+    ANYGPU_TINY_PACK(prefix##double2_to_fp8x2, uint16_t, double2, double2, __VA_ARGS__)           \
+    ANYGPU_TINY_PACK(prefix##halfraw2_to_fp8x2, uint16_t, __half2_raw, __half2, __VA_ARGS__)      \
     ANYGPU_TINY_PACK(prefix##bfloat16raw2_to_fp8x2, uint16_t, __nv_bfloat162_raw, __nv_bfloat162, \
                      __VA_ARGS__)
 
