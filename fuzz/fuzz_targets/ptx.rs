@@ -21,7 +21,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let text = String::from_utf8_lossy(input);
     check(Source::new(&text).text());
     // Few mutations keep a statement whole, so the input is also tried as the PTX of one.
-    let operands = r#""+r"(a), "=l"(b) : "f"(c), "n"(4), "0"(e)"#;
+    let operands = r#""+r"(a), "=l"(b) : "f"(c), "n"(4), "h"(e)"#;
     let ptx = text.replace(['"', '\\', '\r'], " ").replace('\n', "\\n");
     check(Source::new(format!("asm(\"{ptx}\" : {operands});")).text());
 });

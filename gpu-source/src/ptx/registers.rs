@@ -35,8 +35,6 @@ pub(super) struct Carry {
 
 pub(super) struct Registers<'s> {
     operands: &'s [Operand],
-    /// The register of each operand.
-    of_operands: Vec<Register>,
     /// What each name means, with the innermost last. `t<4>` is kept as `t<`, with its count.
     declared: HashMap<String, Vec<(Register, u64)>>,
     /// The names that each open brace has declared.
@@ -53,22 +51,14 @@ pub(super) struct Registers<'s> {
 
 impl<'s> Registers<'s> {
     pub fn new(operands: &'s [Operand]) -> Result<Self, String> {
-        let mut of_operands: Vec<Register> = Vec::new();
-        for (number, operand) in operands.iter().enumerate() {
-            let letter = operand.constraint.trim_start_matches(['=', '+', '&']);
-            let tied = letter.parse().ok().and_then(|it: usize| of_operands.get(it).copied());
-            of_operands.push(match (letter, tied) {
-                ("c" | "h" | "r" | "f" | "d" | "l" | "n" | "i", _) => {
-                    Register { number, bits: if letter == "l" { 64 } else { 32 } }
-                }
-                (_, Some(output)) if !operand.is_output => output,
-                _ => return Err(format!("PTX's constraint `{letter}` is only for NVIDIA's GPUs")),
-            });
+        let is_known =
+            |operand: &&Operand| operand.letter().is_some_and(|it| "chrlfdni".contains(it));
+        if let Some(Operand { constraint, .. }) = operands.iter().find(|it| !is_known(it)) {
+            return Err(format!("PTX's constraint `{constraint}` works only on NVIDIA's GPUs"));
         }
         let (declared, scopes, variables, carry) = Default::default();
         Ok(Self {
             operands,
-            of_operands,
             declared,
             scopes,
             variables,
@@ -85,7 +75,7 @@ impl<'s> Registers<'s> {
         let mut before: String =
             (0..count).map(|number| format!("[[maybe_unused]] {VARIABLE}{number} = 0; ")).collect();
         let mut after = String::new();
-        for (operand, Register { number, .. }) in self.operands.iter().zip(&self.of_operands) {
+        for (number, operand) in self.operands.iter().enumerate() {
             let mut value = operand.expression.clone();
             if operand.is_output {
                 before += &format!("auto& anygpu_place{number} = {value}; ");
@@ -138,7 +128,8 @@ impl<'s> Registers<'s> {
 
     fn find(&mut self, word: &str) -> Option<Register> {
         if let Some(number) = word.strip_prefix('%').and_then(|it| it.parse::<usize>().ok()) {
-            return self.of_operands.get(number).copied();
+            let is_wide = self.operands.get(number)?.letter() == Some('l');
+            return Some(Register { number, bits: if is_wide { 64 } else { 32 } });
         }
         let name = plain(word);
         let (stem, index) =

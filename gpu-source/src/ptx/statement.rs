@@ -42,6 +42,13 @@ pub(super) struct Operand {
     pub is_output: bool,
 }
 
+impl Operand {
+    /// The kind of its register, if the constraint names just one.
+    pub fn letter(&self) -> Option<char> {
+        self.constraint.trim_start_matches(['=', '+', '&']).parse().ok()
+    }
+}
+
 pub(super) struct Statement {
     /// The assembly, with its literals joined and their escapes undone.
     pub text: String,

@@ -40,7 +40,7 @@ __global__ void carries(const unsigned* numbers, unsigned* results) {
     ADD_NEXT(out[11], a[3], b[3]);
 }
 
-#define ASM __asm__ __volatile__
+#define ASM asm volatile
 #define FIELD "bfe.u32 %0, %1, %2, 8;"
 #define TWICE(statement) statement; statement
 #define POINTER(address) "l"(address)
@@ -73,9 +73,9 @@ __global__ void spellings(const unsigned* words, unsigned (*rows)[8]) {
 #else
                      "shfl.up.b32 r1|p, %1, %2, 0;"
 #endif
-                     "@p add.u32 %0, r1, %1; }"
-                     : "=r"(sum)
-                     : "0"(sum), "r"(step));
+                     "@p add.u32 %0, r1, %0; }"
+                     : "+r"(sum)
+                     : "r"(sum), "r"(step));
     }
     row[4] = sum;
 
@@ -90,7 +90,7 @@ __global__ void spellings(const unsigned* words, unsigned (*rows)[8]) {
     TWICE(asm volatile("add.u32 %0, %0, 1;" : "+r"(row[6])));
 
     unsigned long long before, after;
-    unsigned blocks, ticks;
+    [[maybe_unused]] unsigned blocks, ticks;
     asm volatile("mov.u64 %0, %%globaltimer; mov.u32 %1, %%nctaid.x;" : "=l"(before), "=r"(blocks));
     asm volatile("mov.u32 %0, %%clock; mov.u64 %1, %%clock64;" : "=r"(ticks), "=l"(after));
     asm volatile("" : "+l"(before));
