@@ -46,7 +46,8 @@ fn the_base_unit_is_described_in_one_run(rig: &Rig) {
     let image = rig.build(&kernel_file("types.cu"), None).unwrap();
     assert_eq!((rig.runs(), image.log.as_str()), (1, ""));
     let kernels: Vec<_> = image.kernels.iter().map(|it| (&*it.name, it.instrumented)).collect();
-    assert_eq!(kernels, [("scalars", true), ("indirect", true), ("only_narrow", true)]);
+    let expected = ["scalars", "indirect", "only_narrow", "scale_float"].map(|name| (name, true));
+    assert_eq!(kernels, expected);
     assert_eq!(params(&image.kernels[0]), [": f32", "letter: i8", "count: u64", "flag: bool"]);
 
     let node = |next: &str| format!("{{tag@0 i16, weights@4 [f32; 3], next@16 *mut {next}}}");
@@ -78,7 +79,7 @@ fn instances_are_described(rig: &Rig) {
     assert_eq!(step.params.as_ref().unwrap()[0].layout.name, "flow::Fields<double, 3>");
 
     let scale = &rig.build(&source, Some("scale_float")).unwrap().kernels[0];
-    assert_eq!((scale.instrumented, params(scale)), (false, vec![": *mut f32".to_owned()]));
+    assert_eq!((scale.instrumented, params(scale)), (true, vec!["x: *mut f32".to_owned()]));
     assert_eq!(rig.runs(), 2);
 }
 

@@ -10,6 +10,7 @@ mod methods;
 mod names;
 mod origin;
 mod packing;
+mod signatures;
 mod twins;
 mod type_map;
 
@@ -30,8 +31,8 @@ pub(crate) fn expand(input: &Input) -> Result<TokenStream> {
     let span = input.origin.literal().span();
     let source = origin::read(input)?;
     let defines = define_directives(&defines(input)).map_err(|why| Error::new(span, why))?;
+    let scan = signatures::scan_with(&defines, source.text());
     let text = defines + source.text();
-    let scan = gpu_source::scan(&text);
     let Methods { backend, tokens: methods, more, uses, warnings } = Methods::new(input, &scan);
     let twins = match input.twins.is_empty() {
         true => Vec::new(),

@@ -34,23 +34,28 @@ use crate::edit::Edits;
 use crate::lex::{Lexer, Token, TokenKind};
 use crate::scan::macros::{Piece, Walk};
 
+/// The macro of each target that needs the translation, and that of the other.
+const TARGETS: [(&str, &str); 2] = [("ANYGPU_HIP", "ANYGPU_HOST"), ("ANYGPU_HOST", "ANYGPU_HIP")];
+
 /// The most directives within one statement that are followed.
 const MAX_DIRECTIVES: usize = 8;
 
 /// `text` with C++ in the place of its inline PTX, if `prelude` is AMD's or the CPU's.
 pub fn translate<'a>(text: &'a str, prelude: &str) -> Cow<'a, str> {
-    let is_target = |name: &str| prelude.contains(&format!("#define {name} 1\n"));
-    let is_ours =
-        || is_target("ANYGPU_LANGUAGE") && (is_target("ANYGPU_HIP") || is_target("ANYGPU_HOST"));
-    if !text.contains("asm") || !is_ours() {
+    let is_defined = |name: &str| prelude.contains(&format!("#define {name} 1\n"));
+    if !text.contains("asm") || !is_defined("ANYGPU_LANGUAGE") {
         return text.into();
     }
-    let mut finder = Finder {
-        text,
-        walk: Walk::new(text),
-        translator: Translator::default(),
-        edits: Edits::default(),
+    let Some((target, other)) = TARGETS.into_iter().find(|(target, _)| is_defined(target)) else {
+        return text.into();
     };
+    // PTX that is only for NVIDIA must not bring in the headers, which take time to compile.
+    let mut walk = Walk::new(text);
+    walk.assume(&format!(
+        "#define {target} 1\n#undef {other}\n#undef ANYGPU_CUDA\n#undef __CUDACC_RTC__\n"
+    ));
+    let (translator, edits) = Default::default();
+    let mut finder = Finder { text, walk, translator, edits };
     finder.run();
     match finder.translator.declarations() {
         Some(declarations) => (declarations + &finder.edits.apply(text)).into(),

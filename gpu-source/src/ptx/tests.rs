@@ -22,7 +22,7 @@ fn other_targets_and_other_assembly_stay_as_they_are() {
         asm("; only a comment"); int own() __asm("llvm.amdgcn.own");
         #define OWN(name) asm(#name " %0" : "=v"(x))
         OWN(v_nop); const char* text = "asm(\"exit;\")"; // asm("exit;");
-        #if 0
+        #if defined(ANYGPU_CUDA) && __CUDA_ARCH__ >= 800 || !defined(ANYGPU_HIP)
         asm("exit;");
         #endif"#;
     assert_eq!(translate(others, &prelude("ANYGPU_HIP", 64, "")), others);

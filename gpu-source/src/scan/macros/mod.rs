@@ -61,6 +61,11 @@ impl<'a> Walk<'a> {
         }
     }
 
+    /// Takes in `directives` that stand before the text, for the sake of its `#if`s alone.
+    pub fn assume(&mut self, directives: &str) {
+        Lexer::new(directives).for_each(|directive| self.conditions.apply(&directive, None));
+    }
+
     /// The macros whose bodies satisfy `is_wanted` in some definition, and those that name one.
     pub fn holders(&self, is_wanted: impl Fn(&[Token<'a>]) -> bool) -> HashSet<&'a str> {
         let mut users: HashMap<&str, Vec<&str>> = HashMap::new();
