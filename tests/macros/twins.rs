@@ -1,6 +1,6 @@
 //! Structs and enums that `kernels!` generates.
 
-use anygpu::vector::Float2;
+use anygpu::vector::{Double2, Float2};
 use anygpu::{DeviceCopy, Launch, Result};
 
 use crate::device;
@@ -56,4 +56,29 @@ fn a_list_leaves_the_other_twins_to_the_program() {
         __global__ void k(Outer outer) {}");
 
     assert_eq!(format!("{:?}", Outer::new(Own(1), 2.0)), "Outer { own: Own(1), x: 2.0 }");
+}
+
+anygpu::kernels!(mod spectra, twins = true, source = r#"
+    #include <cuComplex.h>
+    #include <cuda_fp8.h>
+    #include <thrust/complex.h>
+
+    struct Mode { cuFloatComplex amplitude; __nv_fp8_e4m3 weight; };
+    __global__ void weigh(const Mode* mode, thrust::complex<double> factor, cuDoubleComplex* out) {
+        const auto product = factor * double(mode->amplitude.y * float(mode->weight));
+        *out = make_cuDoubleComplex(product.real(), product.imag());
+    }
+"#);
+
+#[test]
+fn complex_numbers_are_vectors_and_tiny_floats_are_bytes() -> Result<()> {
+    const TWO_IN_E4M3: u8 = 0x40;
+    let device = device();
+    let (stream, spectra) = (device.stream(), spectra::load(&device)?);
+    let mode = stream.upload(&[Mode::new(Float2::new(0.0, 1.5), TWO_IN_E4M3)])?;
+    let mut out = stream.zeros::<Double2>(1)?;
+    // SAFETY: the kernel touches one item of each buffer.
+    unsafe { spectra.weigh(stream, Launch::new(1, 1), &mode, Double2::new(1.0, -2.0), &mut out)? };
+    assert_eq!(stream.download(&out)?, [Double2::new(3.0, -6.0)]);
+    Ok(())
 }

@@ -35,8 +35,14 @@ namespace anygpu_ptx {
     ANYGPU_INLINE T whole_rm_(T a) { return ::floor##f(a); } \
     ANYGPU_INLINE T whole_rp_(T a) { return ::ceil##f(a); } \
     /* A NaN loses to a number, and -0 is less than +0. */ \
-    ANYGPU_INLINE T min_(T a, T b) { return a == b ? as_<T>(bits_(a) | bits_(b)) : a < b || b != b ? a : b; } \
-    ANYGPU_INLINE T max_(T a, T b) { return a == b ? as_<T>(bits_(a) & bits_(b)) : a > b || b != b ? a : b; } \
+    ANYGPU_INLINE T min_(T a, T b) { \
+        if (a == b) return as_<T>(bits_(a) | bits_(b)); \
+        return a < b || b != b ? a : b; \
+    } \
+    ANYGPU_INLINE T max_(T a, T b) { \
+        if (a == b) return as_<T>(bits_(a) & bits_(b)); \
+        return a > b || b != b ? a : b; \
+    } \
     ANYGPU_INLINE T flushed_(T a) { return abs_(a) < least_normal ? copysign_(a, T(0)) : a; } \
     ANYGPU_INLINE T saturated_(T a) { return a > 1 ? 1 : a > 0 ? a : 0; }
 ANYGPU_PTX_REAL(float, f, 0x1p-126f)
@@ -108,17 +114,18 @@ template <class To, class Integer> ANYGPU_INLINE Bits narrowed_(Integer value, R
 
 template <class T, class From> ANYGPU_INLINE T real_(From value, Rounding rounding) {
     if (rounding == rn_) return T(value);
-    return as_<T>(sizeof(T) == 4 ? narrowed_<Single>(value, rounding) : narrowed_<Double>(value, rounding));
+    if (sizeof(T) == 4) return as_<T>(narrowed_<Single>(value, rounding));
+    return as_<T>(narrowed_<Double>(value, rounding));
 }
 
 // The value of a 16-bit float in the low end of `bits`.
 template <class From> ANYGPU_INLINE double widened_(Bits bits) {
     const Bits size = bits % From::sign;
     const Bits moved = size << (Double::fraction - From::fraction);
-    const double least = as_<double>((Double::bias + 1 - From::bias - From::fraction) * Double::unit);
-    const double value = size < From::unit        ? int(size) * least
-                         : size >= From::infinity ? as_<double>(moved | Double::infinity)
-                                                  : as_<double>(moved + (Double::bias - From::bias) * Double::unit);
+    const Bits rebias = (Double::bias - From::bias) * Double::unit;
+    const double least = as_<double>(rebias - (From::fraction - 1) * Double::unit);
+    double value = as_<double>(size < From::infinity ? moved + rebias : moved | Double::infinity);
+    if (size < From::unit) value = int(size) * least;
     return bits & From::sign ? -value : value;
 }
 

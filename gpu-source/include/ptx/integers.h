@@ -122,7 +122,8 @@ ANYGPU_INLINE bool not_(bool a) { return !a; }
 // Each bit of `table` gives the result for one combination of the inputs' bits. The compiler knows
 // the table, and folds this to a few operations.
 ANYGPU_INLINE unsigned lookup(unsigned table) { return -(table & 1); }
-template <class... Rest> ANYGPU_INLINE unsigned lookup(unsigned table, unsigned first, Rest... rest) {
+template <class... Rest>
+ANYGPU_INLINE unsigned lookup(unsigned table, unsigned first, Rest... rest) {
     const unsigned if_set = lookup(table >> (1 << sizeof...(rest)), rest...);
     return (first & if_set) | (~first & lookup(table, rest...));
 }

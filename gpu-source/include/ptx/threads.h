@@ -90,7 +90,8 @@ ANYGPU_PTX_ACCESSES(ordered_, __ATOMIC_ACQUIRE, __ATOMIC_RELEASE)
 
 // A source may define `atomicAdd` by this very instruction, so these bind before the source does.
 #define ANYGPU_PTX_ATOMIC(name, function) \
-    template <class T, class... Values> ANYGPU_INLINE T atomic_##name(Bits address, Values... values) { \
+    template <class T, class... Values> \
+    ANYGPU_INLINE T atomic_##name(Bits address, Values... values) { \
         return ::function(as_<T*>(address), values...); \
     }
 ANYGPU_PTX_ATOMIC(add_, atomicAdd)

@@ -8,7 +8,7 @@ namespace anygpu_ptx {
 
 using Shared = __attribute__((address_space(3))) char*;
 
-ANYGPU_INLINE unsigned to_window_(size_t address) { return unsigned(size_t(Shared((char*)address))); }
+ANYGPU_INLINE unsigned to_window_(size_t address) { return size_t(Shared((char*)address)); }
 ANYGPU_INLINE size_t from_window_(unsigned offset) { return size_t((char*)Shared(size_t(offset))); }
 
 }  // namespace anygpu_ptx

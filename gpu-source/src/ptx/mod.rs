@@ -183,7 +183,7 @@ impl<'a> Finder<'a> {
         }
         let otherwise = if is_exhaustive { String::new() } else { variant(&[]) };
         codes.push((tail, format!("{otherwise}; }} while (0)")));
-        has_ptx.then_some(())?;
+        (has_ptx && codes.iter().all(|(_, code)| is_one_line(code))).then_some(())?;
         for (part, code) in codes {
             self.replace(part.first()?.offset..part.last()?.end(), code, "\n");
         }
@@ -192,11 +192,19 @@ impl<'a> Finder<'a> {
 
     /// Puts `code` in the place of `bytes`, with as many lines as they had.
     fn replace(&mut self, bytes: Range<usize>, code: String, line_end: &str) {
-        let lines = |text: &str| text.matches('\n').count();
-        if let Some(missing) = lines(&self.text[bytes.clone()]).checked_sub(lines(&code)) {
-            self.edits.replace(bytes, code + &line_end.repeat(missing));
+        // A stray `#` after it would come to start a line, and so a directive.
+        let next = Lexer::fragment(&self.text[bytes.end..]).next();
+        if is_one_line(&code) && next.is_none_or(|next| !matches!(next.text, "#" | "##")) {
+            let lines = self.text[bytes.clone()].matches('\n').count();
+            self.edits.replace(bytes, code + &line_end.repeat(lines));
         }
     }
+}
+
+/// Whether `code` ends on the line where it starts, and leaves no literal open there.
+fn is_one_line(code: &str) -> bool {
+    let last = Lexer::fragment(&format!("{code} ;")).last().map(|token| token.kind);
+    !code.contains('\n') && last == Some(TokenKind::Punctuation)
 }
 
 /// Each `asm` among `pieces`, with its qualifiers and parentheses if it has them.

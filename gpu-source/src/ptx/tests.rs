@@ -44,6 +44,14 @@ fn no_line_moves() {
 }
 
 #[test]
+fn a_malformed_statement_is_left_to_the_compiler() {
+    let text = "asm(\n#if A\n\"exit;\nR\"(\n)\"\n#else\n\"trap;\"\n#endif\n);";
+    assert_eq!(translated(text), text);
+    let stray = "asm(\"trap;\"\n)#define A";
+    assert_eq!(translated(stray), stray);
+}
+
+#[test]
 fn only_a_flag_that_passes_between_statements_is_kept() {
     let keeps = |ptx: &str| {
         let text = format!("asm(\"{ptx}\" : \"+r\"(x));");

@@ -37,11 +37,10 @@ fn operation(it: &mut Instruction<'_, '_, '_>, name: &str) -> Option<(String, [T
         ("vadd" | "vsub" | "vabsdiff" | "vavrg" | "vmin" | "vmax", &[result, a, b]) => {
             Some((format!("${}_", &name[1..]), [result, a, b]))
         }
-        ("vshl" | "vshr", &[result, a, b]) if it.opcode == name => {
-            let mode = it.take("clamp wrap")?;
-            // A shifted word can outgrow the 34 bits that the hardware has for the later steps.
-            let is_plain = it.modifiers.iter().all(|modifier| *modifier == "add");
-            is_plain.then(|| (format!("${name}_{mode}_"), [result, a, b]))
+        ("vshl" | "vshr", &[result, a, b])
+            if it.opcode == name && !it.modifiers.contains(&"sat") =>
+        {
+            Some((format!("${name}_{}_", it.take("clamp wrap")?), [result, a, b]))
         }
         _ => None,
     }
@@ -50,12 +49,17 @@ fn operation(it: &mut Instruction<'_, '_, '_>, name: &str) -> Option<(String, [T
 /// Such as `vadd.s32.s32.u32.sat.max d, a.b0, b, c`.
 pub(super) fn scalar(it: &mut Instruction<'_, '_, '_>) -> Option<String> {
     let (function, [result, a_type, b_type]) = operation(it, it.opcode)?;
-    let (saturates, second) = (it.take("sat").is_some(), it.take("add min max"));
+    // Where a step can outgrow 32 bits, an H200 neither saturates it as an unsigned word nor
+    // compares it as PTX's manual says. Those forms are left out.
+    let saturates = result.name == "s32" && it.take("sat").is_some();
+    let cannot_outgrow =
+        matches!(it.opcode, "vmin" | "vmax") && a_type == result && b_type == result;
+    let second = it.take(if cannot_outgrow { "add min max" } else { "add" });
     let [output, a, b, ref rest @ ..] = it.operands[..] else { return None };
     let (a, b) = (selected(it.registers, a, a_type)?, selected(it.registers, b, b_type)?);
     let mut value = format!("{function}({a}, {b})");
     if saturates {
-        value = format!("$clamped_<{}>({value})", result.resized(32)?.cpp);
+        value = format!("$clamped_<int>({value})");
     }
     match (second, rest) {
         (None, []) => {}

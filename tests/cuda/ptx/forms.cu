@@ -105,25 +105,32 @@ __global__ void windows(const unsigned* words, unsigned* out) {
     extern __shared__ unsigned dynamic[];
     const unsigned in_fixed = __cvta_generic_to_shared(fixed);
     unsigned in_dynamic;
-    asm("{ .reg .u64 a; cvta.to.shared.u64 a, %1; cvt.u32.u64 %0, a; }" : "=r"(in_dynamic) : "l"(dynamic));
-    asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(in_fixed), "l"(words), "r"(6));
+    asm("{ .reg .u64 a; cvta.to.shared.u64 a, %1; cvt.u32.u64 %0, a; }"
+        : "=r"(in_dynamic) : "l"(dynamic));
+    asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;"
+                 ::"r"(in_fixed), "l"(words), "r"(6));
     asm volatile("cp.async.ca.shared.global [%0+16], [%1+8], 8;" ::"r"(in_fixed), "l"(words));
-    asm volatile("{ .reg .pred p; setp.eq.u32 p, 1, 1; cp.async.ca.shared.global [%0+24], [%1], 4, p; }"
+    asm volatile("{ .reg .pred p; setp.eq.u32 p, 1, 1;"
+                 "cp.async.ca.shared.global [%0+24], [%1], 4, p; }"
                  ::"r"(in_fixed), "l"(words));
     asm volatile("cp.async.commit_group; cp.async.wait_group %0;" ::"n"(0) : "memory");
-    asm volatile("st.shared.u32 [%0+4], 5; red.shared.add.u32 [%0+4], 2;" ::"r"(in_dynamic) : "memory");
-    asm volatile("ld.shared.v2.u32 {%0, %1}, [%2];" : "=r"(out[0]), "=r"(out[1]) : "r"(in_fixed) : "memory");
+    asm volatile("st.shared.u32 [%0+4], 5; red.shared.add.u32 [%0+4], 2;"
+                 ::"r"(in_dynamic) : "memory");
+    asm volatile("ld.shared.v2.u32 {%0, %1}, [%2];"
+                 : "=r"(out[0]), "=r"(out[1]) : "r"(in_fixed) : "memory");
     for (int at = 2; at < 7; ++at) out[at] = fixed[at];
     out[7] = dynamic[1] + *static_cast<unsigned*>(__cvta_shared_to_generic(in_dynamic + 4));
 }
 
 // The first warp waits for the second, for at most a second.
 __global__ void handshake(unsigned* flag) {
-    if (threadIdx.x == 32) asm volatile("st.release.gpu.global.u32 [%0], 41;" ::"l"(flag) : "memory");
+    if (threadIdx.x == 32) asm volatile("st.release.gpu.global.u32 [%0], 41;"
+                                        ::"l"(flag) : "memory");
     if (threadIdx.x != 0) return;
     unsigned seen = 0;
     for (const long long start = clock64(); seen == 0 && clock64() - start < 1000000000;) {
-        asm volatile("nanosleep.u32 20; ld.acquire.gpu.u32 %0, [%1];" : "=r"(seen) : "l"(flag) : "memory");
+        asm volatile("nanosleep.u32 20; ld.acquire.gpu.u32 %0, [%1];"
+                     : "=r"(seen) : "l"(flag) : "memory");
     }
     flag[1] = seen + 1;
 }
