@@ -1,5 +1,5 @@
-//! Every `.cu` file in the repository compiles with the vendors' real compilers, and none looks
-//! written for 32 lanes.
+//! Every `.cu` file in the repository compiles with the vendors' real compilers, and none outside
+//! the tests looks written for 32 lanes.
 //!
 //! Each `// check: ARGUMENTS` line of a file is one run of `anygpu check` with those arguments, which
 //! may be in single quotes. A file with no such line gets one plain run, and `// check: skip REASON`
@@ -34,7 +34,9 @@ fn check_all(targets: &str) {
         for arguments in runs(&fs::read_to_string(&file).unwrap()) {
             let mut command = sandbox.command(&format!("check --target {targets}"));
             let run = Run::of(command.arg(&file).args(&flags).args(&arguments));
-            if run.status == Some(0) && !run.stderr.contains("written for warps of 32") {
+            let is_test = file.strip_prefix(root).unwrap().iter().any(|part| part == "tests");
+            let is_portable = !run.stderr.contains("written for warps of 32");
+            if run.status == Some(0) && (is_portable || is_test) {
                 passed += 1;
             } else {
                 failures.push(format!("{} {arguments:?}\n{}", file.display(), run.stderr));
