@@ -52,3 +52,12 @@ ANYGPU_WEAK unsigned __lane_id() {
 #define __any anygpu_any
 #define __all anygpu_all
 #endif
+
+// NVRTC's versions would promise headers that are not there. prelude/as_cuda.h gives ours.
+#ifdef ANYGPU_AS_CUDA
+#undef CUDART_VERSION
+#undef CUDA_VERSION
+#undef __CUDACC_VER_MAJOR__
+#undef __CUDACC_VER_MINOR__
+#undef __CUDACC_VER_BUILD__
+#endif

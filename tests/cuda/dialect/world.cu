@@ -5,10 +5,10 @@
 
 #include "expect.h"
 
-#if __CUDA_ARCH__ < 530 || CUDART_VERSION < 12000 || CUDA_VERSION != CUDART_VERSION
-#error "the source would take its path for old GPUs or toolkits"
+#if __CUDA_ARCH__ < 530 || CUDART_VERSION != 12040 || CUDA_VERSION != CUDART_VERSION
+#error "the source would take its path for old GPUs or other toolkits"
 #endif
-#if !defined(__CUDACC__) || !defined(__NVCC__) || __CUDACC_VER_MAJOR__ < 12
+#if !defined(__CUDACC__) || !defined(__NVCC__) || __CUDACC_VER_MAJOR__ != 12
 #error "the source would take its path for another compiler"
 #endif
 #if defined(__HIPCC__) || defined(__HIP_PLATFORM_AMD__) || defined(__AMDGCN_WAVEFRONT_SIZE)
