@@ -74,7 +74,8 @@ std::string without_nvrtc_textures() {
             macros += "#define " + stem + ending + " stand_in_" + stem + ending + "\n";
         }
     };
-    for (std::string shape : {"1D", "2D", "3D", "1DLayered", "2DLayered", "Cubemap", "CubemapLayered"}) {
+    for (std::string shape :
+         {"1D", "2D", "3D", "1DLayered", "2DLayered", "Cubemap", "CubemapLayered"}) {
         hide("tex" + shape, {"", "Lod", "Grad", "fetch", "gather"});
         hide("surf" + shape, {"read", "write"});
     }
@@ -82,7 +83,8 @@ std::string without_nvrtc_textures() {
     hide("cudaFilterMode", {"Point", "Linear"});
     hide("cudaReadMode", {"ElementType", "NormalizedFloat"});
     hide("cudaBoundaryMode", {"Zero", "Clamp", "Trap"});
-    hide("cuda", {"TextureAddressMode", "TextureFilterMode", "TextureReadMode", "SurfaceBoundaryMode"});
+    hide("cuda",
+         {"TextureAddressMode", "TextureFilterMode", "TextureReadMode", "SurfaceBoundaryMode"});
     return macros;
 }
 

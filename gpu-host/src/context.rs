@@ -97,8 +97,9 @@ impl Context {
         self.check_alive().and(waited)
     }
 
-    /// Lets each stream's thread end once its work has.
+    /// Lets each stream's thread end once its work has, and unregisters the caller's memory.
     pub(crate) fn close(&self) {
+        self.registered.clear();
         for stream in lock(&self.streams).values() {
             stream.close();
         }

@@ -30,10 +30,11 @@ struct TextureLayout {
     kind: ChannelKind,
     channels: u8,
     channel_bytes: u8,
+    coordinate_bits: u8,
     filters: bool,
     has_normalized_coordinates: bool,
     has_normalized_reads: bool,
-    padding: [u8; 3],
+    padding: [u8; 2],
 }
 
 /// One way to see the texels.
@@ -154,16 +155,26 @@ impl Store {
             kind: self.format.kind,
             channels: self.format.channels,
             channel_bytes: self.format.channel_bytes,
+            coordinate_bits: coordinate_bits(aspect.extent),
             filters: sampling.linear_filter,
             has_normalized_coordinates: sampling.normalized_coordinates,
             has_normalized_reads: sampling.normalized_reads,
-            padding: [0; 3],
+            padding: [0; 2],
         };
         let ptr = call.allocate_unpooled(MemoryType::Device, BYTES)?;
         self.owner.attach(Resource::Memory(ptr));
         // SAFETY: both have that size, and nothing else knows the new memory.
         unsafe { call.memcpy(ptr, (&raw const layout).into(), BYTES, MemcpyKind::HostToDevice)? };
         Ok(ptr.address() as u64)
+    }
+}
+
+/// The bits after the point that an H200 keeps of a normalized coordinate, on each axis.
+fn coordinate_bits(extent: [usize; 3]) -> u8 {
+    match extent.into_iter().max() {
+        None | Some(..=8192) => 21,
+        Some(..=65536) => 22,
+        Some(_) => 23,
     }
 }
 

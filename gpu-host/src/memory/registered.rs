@@ -39,10 +39,8 @@ impl Registered {
         registry::remove(start.address());
         Ok(())
     }
-}
 
-impl Drop for Registered {
-    fn drop(&mut self) {
+    pub(crate) fn clear(&self) {
         lock(&self.0).drain().for_each(registry::remove);
     }
 }

@@ -1,7 +1,8 @@
 // The barrier of a whole grid, for `cooperative_groups::grid_group`.
 //
-// A kernel that reaches it needs all its blocks resident. So each form leaves a mark in the kernel's
-// machine code, by which the loader knows to launch it so. Any other launch faults at the barrier.
+// A kernel that reaches it needs all its blocks resident. So each form leaves a mark in the
+// kernel's machine code, by which the loader knows to make its launches cooperative. Any other
+// launch faults at the barrier.
 #ifndef ANYGPU_GRID_BARRIER_H
 #define ANYGPU_GRID_BARRIER_H
 
@@ -18,7 +19,7 @@ static __thread char anygpu_syncs_grid;
 // The grid's barriers that this worker has passed.
 static __thread unsigned grid_barriers;
 
-// Whichever thread leaves the block's barrier first holds up the worker, and with it all the others.
+// The first thread to leave the block's barrier holds up the worker, and so all the others.
 ANYGPU_RUNTIME static void wait_for_grid(unsigned barriers_before) {
     if (grid_barriers != barriers_before) return;
     ++grid_barriers;
@@ -84,7 +85,10 @@ ANYGPU_INLINE bool grid_is_resident() { return grid_barrier_word() != nullptr; }
 ANYGPU_INLINE void arrive_and_wait(unsigned* word, unsigned share) {
     unsigned before, now;
 #if __CUDA_ARCH__ >= 700
-    asm volatile("atom.release.gpu.add.u32 %0, [%1], %2;" : "=r"(before) : "l"(word), "r"(share) : "memory");
+    asm volatile("atom.release.gpu.add.u32 %0, [%1], %2;"
+                 : "=r"(before)
+                 : "l"(word), "r"(share)
+                 : "memory");
     do {
         asm volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(now) : "l"(word) : "memory");
     } while (int(before ^ now) >= 0);

@@ -14,16 +14,20 @@ struct Boundary {
     Boundary() = default;
 #ifdef ANYGPU_HIP
     ANYGPU_INLINE Boundary(hipSurfaceBoundaryMode named)
-        : mode(named == hipBoundaryModeZero ? zero : named == hipBoundaryModeClamp ? clamp : fault) {}
+        : mode(named == hipBoundaryModeZero    ? zero
+               : named == hipBoundaryModeClamp ? clamp
+                                               : fault) {}
 #endif
     template <class CudaMode> ANYGPU_INLINE Boundary(CudaMode named) : mode(Mode(named)) {}
 };
 
 // Where the `T` at byte `x` of a row lies, or null if the access is to do nothing.
 template <class T>
-ANYGPU_INLINE void* surface_address(const TextureLayout& layout, int x, int y, int z, Boundary outside) {
+ANYGPU_INLINE void* surface_address(const TextureLayout& layout, int x, int y, int z,
+                                    Boundary outside) {
     constexpr int bytes = sizeof(T);
-    static_assert(bytes <= 16 && (bytes & (bytes - 1)) == 0, "a surface moves 1, 2, 4, 8 or 16 bytes");
+    static_assert(bytes <= 16 && (bytes & (bytes - 1)) == 0,
+                  "a surface moves 1, 2, 4, 8 or 16 bytes");
     const int columns = int(layout.row_bytes / bytes);
     if (x % bytes != 0 || columns == 0) trap();
     const int column = clamp_index(x / bytes, columns);

@@ -3,7 +3,7 @@
 #ifndef ANYGPU_TEXELS_H
 #define ANYGPU_TEXELS_H
 
-// The CPU inlines all else into a kernel, and a copy of a sampler at each call would slow its compiler.
+// The CPU inlines all else into a kernel, and a sampler at each call would slow its compiler.
 #if defined(ANYGPU_HOST) && !ANYGPU_INSTRUMENTED
 #define ANYGPU_SAMPLER __attribute__((noinline)) inline
 #else
@@ -25,6 +25,8 @@ struct TextureLayout {
     AddressMode address[3];
     ChannelKind kind;
     unsigned char channels, channel_bytes;
+    // The bits after the point that a normalized coordinate keeps.
+    unsigned char coordinate_bits;
     bool filters, has_normalized_coordinates, has_normalized_reads;
 };
 
@@ -124,9 +126,7 @@ ANYGPU_INLINE double texel_position(const TextureLayout& layout, int axis, float
     const AddressMode mode = layout.address[axis];
     double position = coordinate == coordinate ? coordinate : 0;
     if (layout.has_normalized_coordinates) {
-        // It is cut to 21 bits after the point, or to as many as the parts of the texels need.
-        double steps = 1 << 21;
-        while (steps < size * int(whole_texel)) steps *= 2;
+        const double steps = 1 << layout.coordinate_bits;
         position = floor(position * steps) / steps;
         if (mode == AddressMode::wrap || mode == AddressMode::mirror) {
             const double period = mode == AddressMode::wrap ? 1 : 2;
@@ -170,7 +170,8 @@ ANYGPU_INLINE Neighbours neighbours(const TextureLayout& layout, int axis, float
 
 // The share of `whole` that the first or the second neighbour gets. The two add up to it.
 ANYGPU_INLINE int share_of(int whole, Neighbours around, bool is_second, bool rounds_up) {
-    const int second = (whole * around.weight + whole_texel / 2 - !rounds_up) >> texel_fraction_bits;
+    const int rounding = whole_texel / 2 - !rounds_up;
+    const int second = (whole * around.weight + rounding) >> texel_fraction_bits;
     return is_second ? second : whole - second;
 }
 
@@ -225,7 +226,8 @@ ANYGPU_INLINE Texel filtered_texel(const TextureLayout& layout, const Neighbours
 
 // Samples along the first `axes` axes. With fewer than three, `layer` picks the plane.
 template <int axes>
-ANYGPU_SAMPLER Texel sample_texture(const TextureLayout& layout, float x, float y, float z, int layer) {
+ANYGPU_SAMPLER Texel sample_texture(const TextureLayout& layout, float x, float y, float z,
+                                    int layer) {
     const float coordinates[3] = {x, y, z};
     Neighbours around[3] = {{}, {}, {{clamp_layer(layer, layout.size[2])}}};
     if (layout.filters) {
@@ -244,7 +246,8 @@ ANYGPU_SAMPLER Texel sample_texture(const TextureLayout& layout, float x, float 
 }
 
 // Samples the face of a cube that a direction points at. The faces are +x, -x, +y, -y, +z and -z.
-ANYGPU_SAMPLER Texel sample_cube(const TextureLayout& layout, float x, float y, float z, int layer) {
+ANYGPU_SAMPLER Texel sample_cube(const TextureLayout& layout, float x, float y, float z,
+                                 int layer) {
     constexpr int faces = 6;
     const float along_x = fabsf(x), along_y = fabsf(y), along_z = fabsf(z);
     int face = z < 0 ? 5 : 4;
@@ -273,11 +276,13 @@ ANYGPU_SAMPLER Texel gather_texels(const TextureLayout& layout, float x, float y
 #pragma unroll
     for (int corner = 0; corner < 4; ++corner) {
         const int column = across.index[columns[corner]], row = down.index[rows[corner]];
-        const Texel texel = load_texel(layout, column, row, 0);
+        const Texel texel = stored_texel(layout, column, row, 0);
         // An index that is known only at run time would keep the texel out of registers.
         const unsigned low = channel & 1 ? texel.words[1] : texel.words[0];
         const unsigned high = channel & 1 ? texel.words[3] : texel.words[2];
-        gathered.words[corner] = channel & 2 ? high : low;
+        unsigned word = channel & 2 ? high : low;
+        if (layout.has_normalized_reads) word = unsigned(bits_of(rounded_blend(layout, int(word))));
+        gathered.words[corner] = word;
     }
     return gathered;
 }
@@ -288,7 +293,9 @@ ANYGPU_INLINE Texel fetch_texel(const TextureLayout& layout, int index) {
 }
 
 template <class T, class = void> struct ChannelOf { using Type = T; };
-template <class T> struct ChannelOf<T, If<sizeof(T::x) != 0, void>> { using Type = decltype(T::x); };
+template <class T> struct ChannelOf<T, If<sizeof(T::x) != 0, void>> {
+    using Type = decltype(T::x);
+};
 
 // A scalar or a vector of the first words. Each is cut to its channel, and not converted.
 template <class T> ANYGPU_INLINE T texel_as(const Texel& texel) {

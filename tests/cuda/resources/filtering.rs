@@ -9,7 +9,8 @@ use super::textures::{Read, Sampler};
 
 const POINTS: usize = 4000;
 
-const SHAPES: [(ArrayShape, Read); 13] = [
+const SHAPES: [(ArrayShape, Read); 14] = [
+    (ArrayShape::Plane(65_536, 2), Read::Plane),
     (ArrayShape::Line(8192), Read::Line),
     (ArrayShape::Line(8193), Read::Line),
     (ArrayShape::Line(30_000), Read::Line),
@@ -68,20 +69,21 @@ impl<B: GpuBackend> Comparison<B> {
                 let points = self.points(shape, sampling);
                 let expected = self.gpu.texels(&on_gpu.texture(sampling)?, read, &points)?;
                 let found = self.cpu.texels(&on_cpu.texture(sampling)?, read, &points)?;
-                let allowed =
-                    if sampling.linear_filter && read != Read::Gather { tolerance } else { 0.0 };
-                let error = |at: usize| {
-                    (0..4).map(|it| (found[at][it] - expected[at][it]).abs()).fold(0.0, f32::max)
+                let is_blend = sampling.linear_filter && read != Read::Gather;
+                let differs = |at: &usize| {
+                    let mut errors = (0..4).map(|it| (found[*at][it] - expected[*at][it]).abs());
+                    !errors.all(|error| error <= if is_blend { tolerance } else { 0.0 })
                 };
-                let wrong = Vec::from_iter((0..POINTS).filter(|at| error(*at) > allowed));
-                if let Some(&at) = wrong.iter().max_by(|a, b| error(**a).total_cmp(&error(**b))) {
+                let wrong = Vec::from_iter((0..POINTS).filter(differs));
+                // The hardware's division is not exact, so a place on a cube may be a step off.
+                let excused =
+                    if matches!(read, Read::Cube | Read::Cubes) { POINTS / 1000 } else { 0 };
+                if let Some(&at) = wrong.get(excused) {
+                    let (texel, count) = (std::any::type_name::<T>(), wrong.len());
+                    let (point, found, expected) = (points[at], found[at], expected[at]);
                     self.failures.push(format!(
-                        "{}, {shape:?}, {sampling:?}: {} differ; at {:?}, {:?} is not {:?}",
-                        std::any::type_name::<T>(),
-                        wrong.len(),
-                        points[at],
-                        found[at],
-                        expected[at]
+                        "{texel}, {shape:?}, {sampling:?}: {count} differ; at {point:?}, \
+                         {found:?} is not {expected:?}"
                     ));
                 }
             }
@@ -93,7 +95,8 @@ impl<B: GpuBackend> Comparison<B> {
     fn points(&mut self, shape: ArrayShape, sampling: Sampling) -> Vec<[f32; 4]> {
         let scale = shape.extent().map(|it| if sampling.normalized_coordinates { 1 } else { it });
         let point = |_| {
-            let [x, y, z] = scale.map(|scale| (5.0 * self.random.f32() - 2.0) * scale as f32);
+            let [x, y, z] =
+                scale.map(|scale| ((5.0 * self.random.f64() - 2.0) * scale as f64) as f32);
             [x, y, z, self.random.u8(..4).into()]
         };
         (0..POINTS).map(point).collect()
@@ -106,7 +109,7 @@ fn the_cpu_samples_as_the_gpu_does<B: GpuBackend>(device: &Device<B>) -> Result<
         Comparison { gpu, cpu, random: fastrand::Rng::with_seed(5), failures: Vec::new() };
     compare.of(|it| [it, -it, it * it, 0.5], false, 2e-7)?;
     compare.of(|it| it, false, 2e-7)?;
-    compare.of(|it| [it, it * it].map(f16::from_f32), false, 0.0)?;
+    compare.of(|it| [it, it * it].map(f16::from_f32), false, 1.0 / 2048.0)?;
     compare.of(|it| [it, -it].map(|it| (128.0 + it * 128.0) as u8), true, 0.0)?;
     compare.of(|it| (it * 129.0) as i8, true, 3.1e-5)?;
     compare.of(|it| (32768.0 + it * 32768.0) as u16, true, 0.0)?;

@@ -21,7 +21,9 @@ __global__ void rotate(gpu::Span<unsigned> items, unsigned places) {
 
 // Sets every item to the sum of all, with any number of threads.
 __global__ void spread_sum(gpu::Span<unsigned> items, unsigned* sum) {
-    for (size_t at = gpu::index(); at < items.size(); at += gpu::stride()) atomicAdd(sum, items[at]);
+    for (size_t at = gpu::index(); at < items.size(); at += gpu::stride()) {
+        atomicAdd(sum, items[at]);
+    }
     cg::this_grid().sync();
     for (size_t at = gpu::index(); at < items.size(); at += gpu::stride()) items[at] = *sum;
 }

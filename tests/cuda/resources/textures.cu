@@ -1,7 +1,7 @@
 // Every way to read a texture and to use a surface, behind a few kernels.
 
 // On an AMD GPU with texture units, these names would be those of HIP's own objects.
-#if defined(ANYGPU_HIP) && !__HIP_NO_IMAGE_SUPPORT
+#if defined(ANYGPU_HIP) && !defined(hipTextureObject_t)
 #define hipTextureObject_t cudaTextureObject_t
 #define hipSurfaceObject_t cudaSurfaceObject_t
 #endif

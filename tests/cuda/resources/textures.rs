@@ -277,3 +277,14 @@ fn both_vendors_compile_them_and_a_sources_own_function_wins() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+#[ignore = "needs hipRTC"]
+fn a_source_may_define_cudas_handle_as_hips() -> Result<()> {
+    let source = "typedef hipTextureObject_t cudaTextureObject_t;
+        __global__ void k(cudaTextureObject_t from, float* to) { *to = tex1Dfetch<float>(from, 1); }";
+    for target in ["gfx90a", "gfx942"] {
+        assert_eq!(anygpu::check(source, target)?.kernels().len(), 1, "{target}");
+    }
+    Ok(())
+}
