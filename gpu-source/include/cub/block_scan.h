@@ -39,7 +39,7 @@ public:
     }                                                                                          \
     template <class Items, class Combine>                                                      \
     ANYGPU_INLINE void Kind##Scan(ANYGPU_ITEMS, Combine combine, T& total) {                   \
-        total = scan<is_inclusive>(input, output, combine, NullType());                        \
+        total = scan<is_inclusive, true>(input, output, combine, NullType());                  \
     }                                                                                          \
     template <class Items, class Combine>                                                      \
     ANYGPU_INLINE IfOperator<Combine> Kind##Scan(ANYGPU_ITEMS, T seed, Combine combine) {      \
@@ -47,7 +47,7 @@ public:
     }                                                                                          \
     template <class Items, class Combine>                                                      \
     ANYGPU_INLINE void Kind##Scan(ANYGPU_ITEMS, T seed, Combine combine, T& total) {           \
-        total = scan<is_inclusive>(input, output, combine, Given{seed});                       \
+        total = scan<is_inclusive, true>(input, output, combine, Given{seed});                 \
     }                                                                                          \
     template <class Items, class Combine, class Prefix>                                        \
     ANYGPU_INLINE IfPrefix<Prefix> Kind##Scan(ANYGPU_ITEMS, Combine combine, Prefix& prefix) { \
@@ -129,10 +129,11 @@ private:
         return result;
     }
 
-    template <bool is_inclusive, class Combine, class Seed>
+    template <bool is_inclusive, bool wants_total, class Combine, class Seed>
     ANYGPU_INLINE T by_raking(T own, Combine combine, [[maybe_unused]] Seed seed, T& total) {
         auto& cells = this->room_.partials;
         constexpr int rakers = detail::Rake<T, Team::threads>::rakers;
+        constexpr int length = detail::Rake<T, Team::threads>::length;
         constexpr int lanes = detail::is_pointer_v<Seed> ? gpu::warp_size : Group::threads;
         const int rank = Team::rank();
         cells.of_thread(rank) = own;
@@ -142,7 +143,7 @@ private:
             if (has_run) own = cells.total_of_run(rank, Team::threads, combine);
             const T inclusive = detail::scan_lanes<Group>(own, combine);
             T running = detail::without_own<Group>(inclusive, own, combine);
-            if (rank == rakers - 1) this->room_.for_all = inclusive;
+            if (wants_total && rank == rakers - 1) this->room_.for_all = inclusive;
             if constexpr (exists<Seed>) {
                 T first = own;
                 if constexpr (detail::is_pointer_v<Seed>) {
@@ -153,9 +154,9 @@ private:
                 }
                 running = rank == 0 ? first : T(combine(first, running));
             }
-            // The run is read again after this, and not kept in registers.
-            if (algorithm != BLOCK_SCAN_RAKING_MEMOIZE) Group::sync();
-            ANYGPU_FOR_ITEMS(at, (detail::Rake<T, Team::threads>::length)) {
+            // This has a long run read again, and not kept in registers.
+            if (algorithm == BLOCK_SCAN_RAKING && length * sizeof(T) > 64) Group::sync();
+            ANYGPU_FOR_ITEMS(at, length) {
                 if (!has_run || !cells.holds(rank, at, Team::threads)) continue;
                 T& cell = cells.run_of(rank)[at];
                 const bool is_first = !exists<Seed> && at == 0 && rank == 0;
@@ -163,21 +164,21 @@ private:
             }
         }
         Team::sync();
-        total = this->room_.for_all;
+        if (wants_total) total = this->room_.for_all;
         return cells.of_thread(rank);
     }
 
-    // Returns the block's total.
-    template <bool is_inclusive, class Items, class Combine, class Seed>
+    // Returns the block's total, if that is wanted.
+    template <bool is_inclusive, bool wants_total = false, class Items, class Combine, class Seed>
     ANYGPU_INLINE T scan(const Items& input, Items& output, Combine combine, Seed seed) {
         static_assert(detail::is_same_v<detail::remove_extent_t<Items>, T>,
                       "the results must be of the scan's type");
-        constexpr bool is_array = detail::is_array_v<Items>;
+        constexpr bool is_array = detail::is_array_v<Items>, is_final = is_inclusive && !is_array;
         T running = detail::total_of(input, combine), total = running;
         if constexpr (detail::ScanRoom<T, Team::threads, algorithm>::rakes) {
-            running = by_raking<(is_inclusive && !is_array)>(running, combine, seed, total);
+            running = by_raking<is_final, wants_total>(running, combine, seed, total);
         } else {
-            running = by_groups<(is_inclusive && !is_array)>(running, combine, seed, total);
+            running = by_groups<is_final>(running, combine, seed, total);
         }
         if constexpr (is_array) {
             ANYGPU_FOR_ITEMS(at, detail::count_of<Items>) {

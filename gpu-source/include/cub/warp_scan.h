@@ -6,19 +6,31 @@
 namespace cub {
 namespace detail {
 
+#ifdef ANYGPU_CUDA
+// One step of a sum. The shuffle tells whether its source exists, which saves a comparison.
+template <class Team, class T> ANYGPU_INLINE T add_earlier(T value, int distance) {
+#define ANYGPU_ADD_EARLIER(type, letter)                                \
+    asm volatile("{ .reg .pred exists; .reg .b32 sum;"                  \
+                 "shfl.sync.up.b32 sum|exists, %0, %1, %2, %3;"         \
+                 "@exists add" type " sum, sum, %0; mov.b32 %0, sum; }" \
+                 : "+" letter(value)                                    \
+                 : "r"(distance), "r"((32 - Team::width) << 8), "r"(unsigned(Team::lanes())))
+    if constexpr (is_integral_v<T>) {
+        ANYGPU_ADD_EARLIER(".u32", "r");
+    } else {
+        ANYGPU_ADD_EARLIER(".f32", "f");
+    }
+#undef ANYGPU_ADD_EARLIER
+    return value;
+}
+#endif
+
 // The values up to and including this lane's, combined.
 template <class Team, class T, class Combine> ANYGPU_INLINE T scan_lanes(T value, Combine combine) {
     ANYGPU_FOR_ITEMS(step, Log2<Team::threads>::VALUE) {
 #ifdef ANYGPU_CUDA
-        // The instruction also tells whether the source exists, which saves a comparison.
-        if constexpr (sizeof(T) == 4 && is_arithmetic_v<T>) {
-            unsigned earlier, exists;
-            asm volatile(
-                "{ .reg .pred p; shfl.sync.up.b32 %0|p, %2, %3, %4, %5; selp.u32 %1, 1, 0, p; }"
-                : "=r"(earlier), "=r"(exists)
-                : "r"(__builtin_bit_cast(unsigned, value)), "r"(1 << step),
-                  "r"((32 - Team::width) << 8), "r"(unsigned(Team::lanes())));
-            if (exists) value = combine(__builtin_bit_cast(T, earlier), value);
+        if constexpr (is_functor<plus, Combine, T> && anygpu_is_among<T, int, unsigned, float>) {
+            value = detail::add_earlier<Team>(value, 1 << step);
             continue;
         }
 #endif

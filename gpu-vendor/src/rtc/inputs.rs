@@ -29,17 +29,20 @@ pub struct Dialect {
 }
 
 impl Dialect {
-    /// Calls `compile` with any options that it needs to tell its inputs, and adds those.
+    /// Calls `compile` with any options that it needs to tell its inputs, and adds those. It also
+    /// gets the built-in headers that it may need, since hipRTC writes each one to disk.
     pub(super) fn with_inputs(
         &self,
         text: &str,
         operands: Vec<(&str, &str)>,
         built_in: &[(&str, &str)],
-        compile: impl FnOnce(Vec<String>) -> Outcome<Compiled>,
+        compile: impl FnOnce(Vec<String>, &[(&str, &str)]) -> Outcome<Compiled>,
     ) -> Outcome<Compiled> {
-        let appended: Vec<_> = self.flag_variables.iter().flat_map(env::var).collect();
-        let appended = ALLOWED.check(appended.iter().flat_map(|flags| flags.split_whitespace()));
-        let search = appended.ok().map(|more| self.search([operands, more].concat(), built_in));
+        let appended = self.appended_flags();
+        let search =
+            operands_of(&appended).map(|it| self.search([operands, it].concat(), built_in));
+        let needed = search.as_ref().map_or_else(|| built_in.to_vec(), |it| it.needed(text));
+        let compile = |options| compile(options, &needed);
         let finish = |mut compiled: Compiled, inputs: Option<Inputs>| {
             compiled.inputs = inputs.unwrap_or(Inputs::Unknown);
             Ok(compiled)
@@ -61,9 +64,9 @@ impl Dialect {
 
     /// A test of whether the compiler would find a header by itself, given the user's `operands`.
     pub(super) fn finds_header(&self, operands: &[(&str, &str)]) -> impl Fn(&str) -> bool + use<> {
-        let appended: Vec<_> = self.flag_variables.iter().flat_map(env::var).collect();
-        let appended = ALLOWED.check(appended.iter().flat_map(|flags| flags.split_whitespace()));
-        let folders = self.search([operands, &appended.unwrap_or_default()].concat(), &[]).folders;
+        let appended = self.appended_flags();
+        let more = operands_of(&appended).unwrap_or_default();
+        let folders = self.search([operands, &more].concat(), &[]).folders;
         let is_clang = self.is_clang;
         move |name| {
             // The system's folders may hold NVIDIA's libraries too, which are of no use to hipRTC.
@@ -71,6 +74,10 @@ impl Dialect {
             let system = SYSTEM_FOLDERS.iter().filter(|_| is_amds).map(Path::new);
             folders.iter().map(PathBuf::as_path).chain(system).any(|it| it.join(name).is_file())
         }
+    }
+
+    fn appended_flags(&self) -> Vec<String> {
+        self.flag_variables.iter().flat_map(env::var).collect()
     }
 
     fn search<'a>(
@@ -95,6 +102,11 @@ impl Dialect {
         }
         search
     }
+}
+
+/// The flags in these lists that have an operand, each with it. `None` if any flag is not known.
+fn operands_of(lists: &[String]) -> Option<Vec<(&str, &str)>> {
+    ALLOWED.check(lists.iter().flat_map(|flags| flags.split_whitespace())).ok()
 }
 
 /// The files in clang's list of headers, less those in the folder that hipRTC made for itself.

@@ -63,8 +63,8 @@ impl RtcCalls {
         options.extend(request.options.flags_for(dialect.backend).map(str::to_owned));
         let headers = headers::built_in(&options, dialect.finds_header(&operands));
         let run = || {
-            dialect.with_inputs(request.text, operands, &headers, |more| {
-                self.run_here(request, &[options, more].concat(), &headers)
+            dialect.with_inputs(request.text, operands, &headers, |more, needed| {
+                self.run_here(request, &[options, more].concat(), needed)
             })
         };
         let compiler = thread::Builder::new().name("anygpu-compile".into()).stack_size(STACK_BYTES);

@@ -21,7 +21,6 @@ const THREADS: usize = 128;
 const RECORDS_PER_THREAD: usize = 512;
 const SCRATCH_WORDS: usize = 8192;
 
-/// The files that NVIDIA's headers can compile too.
 const CUDA_FILES: [&str; 6] =
     ["standard.cu", "random.cu", "cub_scans.cu", "cub_tiles.cu", "waits.cu", "matrices.cu"];
 const HIP_FILE: &str = "hip.cu";
@@ -116,32 +115,36 @@ fn every_library_compiles_for_amd() -> Result<()> {
     every_file_compiles("gfx942")
 }
 
+/// With NVIDIA's own headers, the kernels must pass too, and record the same bits.
 mod against_cuda {
     use super::*;
 
-    #[test]
-    #[ignore = "needs an NVIDIA GPU, and in ANYGPU_TEST_TOOLKIT_HEADERS a toolkit's headers with cuRAND's"]
-    fn its_own_headers_give_the_same_bits() -> Result<()> {
+    fn agrees(file: &str) -> Result<()> {
         let device = rig::cuda()?;
         let folders = std::env::var("ANYGPU_TEST_TOOLKIT_HEADERS").unwrap();
         let include = |options: CompileOptions, folder| options.flag("cuda", format!("-I{folder}"));
-        let theirs = folders.split(':').fold(CompileOptions::new(), include).define("NVIDIAS", 1);
-        let mut differences = Vec::new();
-        for file in CUDA_FILES {
-            let ours = run(&device, file, &CompileOptions::new().define("RECORDS_ALL", 1))?;
-            let theirs = run(&device, file, &theirs.clone().define("RECORDS_ALL", 1))?;
-            for ((name, ours), (_, theirs)) in ours.into_iter().zip(theirs) {
-                let unequal = (0..ours.len()).filter(|&at| ours[at] != theirs[at]);
-                differences.extend(unequal.take(4).map(|at| {
-                    let (thread, record) = (at / RECORDS_PER_THREAD, at % RECORDS_PER_THREAD);
-                    format!(
-                        "{name}, thread {thread}, record {record}: {:x} for {:x}",
-                        ours[at], theirs[at]
-                    )
-                }));
-            }
+        let ours = CompileOptions::new().define("RECORDS_ALL", 1);
+        let theirs = folders.split(':').fold(ours.clone(), include).define("NVIDIAS", 1);
+        let (ours, theirs) = (run(&device, file, &ours)?, run(&device, file, &theirs)?);
+        for ((name, ours), (_, theirs)) in ours.into_iter().zip(theirs) {
+            let unequal = (0..ours.len()).filter(|&at| ours[at] != theirs[at]).map(|at| {
+                let (thread, record) = (at / RECORDS_PER_THREAD, at % RECORDS_PER_THREAD);
+                format!("thread {thread}, record {record}: {:x} for {:x}", ours[at], theirs[at])
+            });
+            let first = Vec::from_iter(unequal.take(8));
+            assert!(first.is_empty(), "`{name}` differs: {first:#?}");
         }
-        assert!(differences.is_empty(), "{differences:#?}");
         Ok(())
     }
+
+    macro_rules! for_files {
+        ($($file:ident)*) => {$(
+            #[test]
+            #[ignore = "needs an NVIDIA GPU, and CUDA's headers in ANYGPU_TEST_TOOLKIT_HEADERS"]
+            fn $file() -> Result<()> {
+                agrees(concat!(stringify!($file), ".cu"))
+            }
+        )*};
+    }
+    for_files!(standard random cub_scans cub_tiles waits matrices);
 }
