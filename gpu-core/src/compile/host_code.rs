@@ -15,6 +15,9 @@ use crate::backend::{Inputs, Outcome, Status};
 /// The flags whose operand is a folder of headers.
 const FOLDER_FLAGS: [&str; 3] = ["-I", "-isystem", "--include-path="];
 
+/// How g++, Clang and NVRTC say that a header is missing.
+const NOT_FOUND: [&str; 3] = ["No such file", "file not found", "open source file"];
+
 /// How many of the headers that were left out an error names.
 const MOST_HEADERS: usize = 60;
 
@@ -25,25 +28,30 @@ impl Job<'_> {
     /// that are left without it.
     pub fn compile(&self) -> Built {
         if self.program.options.is_as_cuda() {
-            let Some(pruned) = self.prune() else { return self.compile_whole() };
+            let Some(pruned) = self.prune(false) else { return self.compile_whole() };
             return self.compile_pruned(&pruned).or_else(|failure| {
                 let may_help = failure.kind() == ErrorKind::Compile && !pruned.had_launches;
                 may_help.then(|| self.compile_whole().ok()).flatten().ok_or(failure)
             });
         }
         self.compile_whole().or_else(|failure| {
-            let pruned = (failure.kind() == ErrorKind::Compile).then(|| self.prune()).flatten();
-            match pruned.filter(|pruned| pruned.had_host_code) {
+            if failure.kind() != ErrorKind::Compile {
+                return Err(failure);
+            }
+            // A compiler has folders of its own, and stops at the first header that it cannot find.
+            let found_all = !NOT_FOUND.iter().any(|words| failure.message().contains(words));
+            match self.prune(found_all).filter(|pruned| pruned.had_host_code) {
                 Some(pruned) => self.compile_pruned(&pruned),
                 None => Err(failure),
             }
         })
     }
 
-    fn prune(&self) -> Option<Pruned> {
+    fn prune(&self, finds_all_headers: bool) -> Option<Pruned> {
         let program = self.program;
         let wanted = self.wanted.as_ref().map(|wanted| wanted.name.to_string()).unwrap_or_default();
-        let finds = |header: &str| self.places(header).any(|path| path.is_file());
+        let finds =
+            |header: &str| finds_all_headers || self.places(header).any(|path| path.is_file());
         prune(program.source.text(), &program.defines, &wanted, &finds)
     }
 
