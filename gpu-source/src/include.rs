@@ -12,6 +12,7 @@ use std::rc::Rc;
 use crate::conditions::{Conditions, guard_name};
 use crate::language::is_built_in;
 use crate::lex::{Lexer, Token, TokenKind, UNNAMED, count_lines, line_directive};
+use crate::prune::is_in_host_folder;
 use crate::source::{Source, SourceError, normalize};
 
 /// How deep includes may nest: the limit of GCC and Clang.
@@ -235,8 +236,10 @@ impl<'a> Flattener<'a> {
         self.conditions.branch()?;
         let header = directive.included_header()?;
         let beside = header.is_quoted.then_some(folder);
-        // A project's folders often hold the toolkit's, whose headers only NVIDIA's compiler takes.
-        let searched = self.searched.iter().filter(|_| !is_built_in(header.name));
+        // A project's folders often hold the toolkit's headers, which only NVIDIA's compiler takes,
+        // and copies of large libraries that only the host uses.
+        let is_foreign = || is_built_in(header.name) || is_in_host_folder(header.name);
+        let searched = self.searched.iter().filter(|_| !is_foreign());
         let folders = beside.into_iter().chain(searched.map(PathBuf::as_path));
         let exists =
             |path: &PathBuf| self.files.contains_key(path) || self.folder.join(path).is_file();

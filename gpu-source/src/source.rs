@@ -47,7 +47,7 @@ impl Source {
 
     /// As [`from_file`](Self::from_file), and looks in each of `include_folders` in turn for a
     /// header that is not beside the including file, or that is named as `<header>`. The CUDA
-    /// headers that anygpu has itself are not looked for there.
+    /// headers that anygpu has itself are not looked for there, nor are those of Thrust or OpenGL.
     ///
     /// # Errors
     /// As for [`from_file`](Self::from_file), and if one of the folders does not exist.

@@ -12,10 +12,14 @@ use crate::lex::{Lexer, Token, TokenKind, line_directive};
 const WITH_NUMBER_TYPES: [&str; 8] =
     ["cublas", "cusparse", "cusolver", "cudnn", "cutensor", "nccl", "hipblas", "rocblas"];
 
-/// How the other headers start that are known to hold nothing for a kernel.
-const HOST_FOLDERS: &str = "sys/ linux/ arpa/ netinet/ GL/ GLUT/ OpenGL/ GLFW/ EGL/ X11/ thrust/ \
-    cub/device/ boost/ nvtx3/ nvToolsExt nvml nvrtc npp cuda_gl_ cuda_profiler cudaProfiler";
+/// The folders of the system and of libraries, whose headers hold nothing else for a kernel.
+const HOST_FOLDERS: &str =
+    "sys/ linux/ arpa/ netinet/ GL/ GLUT/ OpenGL/ GLFW/ EGL/ X11/ thrust/ cub/device/ nvtx3/";
 
+/// How the names of the toolkit's headers for the host start.
+const HOST_TOOLS: &str = "nvToolsExt nvml nvrtc npp cuda_gl_ cuda_profiler cudaProfiler";
+
+/// The other headers that only the host uses, less their `.h`.
 const HOST_HEADERS: &str = "ctype dirent dlfcn errno fcntl getopt libgen locale malloc memory mpi \
     omp pthread sched setjmp signal stdarg strings unistd wchar windows curand";
 
@@ -82,6 +86,11 @@ impl Supplied {
     }
 }
 
+/// Whether a header's folder shows that it is only for the host, unless it is built in.
+pub(crate) fn is_in_host_folder(name: &str) -> bool {
+    HOST_FOLDERS.split(' ').any(|folder| name.starts_with(folder))
+}
+
 /// Replaces those of `includes` that no kernel can use, and gives their names, each once.
 pub(super) fn replace(
     includes: &[(&Token<'_>, &str)],
@@ -102,7 +111,8 @@ pub(super) fn replace(
 fn replacement(name: &str, is_found: &dyn Fn(&str) -> bool) -> Option<String> {
     let is_standard = !name.contains(['.', '/']);
     let is_for_host = is_standard
-        || HOST_FOLDERS.split(' ').any(|start| name.starts_with(start))
+        || is_in_host_folder(name)
+        || HOST_TOOLS.split(' ').any(|start| name.starts_with(start))
         || HOST_HEADERS.split(' ').any(|stem| name.strip_suffix(".h") == Some(stem));
     if BUILT_IN.contains_key(name) {
         None

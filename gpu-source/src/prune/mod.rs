@@ -20,6 +20,7 @@ mod words;
 
 use self::expand::{Expanded, expand};
 use self::graph::Need;
+pub(crate) use self::headers::is_in_host_folder;
 use self::names::Names;
 use self::outline::Outline;
 use self::words::Words;
