@@ -3,9 +3,9 @@
 use super::Header;
 
 pub(super) const OWN: &[Header] = headers! {
-    "cuda/bf16.h": "cuda_bf16.h",
+    "cuda/bf16.h": "cuda_bf16.h cuda_bf16.hpp",
     "cuda/cu_complex.h": "cuComplex.h",
-    "cuda/fp16.h": "cuda_fp16.h hip/hip_fp16.h",
+    "cuda/fp16.h": "cuda_fp16.h cuda_fp16.hpp hip/hip_fp16.h",
     "cuda/fp8.h": "cuda_fp8.h",
     "cuda/numbers/complex.h": "cuda/std/complex thrust/complex.h",
     "hip/bf16.h": "hip/hip_bf16.h",
@@ -22,9 +22,10 @@ pub(super) const OWN: &[Header] = headers! {
         __fsqrt_ __fma __dadd_ __dsub_ __dmul_ __ddiv_ __drcp_ __dsqrt_ __double2float __int2float \
         __uint2float __ll2float __ull2float __ll2double __ull2double",
     "cuda/numbers/extra_math.h": "anygpu_extra_math.h" for "cospi( cyl_bessel erfcinv( erfcx \
-        erfinv( exp10( j0( j1( jn( jnf( norm( normcdf( normcdfinv( normf( rcbrt( remquo( rnorm( \
-        rnormf( rsqrt( scalbln sincos( sincospi( sinpi( y0( y0f( y1( y1f( yn( ynf( __finite __isinf \
-        __isnan __signbit",
+        erfinv( exp10( j0( j1( normcdf( normcdfinv( rcbrt( remquo( rsqrt( scalbln sincos( \
+        sincospi( sinpi( __finite __isinf __isnan __signbit",
+    "cuda/numbers/bessel.h": "anygpu_bessel.h" for "jn( jnf( y0( y0f( y1( y1f( yn( ynf(",
+    "cuda/numbers/norm.h": "anygpu_norm.h" for "norm( normf( rnorm( rnormf(",
     "cuda/numbers/packed.h": "anygpu_packed.h" for "__v __dp2a __dp4a __fns __nv_bswap",
     "cuda/numbers/promoted_math.h": "anygpu_promoted_math.h" for "ceil( cos( exp( fabs( floor( \
         fmax( fmin( log( log2( pow( round( sin( sqrt(",

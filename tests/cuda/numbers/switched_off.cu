@@ -17,6 +17,12 @@ static_assert(!converts<__half>(0) && !converts<__nv_bfloat16>(0) && converts<__
 static_assert(!adds<__half>(0) && !adds<__half2>(0) && !adds<__nv_bfloat16>(0));
 static_assert(adds<__nv_bfloat162>(0));
 
+// A call of one of the rarer math functions does not bring the names of the others.
+#ifdef ANYGPU_HOST
+constexpr float y1 = 1, norm = 1;
+__device__ float uses_them(float x) { return rsqrt(x) + y1 + norm; }
+#endif
+
 struct half {
     __half2 pair;
 };

@@ -6,15 +6,6 @@
 #ifdef ANYGPU_HOST
 namespace anygpu_host {
 
-namespace libm {
-extern "C" {
-double y0(double) noexcept;
-double y1(double) noexcept;
-double jn(int, double) noexcept;
-double yn(int, double) noexcept;
-}
-}  // namespace libm
-
 // `exp(x * x) * erfc(x)`, whose second factor underflows long before the product does.
 inline double scaled_erfc(double x) {
     constexpr double asymptotic_from = 12;
@@ -37,16 +28,7 @@ inline double modified_bessel(int order, double x) {
     return isnan(x) ? x : order == 0 ? double(sum) : copysign(double(sum), x);
 }
 
-template <class Real> double length(int count, const Real* parts) {
-    double total = 0;
-    for (int at = 0; at < count; ++at) total = hypot(total, double(parts[at]));
-    return total;
-}
-
 }  // namespace anygpu_host
-
-// A source may use one of these names for something else, which `::name` then finds first.
-namespace anygpu_math {
 
 // Its parameters have the type `Real`, which is `float` for the name that ends in `f`.
 #define ANYGPU_IN_BOTH_PRECISIONS(name, parameters, value)        \
@@ -54,22 +36,11 @@ namespace anygpu_math {
     ANYGPU_WEAK float name parameters(float) { return value; }    \
     ANYGPU_WEAK float name##f parameters(float) { return value; }
 #define ANYGPU_OF_X(Real) (Real x)
-#define ANYGPU_OF_ORDER(Real) (int order, Real x)
 #define ANYGPU_OF_EXPONENT(Real) (Real x, long exponent)
-#define ANYGPU_OF_PARTS(Real) (int count, const Real* parts)
-ANYGPU_IN_BOTH_PRECISIONS(y0, ANYGPU_OF_X, anygpu_host::libm::y0(x))
-ANYGPU_IN_BOTH_PRECISIONS(y1, ANYGPU_OF_X, anygpu_host::libm::y1(x))
-ANYGPU_IN_BOTH_PRECISIONS(jn, ANYGPU_OF_ORDER, order < 0 ? NAN : anygpu_host::libm::jn(order, x))
-ANYGPU_IN_BOTH_PRECISIONS(yn, ANYGPU_OF_ORDER, order < 0 ? NAN : anygpu_host::libm::yn(order, x))
 ANYGPU_IN_BOTH_PRECISIONS(erfcx, ANYGPU_OF_X, anygpu_host::scaled_erfc(x))
 ANYGPU_IN_BOTH_PRECISIONS(cyl_bessel_i0, ANYGPU_OF_X, anygpu_host::modified_bessel(0, x))
 ANYGPU_IN_BOTH_PRECISIONS(cyl_bessel_i1, ANYGPU_OF_X, anygpu_host::modified_bessel(1, x))
 ANYGPU_IN_BOTH_PRECISIONS(scalbln, ANYGPU_OF_EXPONENT, __builtin_scalbln(x, exponent))
-ANYGPU_IN_BOTH_PRECISIONS(norm, ANYGPU_OF_PARTS, anygpu_host::length(count, parts))
-ANYGPU_IN_BOTH_PRECISIONS(rnorm, ANYGPU_OF_PARTS, 1 / anygpu_host::length(count, parts))
-
-}  // namespace anygpu_math
-using namespace anygpu_math;
 
 #define ANYGPU_CLASSIFIER(name, function)                    \
     ANYGPU_WEAK int name(double x) { return function(x); }   \
