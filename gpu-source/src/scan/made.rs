@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::macros::{Piece, Walk};
+use super::macros::{Guess, Piece, Walk};
 use super::{Kernel, Origin, ParameterList, Scan, scan_as_written};
 use crate::lex::Token;
 
@@ -16,9 +16,28 @@ pub(super) fn add_made_kernels(text: &str, found: &mut Scan) {
     if !text.contains("define") || !text.contains(GLOBAL) {
         return;
     }
-    let mut walk = Walk::new(text);
-    let Some(expansion) = Expansion::new(text, &mut walk) else { return };
+    // A macro often has two definitions, in the branches of an `#if`. Either may be the real one.
+    let mut previous: Option<String> = None;
+    for is_earliest in [true, false] {
+        let mut walk = Walk::new(text);
+        let expansion = Expansion::new(text, &mut walk, is_earliest);
+        let Some(expansion) = expansion.filter(|it| previous.as_ref() != Some(&it.text)) else {
+            continue;
+        };
+        if previous.is_none() {
+            found.unread_kernels.clear();
+        }
+        add_from(&expansion, &walk, found);
+        previous = Some(expansion.text);
+    }
+    let mut seen = HashSet::new();
+    found.unread_kernels.retain(|place| seen.insert((place.file.clone(), place.line)));
+}
+
+fn add_from(expansion: &Expansion, walk: &Walk<'_>, found: &mut Scan) {
     let again = scan_as_written(&expansion.text);
+    let written = found.kernels.iter().filter(|kernel| kernel.origin == Origin::Written);
+    let written: HashSet<_> = written.map(|kernel| kernel.name.clone()).collect();
     let known: HashSet<_> = found.kernels.iter().map(|kernel| kernel.name.clone()).collect();
     let is_new =
         |kernel: &Kernel| kernel.origin == Origin::Written && !known.contains(&kernel.name);
@@ -28,9 +47,9 @@ pub(super) fn add_made_kernels(text: &str, found: &mut Scan) {
         is_conditional: true,
         ..it
     }));
-    let lists = again.parameter_lists.into_iter().filter(|list| !known.contains(&list.kernel));
-    found.parameter_lists.extend(lists.filter_map(|list| expansion.in_definition(list, &walk)));
-    found.unread_kernels = again.unread_kernels;
+    let lists = again.parameter_lists.into_iter().filter(|list| !written.contains(&list.kernel));
+    found.parameter_lists.extend(lists.filter_map(|list| expansion.in_definition(list, walk)));
+    found.unread_kernels.extend(again.unread_kernels);
 }
 
 /// A text with the macros expanded that may make kernels. Its lines are those of the original.
@@ -42,8 +61,9 @@ struct Expansion {
 
 impl Expansion {
     /// `None` if there is no such macro.
-    fn new<'a>(original: &'a str, walk: &mut Walk<'a>) -> Option<Self> {
-        walk.trusted = walk.holders(|body| body.iter().any(|word| word.text == GLOBAL));
+    fn new<'a>(original: &'a str, walk: &mut Walk<'a>, is_earliest: bool) -> Option<Self> {
+        let makers = walk.holders(|body| body.iter().any(|word| word.text == GLOBAL));
+        walk.guess = Some(Guess { is_earliest, plain: makers.clone() });
         let mut expansion = Self { text: String::new(), origins: HashMap::new() };
         let (mut copied, mut is_in_heading) = (0, false);
         while let Some(index) = walk.advance() {
@@ -53,7 +73,7 @@ impl Expansion {
             };
             walk.skip_to(tokens.end);
             let (written, bytes) = (&walk.tokens[tokens.clone()], walk.bytes(&tokens));
-            let marks = |word: &Token<'_>| word.text == GLOBAL || walk.trusted.contains(word.text);
+            let marks = |word: &Token<'_>| word.text == GLOBAL || makers.contains(word.text);
             if !is_in_heading && !written.iter().any(marks) {
                 continue;
             }

@@ -177,6 +177,20 @@ fn kernels_that_macros_make_are_at_the_line_of_the_use() {
 }
 
 #[test]
+fn a_macro_that_an_if_defines_twice_makes_the_kernels_of_both() {
+    let text = "#ifndef SEPARATE
+        #define NAME(name) name
+        #define DECLARE(name) extern \"C\" __global__ void NAME(name)
+        #else
+        #define NAME(name) gpu_##name
+        #define DECLARE(name) __global__ void NAME(name)
+        #endif
+        DECLARE(sort)(int n) {}";
+    assert_eq!(signatures(text), ["sort(int n)", "gpu_sort(int n)"]);
+    assert_eq!(scan(text).unread_kernels, []);
+}
+
+#[test]
 fn blanks_after_a_backslash_still_join_the_lines() {
     let source = Source::new("#define MAKE(name) \\ \t\r\n __global__ void name() {} \n");
     assert!(source.text().ends_with("#define MAKE(name) \\\n __global__ void name() {} \n"));

@@ -19,11 +19,19 @@ use crate::lex::{Lexer, Token, TokenKind};
 const BUDGET_RATIO: usize = 16;
 const BUDGET_BASE: usize = 2 << 20;
 
+/// A choice among the definitions that may be in force.
+pub(crate) struct Guess<'a> {
+    /// Whether it takes the first of them, or the last.
+    pub is_earliest: bool,
+    /// The macros without arguments that it covers. The others are mostly defaults for options.
+    pub plain: HashSet<&'a str>,
+}
+
 /// A place in a text, with the macros that are defined there.
 pub(crate) struct Walk<'a> {
     pub tokens: Vec<Token<'a>>,
-    /// Macros that are expanded even if an `#if` may have skipped their definitions.
-    pub trusted: HashSet<&'a str>,
+    /// What is taken for a macro whose definition an `#if` may have skipped; otherwise nothing is.
+    pub guess: Option<Guess<'a>>,
     /// The index of the `)` of each `(` that has one.
     partners: HashMap<usize, usize>,
     /// The indices of the directives.
@@ -31,8 +39,8 @@ pub(crate) struct Walk<'a> {
     next: usize,
     conditions: Conditions,
     definitions: HashMap<&'a str, Rc<Definition<'a>>>,
-    /// Of the definitions that may be in force, the longest: the others are mostly stubs.
-    fullest: HashMap<&'a str, Rc<Definition<'a>>>,
+    /// Of the definitions that may be in force, the first.
+    earliest: HashMap<&'a str, Rc<Definition<'a>>>,
     budget: usize,
 }
 
@@ -50,13 +58,13 @@ impl<'a> Walk<'a> {
         }
         Self {
             tokens,
-            trusted: HashSet::new(),
+            guess: None,
             partners,
             directives,
             next: 0,
             conditions: Conditions::new(),
             definitions: HashMap::new(),
-            fullest: HashMap::new(),
+            earliest: HashMap::new(),
             budget: text.len().saturating_mul(BUDGET_RATIO).saturating_add(BUDGET_BASE),
         }
     }
@@ -119,10 +127,10 @@ impl<'a> Walk<'a> {
         let Some(definition) = definition.map(Rc::new) else {
             return drop(self.definitions.remove(name.text));
         };
-        let fullest = self.fullest.entry(name.text).or_insert_with(|| Rc::clone(&definition));
-        if self.conditions.branch() == Some(Branch::ALWAYS) || fullest.len() <= definition.len() {
-            *fullest = Rc::clone(&definition);
+        if self.conditions.branch() == Some(Branch::ALWAYS) {
+            self.earliest.remove(name.text);
         }
+        self.earliest.entry(name.text).or_insert_with(|| Rc::clone(&definition));
         self.definitions.insert(name.text, definition);
     }
 
@@ -131,7 +139,11 @@ impl<'a> Walk<'a> {
         let is_settled = latest.takes_arguments() || self.conditions.replacement(name).is_some();
         let definition = match self.conditions.is_defined(name) {
             Some(is_defined) => (is_defined && is_settled).then_some(latest),
-            None => self.fullest.get(name).filter(|_| self.trusted.contains(name)),
+            None => {
+                let guess = self.guess.as_ref()?;
+                let guessed = if guess.is_earliest { self.earliest.get(name)? } else { latest };
+                (guessed.takes_arguments() || guess.plain.contains(name)).then_some(guessed)
+            }
         };
         definition.map(|definition| &**definition)
     }
