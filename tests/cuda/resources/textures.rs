@@ -144,7 +144,7 @@ fn filters<B: GpuBackend>(sampler: &Sampler<B>) -> Result<()> {
     assert_eq!(sampler.along(&wrapping, Read::Line, [0.0, 1.125])?, [128.0, 64.0]);
     let bordered = line.texture(linear.address(AddressMode::Border))?;
     assert_eq!(sampler.along(&bordered, Read::Line, [1.5, 2.0])?, [256.0, 128.0]);
-    // The corners' weights have eight bits too. An H100 gave these, in 256ths.
+    // The corners' weights have eight bits too. NVIDIA's hardware gave these, in 256ths.
     let mut corners = [[0.0f32; 4]; 8];
     (0..4).for_each(|corner| corners[corner][corner] = 256.0);
     let corners = Array::upload(stream, ArrayShape::Volume(2, 2, 2), &corners)?.texture(linear)?;
