@@ -13,6 +13,9 @@ const LONGEST_CALL: usize = 256;
 /// The types and the functions that keep only the lower half of a mask of 64 lanes.
 const NARROW_TYPES: [&str; 4] = ["unsigned", "int", "uint", "uint32_t"];
 const NARROW_CALLS: [&str; 4] = ["__popc", "__ffs", "__clz", "__brev"];
+/// The usual names of a thread's number, and of the threads in a block.
+const THREAD_NUMBERS: [&str; 8] =
+    ["tid", "tx", "thread", "threadId", "thread_id", "threads", "blockSize", "block_size"];
 /// Words by which a source follows the target's width, unless it also assumes one.
 const ADAPTIVE: [&str; 3] = ["warpSize", "__popcll", "__ffsll"];
 
@@ -176,7 +179,7 @@ fn names_32(tokens: &[Token<'_>]) -> bool {
 fn divides_by_32(tokens: &[Token<'_>]) -> bool {
     let rest = match first(tokens) {
         ["threadIdx" | "blockDim", ".", "x"] => &tokens[3..],
-        ["tid" | "tx" | "thread" | "threadId" | "thread_id", ..] => &tokens[1..],
+        [name, ..] if THREAD_NUMBERS.contains(&name) => &tokens[1..],
         _ => return false,
     };
     match first(rest) {
@@ -208,6 +211,7 @@ mod tests {
             ("sums[threadIdx.x >> 5] = x; lane = threadIdx.x % warpSize;", "in 32s"),
             ("lane = tid & 0x1f; x = __shfl_sync(~0u, f(x, y), 0, warpSize);", "in 32s"),
             ("for (int by = 16; by; by /= 2) x += __shfl_down(x, by); n = warpSize;", "from 16"),
+            ("warps = blockSize / 32; warp = threadIdx.x / warpSize;", "in 32s"),
             ("using namespace nvcuda;", "fragments"),
             ("cub::WarpReduce<int>(room).Sum(x);", "never asks"),
             ("#define FIRST(x) __shfl_sync(0xffffffff, x, 0)", "never asks"),
