@@ -102,6 +102,9 @@ impl Frame<'_> {
                     }
                 }
                 match otherwise {
+                    None if matches!(*value.kind, Kind::Repeat(..)) => {
+                        self.bind_fresh(pattern, subject)?;
+                    }
                     None => self.bind(pattern, subject)?,
                     Some(otherwise) => {
                         let (refuted, matched) = (self.new_label("else"), self.new_label("then"));

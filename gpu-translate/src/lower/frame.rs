@@ -129,6 +129,14 @@ impl<'a> Frame<'a> {
         Ok(self.variables.get_mut(&id).expect("it was just added"))
     }
 
+    /// Makes a binding another name for the C++ variable `temporary`.
+    pub fn declare_alias(&mut self, id: VariableId, name: &str, temporary: Place) -> Flow<()> {
+        let (cpp, ty) = (format!("v{id}_{}", identifier(name)), temporary.ty);
+        self.declarations.push(format!("auto& {cpp} = {}", temporary.cpp));
+        self.variables.insert(id, Place { root: Some(id), ..Place::new(cpp, ty) });
+        Ok(())
+    }
+
     /// Evaluates `cpp` now. A temporary has only one reader, so it is not copied into another.
     pub fn temporary(&mut self, cpp: String, ty: Type) -> Flow<Operand> {
         if cpp.strip_prefix('t').is_some_and(|number| number.parse::<usize>().is_ok()) {

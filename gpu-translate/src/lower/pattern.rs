@@ -25,6 +25,17 @@ impl Frame<'_> {
         self.walk(pattern, subject, None, None)
     }
 
+    /// As [`bind`](Self::bind), for a temporary that nothing else names. A mutable variable takes
+    /// over its memory, since g++ would really copy a large array.
+    pub fn bind_fresh(&mut self, pattern: &Pattern, subject: Place) -> Flow<()> {
+        match pattern {
+            Pattern::Bind { variable, name, mode: BindingMode::Mut, inner: None } => {
+                self.declare_alias(*variable, name, subject)
+            }
+            _ => self.bind(pattern, subject),
+        }
+    }
+
     /// Binds a pattern, or jumps to `refuted`.
     pub fn test_pattern(&mut self, pattern: &Pattern, subject: Place, refuted: &str) -> Flow<()> {
         self.walk(pattern, subject, None, Some(refuted))
