@@ -195,7 +195,9 @@ pub fn flux_between(left: Gas, right: Gas) -> Cell {
     let (gas, wave, swept) =
         if is_left { (left, wave_left, swept_left) } else { (right, wave_right, swept_right) };
     let cell = gas.conserved();
-    let is_supersonic = if is_left { wave >= 0.0 } else { wave <= 0.0 };
+    // g++ would not use vectors for a choice between two comparisons.
+    let downwind = if is_left { wave } else { -wave };
+    let is_supersonic = downwind >= 0.0;
     if is_supersonic {
         let push = Cell { momentum_x: gas.pressure, energy: gas.pressure * gas.u, ..Cell::EMPTY };
         return cell * gas.u + push;

@@ -16,6 +16,7 @@ mod output;
 mod report;
 mod schedule;
 mod solver;
+mod stages;
 mod sweep;
 mod team;
 // MPI starts only once a process, so `.ci/mpi` tests that build from outside.

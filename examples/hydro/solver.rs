@@ -8,6 +8,7 @@ use crate::clock::{Clock, Limits};
 use crate::deck::Deck;
 use crate::gas::Cell;
 use crate::mesh::{Block, HALO, Mesh, X, Y, grid_axis};
+use crate::stages::LONGEST_RUN;
 use crate::sweep::{advance_run, mirror_image};
 use crate::team::{Job, Team};
 
@@ -198,9 +199,8 @@ fn choose_run_length(device: &DeviceInfo, block: &Block) -> [usize; 2] {
     const THREADS_PER_MULTIPROCESSOR: usize = 512;
     // Along x, neighbouring threads are a run apart, so long runs spoil coalescing.
     const LONGEST_ON_GPU: [usize; 2] = [3, 32];
-    const ON_CPU: [usize; 2] = [64, 32];
     if device.is_cpu {
-        return ON_CPU;
+        return [LONGEST_RUN; 2];
     }
     let threads = device.multiprocessors as usize * THREADS_PER_MULTIPROCESSOR;
     let filling = block.size().iter().product::<usize>() / threads;

@@ -2,15 +2,16 @@
 //!
 //! The axis is a constant, so each has kernels of its own, and turning the gas costs nothing.
 
-use anygpu::loops::{Field, Run, RunMut};
+use anygpu::loops::{Field, Run, RunMut, on_cpu};
 use anygpu::prelude::*;
 
 use crate::gas::{Cell, flux_between, larger, predict};
 use crate::mesh::{HALO, X, grid_axis};
+use crate::stages::advance_in_stages;
 
 /// Swaps the momenta for a sweep along y, so that the physics only ever sees x.
 #[device]
-fn facing<const AXIS: usize>(cell: Cell) -> Cell {
+pub fn facing<const AXIS: usize>(cell: Cell) -> Cell {
     if AXIS == X {
         cell
     } else {
@@ -35,11 +36,25 @@ pub fn mirror_image<const AXIS: usize>(inside: Field<'_, Cell, 2>, mut index: [i
 }
 
 /// Advances a run along `AXIS` by one step, and gives the most that `measure` finds in a new cell.
-/// `ratio` is dt / dx.
-///
-/// The last few cells stay in registers, so each face is solved once and no memory is shared.
+/// `ratio` is dt / dx. Both ways do the same arithmetic, and so give the same bits.
 #[device]
 pub fn advance_run<const AXIS: usize>(
+    before: Run<'_, Cell, HALO>,
+    after: RunMut<'_, Cell>,
+    ratio: f64,
+    measure: impl Fn(Cell) -> f64,
+) -> f64 {
+    if on_cpu() {
+        advance_in_stages::<AXIS>(before, after, ratio, measure)
+    } else {
+        advance_in_registers::<AXIS>(before, after, ratio, measure)
+    }
+}
+
+/// A GPU's way through a run. The last few cells stay in registers, so each face is solved once and
+/// no memory is shared.
+#[device]
+pub fn advance_in_registers<const AXIS: usize>(
     before: Run<'_, Cell, HALO>,
     mut after: RunMut<'_, Cell>,
     ratio: f64,

@@ -27,6 +27,7 @@ mod scalar;
 mod scan;
 mod select;
 mod stream;
+mod target;
 mod team;
 
 /// What `gpu-algo` shares with this crate. It is not public API.
@@ -50,6 +51,7 @@ pub use producer::{Indices, Producer, indices};
 pub use reducer::{All, Any, Combine, Max, Min, Product, Reducer, Sum, combine};
 pub use scalar::Scalar;
 pub use stream::Loops;
+pub use target::on_cpu;
 pub use team::{
     Brick, Line, Part, Points, Private, Scratch, Shape, Shared, SharedArray, Team, TeamAtomics,
     Tile, private, raw, shared, shared_array,

@@ -5,8 +5,10 @@ use anygpu::loops::{Field, Run, RunMut};
 use super::deck;
 use crate::clock::{Clock, Limits};
 use crate::gas::{Cell, Gas, flux_between, limited_slope, predict};
+use crate::mesh::HALO;
 use crate::mesh::{X, Y};
-use crate::sweep::{advance_run, mirror_image};
+use crate::stages::{LONGEST_RUN, advance_in_stages};
+use crate::sweep::{advance_in_registers, advance_run, mirror_image};
 
 const BREEZE: Gas = Gas { density: 1.4, u: 0.5, v: -0.25, pressure: 1.0 };
 
@@ -52,6 +54,24 @@ fn the_fastest_wave_sets_the_crossing_rate() {
     assert_eq!(BREEZE.crossing_rate([10.0, 4.0]), 15.0);
     assert_eq!(BREEZE.crossing_rate([4.0, 10.0]), 12.5);
     assert_eq!(Gas { pressure: f64::NAN, ..BREEZE }.crossing_rate([1.0; 2]), f64::INFINITY);
+}
+
+#[test]
+fn the_ways_of_a_cpu_and_a_gpu_give_the_same_bits() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for len in 1..=LONGEST_RUN {
+        // Shocks, supersonic flow both ways, and near vacuums.
+        let mut cell = || {
+            let velocity = [random.f64(), random.f64()].map(|share| 6.0 * share - 3.0);
+            Cell::new(random.f64().powi(3) + 1e-6, random.f64() + 1e-6, velocity)
+        };
+        let before = Vec::from_iter((0..len + 2 * HALO).map(|_| cell()));
+        let (mut staged, mut streamed) = (vec![Cell::EMPTY; len], vec![Cell::EMPTY; len]);
+        let (run, energy) = (Run::new(&before), |cell: Cell| cell.energy);
+        let most = advance_in_stages::<Y>(run, RunMut::new(&mut staged), 0.1, energy);
+        assert_eq!(most, advance_in_registers::<Y>(run, RunMut::new(&mut streamed), 0.1, energy));
+        assert_eq!(staged, streamed);
+    }
 }
 
 #[test]

@@ -12,6 +12,7 @@ use crate::__device::Standard;
 use crate::device;
 use crate::launch::{Arguments, Space};
 use crate::producer::{Cursor, Producer};
+use crate::target::prefetch_next_line;
 
 /// Cells in a line, `step` items apart.
 #[device]
@@ -205,7 +206,10 @@ impl<T, const N: usize, S> RunCursor<T, N, S> {
             left = left.wrapping_sub(index[axis].wrapping_mul(advances[axis]));
         }
         // SAFETY: passed on to the caller.
-        Line { first: unsafe { self.0.add(offset) }, step, len: left.min(length) }
+        let line = Line { first: unsafe { self.0.add(offset) }, step, len: left.min(length) };
+        // SAFETY: it has no requirements.
+        unsafe { prefetch_next_line(line.first, step, line.len) };
+        line
     }
 }
 

@@ -36,7 +36,8 @@ template <class T, class Tally> struct Partials {
     }
 
     RS_FN void clear() {
-        for (T& partial : partials) partial = tally.identity;
+        const T identity = tally.identity;
+        for (T& partial : partials) partial = identity;
         stretches = 0;
     }
 };

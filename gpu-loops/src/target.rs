@@ -1,0 +1,35 @@
+//! What differs between the devices that a kernel is compiled for.
+
+use gpu_translate::describe::Header;
+
+use crate::device;
+
+const TARGET: Header = Header::new("loops/target.h", include_str!("kernels/target.h"));
+
+/// Whether the calling code runs on a CPU, be it in a kernel or in plain Rust.
+///
+/// It is a constant in each compiled kernel, so the branch that is not taken costs nothing. Use it
+/// where a CPU and a GPU want the same arithmetic in loops of different shapes.
+#[device]
+pub fn on_cpu() -> bool {
+    // SAFETY: it only gives a constant.
+    unsafe { is_compiled_for_cpu() }
+}
+
+#[device]
+#[unsafe(cpp = "target::on_cpu")]
+#[unsafe(header = TARGET)]
+unsafe fn is_compiled_for_cpu() -> bool {
+    true
+}
+
+/// On a CPU, starts to fetch the cells that follow a line of `len` cells in memory, which lie `step`
+/// apart. The processor's own prefetcher loses a walk across the rows of a grid.
+///
+/// # Safety
+/// Nothing is required, since it only gives a hint.
+#[device]
+#[unsafe(cpp = "target::prefetch_next_line")]
+#[unsafe(header = TARGET)]
+#[allow(unused_variables)]
+pub(crate) unsafe fn prefetch_next_line<T>(first: *mut T, step: usize, len: usize) {}
