@@ -24,6 +24,9 @@ struct Thread {
 // A call of this makes the compiler spend little on the code that follows.
 __attribute__((cold)) ANYGPU_RUNTIME static void rarely() { asm volatile(""); }
 
+// The compiler uses no vectors for a loop that calls this.
+static ANYGPU_INLINE void stay_scalar() { asm volatile(""); }
+
 static ANYGPU_INLINE bool has_small_places() {
     if (size_t(gridDim.x) * blockDim.x < 1u << 31) return true;
     rarely();
@@ -157,11 +160,18 @@ struct Slot {
     void* address;
 };
 
+template <class T> constexpr bool is_no_array = true;
+template <class T, size_t N> constexpr bool is_no_array<T (&)[N]> = false;
+
 // A variable of each thread. The spare items keep the arrays off each other's sets of the cache.
 template <class T> struct Stored {
     template <class U> struct Mutable { using Type = U; };
     template <class U> struct Mutable<const U> { using Type = U; };
-    union { typename Mutable<T>::Type items[max_threads + 16]; } __attribute__((__aligned__(64)));
+    // On a stack such an array is aligned to 16 bytes, and kernels that read it as an `int4` rely on it.
+    struct alignas(T) alignas(sizeof(T) >= 16 && !is_no_array<T&> ? 16 : 1) Item {
+        typename Mutable<T>::Type value;
+    };
+    union { Item items[max_threads + 16]; } __attribute__((__aligned__(64)));
 
     ANYGPU_INLINE Stored() {}
     ANYGPU_INLINE Slot slot(Thread thread) { return {items + thread.rank}; }
@@ -189,6 +199,72 @@ struct Offers {
         T value;
         __builtin_memcpy(&value, bytes + source * sizeof(T), sizeof(T));
         return value;
+    }
+};
+
+// The rules of the warp operations that give every lane the same result.
+namespace pooled {
+
+struct WideBallot {
+    static constexpr int64_t start = 0;
+    static ANYGPU_INLINE int64_t add(int64_t lanes, bool holds, unsigned lane) {
+        return lanes | uint64_t(holds) << lane;
+    }
+    template <class> static ANYGPU_INLINE uint64_t result(int64_t lanes) { return lanes; }
+};
+
+// CUDA's votes take an `int`.
+struct Ballot : WideBallot {
+    static ANYGPU_INLINE int64_t add(int64_t lanes, int holds, unsigned lane) {
+        return WideBallot::add(lanes, holds, lane);
+    }
+    template <class> static ANYGPU_INLINE gpu::detail::Mask result(int64_t lanes) { return lanes; }
+};
+
+struct Any : Ballot {
+    template <class> static ANYGPU_INLINE int result(int64_t lanes) { return lanes != 0; }
+};
+
+struct All : Ballot {
+    static ANYGPU_INLINE int64_t add(int64_t lanes, int holds, unsigned lane) {
+        return WideBallot::add(lanes, !holds, lane);
+    }
+    template <class> static ANYGPU_INLINE int result(int64_t lanes) { return lanes == 0; }
+};
+
+template <gpu::detail::Reduction reduction, int64_t identity> struct Reduced {
+    static constexpr int64_t start = identity;
+    static ANYGPU_INLINE int64_t add(int64_t total, int64_t value, unsigned) {
+        using gpu::detail::Reduction;
+        return ANYGPU_REDUCED(reduction, total, value);
+    }
+    template <class T> static ANYGPU_INLINE T result(int64_t total) { return T(total); }
+};
+
+using Add = Reduced<gpu::detail::Reduction::add_, 0>;
+using Min = Reduced<gpu::detail::Reduction::min_, __INT64_MAX__>;
+using Max = Reduced<gpu::detail::Reduction::max_, -__INT64_MAX__>;
+using And = Reduced<gpu::detail::Reduction::and_, -1>;
+using Or = Reduced<gpu::detail::Reduction::or_, 0>;
+using Xor = Reduced<gpu::detail::Reduction::xor_, 0>;
+
+}  // namespace pooled
+
+// The result of such an operation in each warp of a block.
+template <class Rule> struct Pool {
+    int64_t totals[max_threads / warpSize];
+
+    ANYGPU_INLINE Pool() {
+        for (int64_t& total : totals) total = Rule::start;
+    }
+
+    template <class T> ANYGPU_INLINE void put(Thread thread, T value) {
+        int64_t& total = totals[unsigned(thread.rank) / warpSize];
+        total = Rule::add(total, value, unsigned(thread.rank) % warpSize);
+    }
+
+    template <class T> ANYGPU_INLINE auto take(Thread thread) const {
+        return Rule::template result<T>(totals[unsigned(thread.rank) / warpSize]);
     }
 };
 
@@ -242,9 +318,6 @@ constexpr bool can_store = (sizeof(Types) + ...) <= 256 && (__is_trivially_copya
 template <class T> constexpr bool is_constant = true;
 template <class T> constexpr bool is_constant<T&> = false;
 template <class T> constexpr bool is_constant<const T&> = true;
-
-template <class T> constexpr bool is_no_array = true;
-template <class T, size_t N> constexpr bool is_no_array<T (&)[N]> = false;
 
 // No operator on such a type runs the user's code.
 template <class T> constexpr bool is_built_in = !__is_class(T) && !__is_union(T);

@@ -80,9 +80,14 @@ impl<'a> Reach<'a> {
         for span in &outline.loose {
             reach.ambient |= reach.within(words, span.clone());
         }
+        let kernels = outline.functions.iter().filter(|function| function.is_kernel);
+        let kernels: HashSet<_> = kernels.flat_map(|kernel| &kernel.names).collect();
         for at in (0..words.list.len()).filter(|&at| !words.is(at + 1, "(")) {
-            let is_function =
-                words.before(at) == "::" || reach.users_names.contains(words.text(at));
+            // The exports name each kernel, which may be called `shuffle` as one of our functions is.
+            let is_kernel =
+                kernels.contains(&words.text(at)) && !words.is(at.wrapping_sub(2), "gpu detail");
+            let is_function = (words.before(at) == "::" && !is_kernel)
+                || reach.users_names.contains(words.text(at));
             let is_called = words.text(at + 1) == "<"
                 && words.after_arguments(at + 1).is_some_and(|after| words.text(after) == "(");
             // The language's own headers take no function's address, but do share names.

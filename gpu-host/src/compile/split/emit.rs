@@ -6,7 +6,7 @@ use super::effects::grid_place;
 use super::homes::Home;
 use super::plan::{Plan, Role};
 use super::print::{Places, Printer};
-use super::tree::{BODY, Class, Kind, StatementId, Tree, VariableId};
+use super::tree::{BODY, Class, Kind, Mode, StatementId, Tree, VariableId};
 use super::usage::Use;
 use super::values::Inputs;
 use super::words::Span;
@@ -163,7 +163,13 @@ impl Emitter<'_> {
                 self.storage(id);
             }
             Kind::Offer(number) => {
-                self.out.put(format!("::anygpu_host::Offers anygpu_offers_{number};"));
+                match self.tree.shuffles[number].mode {
+                    Mode::Take(_) => self.out.put("::anygpu_host::Offers"),
+                    Mode::Pool(rule) => {
+                        self.out.put(format!("::anygpu_host::Pool<::anygpu_host::pooled::{rule}>"))
+                    }
+                };
+                self.out.put(format!(" anygpu_offers_{number};"));
                 if let Some(mask) = self.tree.shuffles[number].mask.clone() {
                     self.out.put("static_assert(::anygpu_host::names_whole_warp(").plain(mask);
                     self.out.put(format!("), \"{DOUBT}{}.\");", self.kernel));
@@ -215,7 +221,7 @@ impl Emitter<'_> {
                 self.confirm_claims(id);
                 self.declaration(*variable);
             }
-            Kind::Barrier if span.is_empty() => {}
+            Kind::Meeting => {}
             Kind::Barrier => drop(self.out.put("::anygpu_host::pass_split_barrier();")),
             Kind::Return => drop(self.out.put("goto anygpu_done;")),
             _ => {
@@ -327,7 +333,7 @@ impl Emitter<'_> {
 
     fn bind(&mut self, id: VariableId) {
         self.out.put(format!("anygpu_type_{id}&")).word(self.tree.variables[id].name);
-        self.out.put(format!(" = anygpu_store_{id}.items[anygpu_thread.rank];"));
+        self.out.put(format!(" = anygpu_store_{id}.items[anygpu_thread.rank].value;"));
     }
 
     fn inner_declaration(&mut self, id: VariableId) {

@@ -92,7 +92,7 @@ impl Plan<'_> {
         let lifted = later.iter().position(|&it| !self.is_inner(it))?;
         // The statement after a shuffle's meeting starts before it.
         let next = match self.tree.kind(later[lifted]) {
-            Kind::Barrier if self.tree.span(later[lifted]).is_empty() => later[lifted + 1],
+            Kind::Meeting if self.tree.span(later[lifted]).is_empty() => later[lifted + 1],
             _ => later[lifted],
         };
         Some(self.tree.span(next).start)

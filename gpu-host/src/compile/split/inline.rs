@@ -48,8 +48,14 @@ impl Call<'_> {
         };
         // The function may change memory that an operand before it reads.
         let sign = words.outermost(span.start..self.name).find(|&at| words.is(at, ASSIGNMENTS));
+        let reads_memory = |at| {
+            let variable = caller.bindings.get(&at).map(|&id| &caller.variables[id]);
+            words.is(at, "[ ->")
+                || (words.text(at) == "*" && !words.follows_operand(at))
+                || variable.is_some_and(|it| it.is_static && !it.is_const)
+        };
         let is_movable = is_simple
-            && !words.has(sign.unwrap_or(span.start)..self.name, "[ ->")
+            && !(sign.unwrap_or(span.start)..self.name).any(reads_memory)
             && words.text(open) == "("
             && matches!(caller.kind(block), Kind::Block(_))
             && comes_first(words, span.start..self.name);

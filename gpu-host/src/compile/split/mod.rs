@@ -121,8 +121,9 @@ impl<'a> Splitting<'a> {
                 None if is_serial => Err("a block has one thread".to_owned()),
                 None => unit.split(function, kernels.len()),
             };
-            let (body, may_wait) =
-                ([open, words.partner(open)], is_hidden || effects & (WAITS | POLLS) != 0);
+            // A lone thread has nobody to wait for at a barrier.
+            let waits = if is_serial { POLLS } else { WAITS | POLLS };
+            let (body, may_wait) = ([open, words.partner(open)], is_hidden || effects & waits != 0);
             kernels.push(Kernel { name, body, may_wait, is_serial, outcome });
         }
         Self { source, words, kernels }

@@ -55,12 +55,19 @@ impl<'a> Outline<'a> {
             start = outline.read_item(words, start, &mut scopes);
         }
         for function in &mut outline.functions {
-            let is_implicit =
-                |name: &&str| outline.types.contains(name) || among(name, "begin end get swap");
+            // A method may share its name with a type, but only a constructor has no type before it.
+            let has_type = callee(words, function.parameters).is_some_and(|name| {
+                words.is_name(name.wrapping_sub(1))
+                    && !words.is(name - 1, "explicit inline constexpr consteval")
+                    && !words.before(name).starts_with("__")
+            });
+            let is_constructor =
+                |name| outline.types.contains(name) && !(has_type && function.names.len() == 1);
+            let is_implicit = |name| is_constructor(name) || among(name, "begin end get swap");
             if words.has(words.inside(function.parameters), "& &&") {
                 outline.borrowers.extend(&function.names);
             }
-            if function.names.iter().any(is_implicit) {
+            if function.names.iter().copied().any(is_implicit) {
                 function.names.clear();
             }
         }

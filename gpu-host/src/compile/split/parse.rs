@@ -285,6 +285,7 @@ impl Parser<'_> {
             // The note of a launch does nothing on the CPU.
             _ if span.is_empty() || is(":: gpu :: anygpu_note ( anygpu_launch )") => Kind::Empty,
             _ if is("__syncthreads ( )") => Kind::Barrier,
+            _ if shuffle::is_meeting(words, self.tree.outline, span.clone()) => Kind::Meeting,
             "return" => Kind::Return,
             "break" | "continue" => Kind::Jump { target: self.target(start)? },
             "using" | "typedef" => return self.alias(span, list),
@@ -384,7 +385,7 @@ impl Parser<'_> {
         if let Some(shuffle) = found.filter(|_| self.path.last().is_some_and(is_in_block)) {
             let number = self.tree.shuffles.len();
             list.push(self.add(shuffle.value.clone(), Kind::Offer(number)));
-            list.push(self.add(shuffle.call.start..shuffle.call.start, Kind::Barrier));
+            list.push(self.add(shuffle.call.start..shuffle.call.start, Kind::Meeting));
             self.tree.shuffles.push(shuffle);
         }
     }

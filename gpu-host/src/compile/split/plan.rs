@@ -44,7 +44,7 @@ impl<'a> Plan<'a> {
         let mut plan = Self { tree, facts, roles, claims: Vec::new(), depth: 0 };
         plan.roles[BODY] = Role::Lifted;
         for id in 0..tree.statements.len() {
-            if matches!(tree.kind(id), Kind::Barrier) {
+            if matches!(tree.kind(id), Kind::Barrier | Kind::Meeting) {
                 plan.lift(id)?;
             }
         }
@@ -102,7 +102,7 @@ impl<'a> Plan<'a> {
             Kind::Jump { target } => self.lift(*target)?,
             Kind::Opaque => return obstacle(span.start, "a `switch` holds a barrier or a shuffle"),
             Kind::Offer(_) => return obstacle(span.start, DIVERGES),
-            Kind::Block(_) | Kind::Return | Kind::Barrier | Kind::Empty => {}
+            Kind::Block(_) | Kind::Return | Kind::Barrier | Kind::Meeting | Kind::Empty => {}
         }
         self.depth -= 1;
         Ok(())
@@ -212,6 +212,7 @@ impl<'a> Plan<'a> {
         let tree = self.tree;
         match tree.kind(id) {
             Kind::Barrier | Kind::Return => self.check_path(id, BODY),
+            Kind::Meeting => self.check_meeting(id),
             Kind::Jump { target } => self.check_path(id, *target),
             Kind::Declaration(variable) => {
                 let scope = tree.parent(id).unwrap_or(BODY);
@@ -236,6 +237,41 @@ impl<'a> Plan<'a> {
             Some(guard) => obstacle(tree.span(guard).start, DIVERGES),
             None => Ok(()),
         }
+    }
+
+    /// Checks that no thread that misses a meeting could be at another meanwhile, where the two
+    /// might count as one. So `if (threadIdx.x < 32)` may hold a block's last shuffles.
+    fn check_meeting(&self, meeting: StatementId) -> Attempt {
+        let tree = self.tree;
+        let meets_inside = |outer: StatementId| {
+            let is_inside = |id| id == outer || tree.ancestors(id).any(|it| it == outer);
+            let may_meet = |id| matches!(tree.kind(id), Kind::Meeting | Kind::Jump { .. });
+            (outer..tree.statements.len()).any(|id| may_meet(id) && is_inside(id))
+        };
+        let is_safe = |guard: StatementId| {
+            if let Kind::If { then, otherwise: Some(otherwise), .. } = *tree.kind(guard)
+                && meets_inside(then)
+                && meets_inside(otherwise)
+            {
+                return false;
+            }
+            // The others must come to a barrier of the block, or to the end, before any meeting.
+            for id in [guard].into_iter().chain(tree.ancestors(guard)) {
+                if matches!(tree.kind(id), Kind::Loop { .. }) {
+                    return false;
+                }
+                for &later in tree.later(id) {
+                    if matches!(tree.kind(later), Kind::Barrier) {
+                        return true;
+                    } else if meets_inside(later) {
+                        return false;
+                    }
+                }
+            }
+            true
+        };
+        let mut guards = tree.ancestors(meeting).filter(|&id| self.roles[id] == Role::Guard);
+        guards.find(|&id| !is_safe(id)).map_or(Ok(()), |id| obstacle(tree.span(id).start, DIVERGES))
     }
 
     /// A declaration in a lifted block moves, or is repeated, so its name must mean one thing.

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::effects::grid_place;
-use super::tree::{Shuffle, Tree};
+use super::tree::{Mode, Shuffle, Tree};
 use super::words::{Span, Word, Words};
 
 /// How a thread's place in the grid is written.
@@ -69,6 +69,9 @@ impl<'a> Printer<'a> {
     pub(super) fn inner(&mut self, span: Span) -> &mut Self {
         let (tree, mut at) = (self.tree, span.start);
         while at < span.end {
+            if tree.starts_test_of_gathering_loop(at) {
+                self.put(" ::anygpu_host::stay_scalar(),");
+            }
             let place = grid_place(tree.words, at).filter(|_| self.places != Places::AsWritten);
             if let Some((end, is_wide)) = place.filter(|&(end, _)| end <= span.end) {
                 self.put(match (self.places, is_wide) {
@@ -80,11 +83,12 @@ impl<'a> Printer<'a> {
                 at = end;
             } else if let Some(number) = tree.shuffles.iter().position(|it| it.call.start == at) {
                 let Shuffle { call, mode, value, rest, .. } = tree.shuffles[number].clone();
-                self.put(format!(" anygpu_offers_{number}.take<::gpu::detail::Shuffle::{mode}, "));
-                self.put("decltype(::anygpu_host::copy_of(")
-                    .plain(value)
-                    .put("))>(anygpu_thread, ");
-                self.inner(rest).put(")");
+                self.put(format!(" anygpu_offers_{number}.template take<"));
+                if let Mode::Take(name) = mode {
+                    self.put(format!("::gpu::detail::Shuffle::{name}, "));
+                }
+                self.put("decltype(::anygpu_host::copy_of(").plain(value).put("))>(anygpu_thread");
+                self.put(if rest.is_empty() { "" } else { "," }).inner(rest).put(")");
                 at = call.end;
             } else {
                 self.put(if tree.is_unshared_atomic(at) {

@@ -4,7 +4,7 @@
 
 use super::effects::is_atomic;
 use super::plan::{Plan, Role};
-use super::tree::{Kind, StatementId, obstacle};
+use super::tree::{Kind, StatementId, Tree, obstacle};
 use super::values::{is_repeatable, is_strided};
 use super::words::Span;
 
@@ -96,5 +96,20 @@ impl Plan<'_> {
             }
             None => text.parse().ok().or_else(|| *tree.outline.constants.get(text)?),
         }
+    }
+}
+
+impl Tree<'_> {
+    /// Whether the word starts the condition of a loop, of no fixed length, that looks up its indices,
+    /// as one over a sparse row does. g++ would fill vectors for it item by item, which is slower.
+    pub(super) fn starts_test_of_gathering_loop(&self, at: usize) -> bool {
+        let words = self.words;
+        if words.before(at) != ";" {
+            return false;
+        }
+        let Kind::Loop { condition, body, .. } = self.kind(self.owner(at)) else { return false };
+        let gathers = |open| words.text(open) == "[" && words.has(words.inside(open), "[");
+        let is_fixed = words.before(condition.end).parse::<u64>().is_ok();
+        condition.start == at && !condition.is_empty() && !is_fixed && self.span(*body).any(gathers)
     }
 }

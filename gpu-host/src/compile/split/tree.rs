@@ -44,8 +44,9 @@ pub(super) enum Kind {
     Jump {
         target: StatementId,
     },
-    /// A barrier, or the meeting of a warp between an `Offer` and the shuffle that takes it.
     Barrier,
+    /// Of a warp: at `__syncwarp`, or with no words between an `Offer` and the call that takes it.
+    Meeting,
     /// Shows the value of the shuffle with this number to the other lanes.
     Offer(usize),
     /// Of one variable.
@@ -96,15 +97,23 @@ pub(super) struct Variable {
     pub(super) mentions: Vec<usize>,
 }
 
-/// A call such as `__shfl_down_sync(mask, value, delta)`.
+/// What a warp does with the values that its lanes offer.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Mode {
+    /// Each lane takes another's. The name is as `gpu::detail::Shuffle` spells it.
+    Take(&'static str),
+    /// All get one result. The name is that of its rule in `anygpu_host::pooled`.
+    Pool(&'static str),
+}
+
+/// A warp operation, such as `__shfl_down_sync(mask, value, delta)` or `__any_sync(mask, value)`.
 #[derive(Clone, Debug)]
 pub(super) struct Shuffle {
     pub(super) call: Span,
-    /// As `gpu::detail::Shuffle` spells it.
-    pub(super) mode: &'static str,
+    pub(super) mode: Mode,
     pub(super) mask: Option<Span>,
     pub(super) value: Span,
-    /// The operand, and the width if there is one.
+    /// A shuffle's operand, and its width if it has one.
     pub(super) rest: Span,
 }
 

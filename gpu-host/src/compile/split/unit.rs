@@ -114,12 +114,12 @@ impl<'a> Unit<'a> {
             let is_it = |shuffle: &Shuffle| {
                 words.after(at + 1) == shuffle.call.end && words.text(at + 1) == "("
             };
-            let is_known =
-                matches!(tree.kind(owner), Kind::Barrier) || tree.shuffles.iter().any(is_it);
+            let is_known = matches!(tree.kind(owner), Kind::Barrier | Kind::Meeting)
+                || tree.shuffles.iter().any(is_it);
             if effects & WAITS != 0 && !is_known {
                 return obstacle(
                     at,
-                    "it waits other than at `__syncthreads()` or at a lone shuffle",
+                    "it waits other than at a plain barrier or at a lone warp operation",
                 );
             }
         }

@@ -35,6 +35,7 @@ template <int most> __device__ unsigned block_sum(unsigned value) {
     return warp_sum(value);
 }
 
+// The first warp finishes a sum. The kernel shares its name with a function of the prelude.
 //> split
 __global__ void shuffles_in_calls(unsigned* out, size_t) {
     const unsigned total = block_sum<32>(out[OWN]);
@@ -150,6 +151,71 @@ __device__ Odd never_run;
 __global__ void a_condition_runs_an_operator(unsigned* out, size_t seed) {
     if (seed == 0 && never_run) __syncthreads();
     out[OWN] += 1;
+}
+
+//> split
+__global__ void shuffle(unsigned* out, size_t) {
+    __shared__ unsigned of_warps[32];
+    unsigned value = out[OWN];
+    value = warp_sum(value);
+    if (RANK % warpSize == 0) of_warps[RANK / warpSize] = value;
+    __syncthreads();
+    if (RANK < 32) {
+        value = RANK * warpSize < THREADS ? of_warps[RANK] : 0;
+        value = warp_sum(value);
+    }
+    out[OWN] = value;
+}
+
+//> fibers: threads may differ
+__global__ void some_lanes_go_on_to_another_shuffle(unsigned* out, size_t) {
+    unsigned value = out[OWN];
+    if (RANK % 3 == 0) value = __shfl_xor_sync(~0u, value, 1);
+    out[OWN] = __shfl_xor_sync(~0u, value, 2);
+}
+
+//> split
+__global__ void a_stored_array_is_read_as_a_vector(unsigned* out, size_t) {
+    unsigned words[5] = {out[OWN], 1, 2, 3, 4};
+    __syncthreads();
+    out[OWN] += unsigned(size_t(words) % 16) + reinterpret_cast<uint4*>(words)->w;
+}
+
+__device__ unsigned bumped(unsigned* cell) {
+    *cell += 1;
+    __syncthreads();
+    return 5;
+}
+
+//> fibers: it waits in a function
+__global__ void an_operand_that_the_call_changes(unsigned* out, size_t) {
+    unsigned* cell = out + OWN;
+    const unsigned sum = *cell + bumped(cell);
+    *cell = sum;
+}
+
+//> split
+__global__ void rows_of_uneven_length(unsigned* out, size_t seed) {
+    const unsigned table[4] = {3, 0, 2, 1};
+    unsigned sum = 0;
+    for (unsigned at = seed; at < out[OWN] % 32; ++at) sum += at * table[table[at % 4]];
+    out[OWN] = sum;
+}
+
+//> split
+__global__ void votes_and_reductions(unsigned* out, size_t seed) {
+    __shared__ unsigned cells[1024];
+    if (RANK % 7 == 3) return;
+    const int value = int(out[OWN]) - 40;
+    unsigned hash = __ballot_sync(~0u, value % 3) % 1001;
+    hash = hash * 3 + gpu::ballot(0.5f * (value & 1)) % 1003;
+    hash = hash * 3 + __any_sync(~0u, value == int(seed));
+    hash = hash * 3 + __all_sync(~0u, value < 0);
+    hash = hash * 3 + __reduce_min_sync(~0u, value);
+    hash = hash * 3 + __reduce_max_sync(~0u, unsigned(value));
+    cells[RANK] = hash;
+    __syncwarp();
+    out[OWN] = hash + cells[RANK % 7 == 4 ? RANK : RANK & ~1u] * ((RANK & ~1u) % 7 != 3);
 }
 
 //> fibers: a type or a mask

@@ -138,6 +138,7 @@ impl Maker {
             0..18 => self.declaration(),
             18..32 => self.assignment(),
             32..54 if may_wait => self.exchange(),
+            54..58 if may_wait => self.guarded_shuffles(),
             54..68 if depth > 0 => {
                 let (condition, then) = (self.condition(is_shared), self.nested(depth, is_shared));
                 match self.chance(40) {
@@ -206,9 +207,20 @@ impl Maker {
         }
     }
 
+    /// Only some threads take part, and a barrier may keep the others from the next shuffle.
+    fn guarded_shuffles(&mut self) -> String {
+        let (condition, value) = (self.condition(false), self.value(false));
+        let condition = if self.chance(50) { "rank() < 32".to_owned() } else { condition };
+        let rest = self.random.choice(["", "else out[own] += 3;", "else out[own] = warp_sum(7u);"]);
+        let barrier = if self.chance(85) { "__syncthreads();" } else { "" };
+        let sum = format!("const unsigned sum = warp_sum(unsigned({value})); out[own] += sum;");
+        format!("if ({condition}) {{ {sum} }} {} {barrier}", rest.unwrap())
+    }
+
     fn exchange(&mut self) -> String {
         let (name, value, by) = (self.name(), self.value(false), self.value(false));
-        let (lane, kind) = (self.random.u32(..40), self.random.u32(..7));
+        let (lane, kind) = (self.random.u32(..40), self.random.u32(..11));
+        let by_few = self.random.u32(2..5);
         let put = format!("tile[rank()] = {value}; __syncthreads();");
         let text = match kind {
             0 => format!("{put} unsigned {name} = tile[{lane} % blockDim.x]; __syncthreads();"),
@@ -216,6 +228,19 @@ impl Maker {
             3 => format!("unsigned {name} = rotate(tile, {value}, {by}) + 1;"),
             4 => format!("unsigned {name} = {value}; {name} = warp_sum({name});"),
             5 => format!("unsigned {name} = __shfl_sync(0xffffffff, {value}, {by}, 16);"),
+            6 => {
+                let vote = self.random.choice(["ballot", "any", "all"]).unwrap();
+                format!("unsigned {name} = __{vote}_sync(~0u, {value} % {by_few} < 2) % 251;")
+            }
+            7 => {
+                let rule = self.random.choice(["add", "min", "max", "and", "or", "xor"]).unwrap();
+                let sign = self.random.choice(["int", "unsigned"]).unwrap();
+                format!("unsigned {name} = __reduce_{rule}_sync(~0u, {sign}({value} - 9));")
+            }
+            8 => format!(
+                "__syncthreads(); tile[rank()] = {value}; __syncwarp(); \
+                 unsigned {name} = tile[rank() & ~3u]; __syncthreads();"
+            ),
             _ => {
                 let mode = self.random.choice(["up", "down", "xor"]).unwrap();
                 format!("unsigned {name} = 1 + gpu::shfl_{mode}({value}, {lane});")
