@@ -10,16 +10,19 @@ constexpr uint64_t operation_site = uint64_t(1) << 63;
 // After this many polls, a warp in lockstep is taken to be spinning on one of its own lanes.
 constexpr unsigned most_lockstep_polls = 1 << 14;
 
-struct Fiber {
+struct alignas(64) Fiber {
     void* stack;  // null until the thread starts
     uint3 index;
-    bool restores_index;  // whether it will set `threadIdx` itself when it resumes
+    bool restores_index;  // whether it will set `threadIdx` and `running` itself when it resumes
     Lanes wanted;    // the lanes that it waits for; none means those that reach the same site
     Lanes met;       // the lanes that it was released with
     uint64_t site;   // where it waits; lower sites go first
     uint64_t offer;  // its value for the pending warp operation
     const void* code;
 };
+
+// So many fibers ahead, a switch starts to fetch a stack. Each is on a page of its own.
+constexpr unsigned fetched_ahead = 3;
 
 // A live lane that is in none of the three sets waits at the block's barrier.
 struct Warp {
@@ -29,10 +32,11 @@ struct Warp {
 };
 
 struct Block {
-    Fiber fibers[max_threads];
+    Fiber fibers[max_threads + 2 * fetched_ahead];
     uint64_t shown[max_threads];  // the offers of the last warp operation
     Warp warps[max_threads / warpSize];
     char* const* stacks;
+    decltype(Worker::switch_stack) switch_stack;
     unsigned warp_count, current, lead;
     unsigned turns;          // warp operations so far, to share time between warps
     unsigned arrived, agreed;  // at the pending barrier: threads, and their true predicates
@@ -40,6 +44,7 @@ struct Block {
 };
 static_assert(sizeof(Block) <= ANYGPU_SCRATCH_BYTES);
 
+static __thread Fiber* running;
 // Polls by this worker, polls in a row by one thread, and which thread that is.
 static __thread unsigned polls, streak, poller;
 // Whether the lanes of each warp now take every step together (see watch.h).
@@ -153,6 +158,14 @@ ANYGPU_RUNTIME static void run_fiber() {
     retire_fiber();
 }
 
+// A macro, as `choose` is. The fibers past the block's end are stale, which a hint does not mind.
+#define ANYGPU_FETCH_AHEAD(fiber)                                              \
+    const char* const ahead = static_cast<char*>((fiber)[fetched_ahead].stack); \
+    __builtin_prefetch(ahead);                                                 \
+    __builtin_prefetch(ahead + 64);                                            \
+    __builtin_prefetch(ahead + 128);                                           \
+    __builtin_prefetch((fiber) + 2 * fetched_ahead)
+
 // Gives the worker to the next thread, and returns when the current one is chosen again.
 ANYGPU_RUNTIME static void switch_away(Block& block) {
     note_thread_waits();
@@ -167,7 +180,9 @@ ANYGPU_RUNTIME static void switch_away(Block& block) {
     }
     if (next == previous) return;
     block.current = next;
-    const Fiber& fiber = block.fibers[next];
+    Fiber& fiber = block.fibers[next];
+    running = &fiber;
+    ANYGPU_FETCH_AHEAD(&fiber);
     threadIdx = fiber.index;
     void** save = &block.fibers[previous].stack;
     if (fiber.stack) return worker->switch_stack(save, fiber.stack);
@@ -186,8 +201,10 @@ ANYGPU_RUNTIME static void begin_fibers() {
     Block& block = ANYGPU_BLOCK;
     block.stacks = worker->fiber_stacks(worker);
     if (!block.stacks) fail({Finding::no_stacks});
+    block.switch_stack = worker->switch_stack;
     const uint3 size = worker->block;
     block.lead = block.current = (threadIdx.z * size.y + threadIdx.y) * size.x + threadIdx.x;
+    running = block.fibers + block.lead;
     block.warp_count = (size.x * size.y * size.z + warpSize - 1) / warpSize;
     block.turns = 1;
     block.arrived = block.agreed = 0;
@@ -223,27 +240,26 @@ ANYGPU_RUNTIME static Tally wait_for_block(bool predicate, unsigned site) {
     return {block.last_arrived, block.last_agreed};
 }
 
-// As `wait_for_block`, on fibers, for a caller that restores `threadIdx`. The next thread is mostly
-// a lane of this warp that did the same. Going to it then needs no thread-local variable, each use
-// of which costs as much as the switch.
-ANYGPU_RUNTIME static Tally pass_to_next_lane(const Worker& lent, bool predicate, unsigned site) {
-    Block& block = *static_cast<Block*>(lent.scratch);
-    const unsigned rank = block.current;
-    Fiber& own = block.fibers[rank];
+// As `wait_for_block`, on fibers, for a caller that restores `threadIdx` and `running`. The next
+// thread is mostly the next lane of this warp, which did the same. Going to it then needs no
+// thread-local variable, each use of which costs as much as the switch.
+ANYGPU_RUNTIME static Tally pass_to_next_lane(Block& block, Fiber* own, bool predicate, unsigned site) {
+    Fiber* const next = own + 1;
+    const unsigned rank = own - block.fibers;
     Lanes& ready = block.warps[rank / warpSize].ready;
-    const unsigned next = ready ? rank - rank % warpSize + __builtin_ctzll(ready) : rank;
-    own.restores_index = true;
-    if (ready && block.fibers[next].restores_index) {
+    own->restores_index = true;
+    const bool is_next_first = ready != 0 && __builtin_ctzll(ready) == rank % warpSize + 1;
+    if (is_next_first && next->restores_index) {
         ready &= ready - 1;
         block.arrived += 1;
         block.agreed += predicate;
-        block.current = next;
-        __builtin_prefetch(block.fibers[(next + 2) % max_threads].stack);
-        lent.switch_stack(&own.stack, block.fibers[next].stack);
+        block.current = rank + 1;
+        ANYGPU_FETCH_AHEAD(next);
+        block.switch_stack(&own->stack, next->stack);
     } else {
         wait_for_block(predicate, site);
     }
-    own.restores_index = false;
+    own->restores_index = false;
     return {block.last_arrived, block.last_agreed};
 }
 
@@ -308,19 +324,31 @@ ANYGPU_RUNTIME static uint64_t now() {
 
 static ANYGPU_INLINE Tally barrier(bool predicate, unsigned line) {
     // Other threads change shared memory meanwhile, in ways that the compiler cannot see.
-    asm volatile("" ::: "memory");
 #if ANYGPU_INSTRUMENTED
-    const Tally tally = wait_for_block(predicate, line);
-#else
-    const uint3 own = threadIdx;
-    const Tally tally = retire_fiber == retire ? pass_to_next_lane(*worker, predicate, line)
-                                               : wait_for_block(predicate, line);
-    threadIdx = own;
-#endif
     asm volatile("" ::: "memory");
+    const Tally tally = wait_for_block(predicate, line);
+    asm volatile("" ::: "memory");
+#else
+    Tally tally;
+    if (retire_fiber == retire) {
+        // As they are read first and set last, the compiler knows these from barrier to barrier.
+        const unsigned x = threadIdx.x, y = threadIdx.y, z = threadIdx.z;
+        Fiber* const own = running;
+        asm volatile("" ::: "memory");
+        tally = pass_to_next_lane(ANYGPU_BLOCK, own, predicate, line);
+        asm volatile("" ::: "memory");
+        threadIdx.x = x, threadIdx.y = y, threadIdx.z = z;
+        running = own;
+    } else {
+        asm volatile("" ::: "memory");
+        tally = wait_for_block(predicate, line);
+        asm volatile("" ::: "memory");
+    }
+#endif
     return tally;
 }
 
+#undef ANYGPU_FETCH_AHEAD
 #undef choose
 #undef note_barrier
 #undef note_barrier_passed
