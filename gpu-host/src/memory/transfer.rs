@@ -198,7 +198,7 @@ fn in_pieces(bytes: usize, work: impl Fn(usize, usize) + Sync) {
     match bytes {
         0 => {}
         1..=PIECE => work(0, bytes),
-        _ => pool::share(bytes.div_ceil(PIECE) as u64, 1, pool::Order::Any, |pieces| {
+        _ => pool::share(0..bytes.div_ceil(PIECE) as u64, 1, pool::Order::Any, |pieces| {
             for offset in pieces.flatten().map(|number| number as usize * PIECE) {
                 work(offset, PIECE.min(bytes - offset));
             }

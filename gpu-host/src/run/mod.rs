@@ -5,6 +5,7 @@ mod crash;
 pub(crate) mod pool;
 pub(crate) mod resident;
 mod runner;
+mod short;
 mod switch;
 mod thread_memory;
 
@@ -121,7 +122,15 @@ impl QueuedLaunch {
         let order = if self.kernel().image.may_wait { Order::Rising } else { Order::Any };
         match &self.barrier {
             Some(barrier) => resident::run(self, barrier, context),
-            None => pool::share(blocks, piece, order, |pieces| runner::work(self, context, pieces)),
+            None => short::run(
+                self.base + self.kernel().image.address,
+                blocks,
+                piece,
+                |pieces| runner::work(self, context, pieces),
+                |left| {
+                    pool::share(left, piece, order, |pieces| runner::work(self, context, pieces));
+                },
+            ),
         }
         if self.module.image.prints {
             // SAFETY: a null stream means every open one.

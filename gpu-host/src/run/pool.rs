@@ -82,11 +82,13 @@ static OPEN: Apart<AtomicU64> = Apart(AtomicU64::new(0));
 static OPENED: Signal = Signal::new();
 static HELPERS_LEFT: Signal = Signal::new();
 
-/// Runs `work` on enough threads to take all of `0..total`, in pieces of at least `least`.
-pub(crate) fn share(total: u64, least: u64, order: Order, work: impl Fn(Pieces<'_>) + Sync) {
+/// Runs `work` on enough threads to take all of `range`, in pieces of at least `least`.
+pub(crate) fn share(range: Range<u64>, least: u64, order: Order, work: impl Fn(Pieces<'_>) + Sync) {
+    let total = range.end - range.start;
     let threads = total.div_ceil(least).min(cores::count() as u64);
     let count = if order == Order::Any { threads.max(1) } else { 1 };
-    let border = |number| (u128::from(total) * u128::from(number) / u128::from(count)) as u64;
+    let border =
+        |number| range.start + (u128::from(total) * u128::from(number) / u128::from(count)) as u64;
     let share = |number| Apart(Share { next: border(number).into(), end: border(number + 1) });
     let shares = Vec::from_iter((0..count).map(share));
     let least = if threads > 1 { least } else { total };
@@ -188,7 +190,7 @@ mod tests {
             let mut random = fastrand::Rng::with_seed(seed);
             for order in [Order::Rising, Order::Any].repeat(20) {
                 let counts = Vec::from_iter((0..random.usize(1..300)).map(|_| AtomicU64::new(0)));
-                share(counts.len() as u64, random.u64(1..20), order, |pieces| {
+                share(0..counts.len() as u64, random.u64(1..20), order, |pieces| {
                     for item in pieces.flatten() {
                         counts[item as usize].fetch_add(1, Relaxed);
                     }
