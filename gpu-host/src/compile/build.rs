@@ -6,6 +6,7 @@ use std::{fs, io};
 use gpu_core::ErrorKind;
 use gpu_core::backend::{CompileRequest, Compiled, Inputs, Outcome, Status};
 use gpu_core::compile::HeaderSearch;
+use gpu_source::language;
 
 use super::flags::{self, CLANG, Flags, GCC, Watch};
 use super::process::{self, Folder};
@@ -41,7 +42,9 @@ impl<'a> Build<'a> {
     /// Gives the library, the compiler's warnings and its inputs.
     pub(super) fn run(&self, source: &str) -> Outcome<Compiled> {
         self.write("source.cpp", source)?;
-        for (name, text) in gpu_source::language::headers() {
+        let search =
+            HeaderSearch { folders: Vec::new(), forced: self.forced(), built_in: &self.headers() };
+        for (name, text) in search.needed(source) {
             self.write(&format!("include/{name}"), text)?;
         }
         let mut flags = self.flags();
@@ -61,6 +64,28 @@ impl<'a> Build<'a> {
         compiled.log += &self.link(&flags)?;
         compiled.binary = self.read("kernels.so")?;
         Ok(compiled)
+    }
+
+    /// What the user gives with either of two flags.
+    fn operands(&self, flags: [&str; 2]) -> impl Iterator<Item = &'a str> {
+        let all = ALLOWED.check(self.request.options.flags_for("host")).unwrap_or_default();
+        all.into_iter().filter(move |(flag, _)| flags.contains(flag)).map(|(_, operand)| operand)
+    }
+
+    fn forced(&self) -> Vec<&'a str> {
+        self.operands(["-include", "-imacros"]).collect()
+    }
+
+    /// The built-in headers, but for those that give way to a file in one of the user's folders.
+    fn headers(&self) -> Vec<(&'static str, &'static str)> {
+        let mut folders = Vec::from_iter(self.operands(["-I", "-isystem"]).map(PathBuf::from));
+        for list in ["CPATH", "CPLUS_INCLUDE_PATH"].into_iter().filter_map(std::env::var_os) {
+            folders.extend(std::env::split_paths(&list));
+        }
+        let is_replaced = |name: &str| {
+            language::gives_way(name) && folders.iter().any(|folder| folder.join(name).is_file())
+        };
+        language::headers().filter(|(name, _)| !is_replaced(name)).collect()
     }
 
     /// A device's kernels are compiled for this processor, and those for a target that a user typed
@@ -169,13 +194,8 @@ impl<'a> Build<'a> {
         // The rule starts with the source, unless it was not understood.
         read.first()?;
         read.retain(|file| !file.starts_with(self.folder.path()));
-        let operands = ALLOWED.check(self.request.options.flags_for("host")).ok()?.into_iter();
-        let forced = operands.filter(|(flag, _)| matches!(*flag, "-include" | "-imacros"));
-        let search = HeaderSearch {
-            folders: folders?,
-            forced: forced.map(|(_, name)| name).collect(),
-            built_in: &Vec::from_iter(gpu_source::language::headers()),
-        };
+        let search =
+            HeaderSearch { folders: folders?, forced: self.forced(), built_in: &self.headers() };
         Some(search.confirm(source, &read))
     }
 
