@@ -129,7 +129,7 @@ impl Tuning {
         reduce: Tile::new(1, 4),
         reduce_blocks: 8,
         scan: Tile::new(1, 2048),
-        select: Tile::new(1, 2048),
+        select: Tile::new(1, 8192),
         sorts_with_rayon: true,
         ..Self::AMD
     };

@@ -40,9 +40,9 @@ __device__ __forceinline__ void scan_leaves(Item* totals, const Pack<Item>* own,
     }
 }
 
-// Replaces the items by their scan, which goes on from `before`.
-__device__ __forceinline__ void scan_packs(Pack<Item>* packs, unsigned count, Item before,
-                                           Item identity, bool is_inclusive) {
+// Writes the scan of the items in `packs`, which goes on from `before`. `to` may be `packs`.
+__device__ __forceinline__ void scan_packs(Pack<Item>* to, const Pack<Item>* packs, unsigned count,
+                                           Item before, Item identity, bool is_inclusive) {
     // Items that round are combined among themselves first, as each alone may be lost in `before`.
     Item running = rounds ? identity : before;
 #pragma unroll
@@ -54,7 +54,7 @@ __device__ __forceinline__ void scan_packs(Pack<Item>* packs, unsigned count, It
             if constexpr (rounds) item = Operator()(before, item);
             running = next;
         }
-        packs[at] = pack;
+        to[at] = pack;
     }
 }
 
@@ -69,11 +69,18 @@ scan(Item* output, const Item* input, size_t count, Item identity, bool is_inclu
     Item* const part = room.items() + warp() * part_size;
     const size_t first = size_t(ticket.tile) * tile_size + warp() * part_size;
     const unsigned present = overlap(first, part_size, count);
-    start_load<part_size>(part, input + first, present);
-    for (unsigned at = present + lane(); at < part_size; at += lanes) part[at] = identity;
-    finish_loads();
+    // The CPU's cache keeps a tile as well as a copy would, and its stores then overlap with the scan.
+    const bool is_direct =
+        is_serial && present == part_size && is_aligned(input + first) && is_aligned(output + first);
+    if (!is_direct) {
+        start_load<part_size>(part, input + first, present);
+        for (unsigned at = present + lane(); at < part_size; at += lanes) part[at] = identity;
+        finish_loads();
+    }
 
-    Pack<Item>* const own = reinterpret_cast<Pack<Item>*>(part) + lane() * per_thread;
+    const unsigned place = lane() * per_thread;
+    const auto* const own = reinterpret_cast<const Pack<Item>*>(is_direct ? input + first : part) + place;
+    auto* const results = reinterpret_cast<Pack<Item>*>(is_direct ? output + first : part) + place;
     Room<Item, leaves> leaf_room;
     Item* const totals = leaf_room.items();
     scan_leaves(totals, own, identity);
@@ -83,10 +90,11 @@ scan(Item* output, const Item* input, size_t count, Item identity, bool is_inclu
 
     for (unsigned leaf = 0; leaf < leaves; ++leaf) {
         const Item start = leaf == 0 ? before : combine(before, totals[leaf - 1]);
-        scan_packs(own + leaf * leaf_packs, packs_in(leaf), start, identity, is_inclusive);
+        const unsigned at = leaf * leaf_packs;
+        scan_packs(results + at, own + at, packs_in(leaf), start, identity, is_inclusive);
     }
     sync_warp();
-    store<part_size>(output + first, part, present);
+    if (!is_direct) store<part_size>(output + first, part, present);
 }
 
 }  // namespace algo

@@ -23,7 +23,7 @@ struct Part {
 
     __device__ __forceinline__ Packed slot_for(unsigned at) const {
         if constexpr (is_staged) {
-            return slots[at];
+            return is_serial ? items[at] : slots[at];
         } else {
             return at;
         }
@@ -45,7 +45,12 @@ struct Part {
         }
     }
 
-    __device__ __forceinline__ void load(const Flag* all_flags) const {
+    // The CPU packs straight from global memory, which lets its loads overlap with that work.
+    __device__ __forceinline__ void load(const Flag* all_flags) {
+        if constexpr (is_serial) {
+            if constexpr (has_flags) flags = const_cast<Flag*>(all_flags) + first;
+            return;
+        }
         if constexpr (is_staged) start_load<part_size>(slots, items, present);
         if constexpr (has_flags) start_load<part_size>(flags, all_flags + first, present);
         finish_loads();
@@ -75,7 +80,8 @@ struct Part {
 #pragma unroll
             for (unsigned step = 0; step < batch; ++step) {
                 const Lanes keepers = ballot(keeps[step]);
-                if (keeps[step]) end[count_of(keepers & lanes_below())] = read[step];
+                // The CPU would mispredict a branch, so it writes each item, and the next may replace it.
+                if (keeps[step] || (is_serial && is_whole)) end[count_of(keepers & lanes_below())] = read[step];
                 end += count_of(keepers);
             }
         }
@@ -83,6 +89,10 @@ struct Part {
     }
 
     __device__ __forceinline__ void write(T* output, unsigned kept) const {
+        if constexpr (is_serial && is_staged) {
+            memcpy(output, slots, kept * sizeof(T));
+            return;
+        }
         // Starting at a multiple of `lanes` items gives each store whole cache lines.
         const unsigned skipped = reinterpret_cast<uintptr_t>(output) / sizeof(T) % lanes;
         if (lane() >= skipped && lane() - skipped < kept) {
@@ -108,12 +118,12 @@ select(Passed* output, const Passed* input, size_t count, const void* flags, boo
     const Ticket ticket = draw_ticket(scratch);
 
     const size_t first = size_t(ticket.tile) * tile_size + warp() * part_size;
-    const Part<Item, Slot, Code> part{items + first,
-                                      first,
-                                      overlap(first, part_size, count),
-                                      slot_room.items() + warp() * part_size,
-                                      flag_room.items() + (has_flags ? warp() * part_size : 0),
-                                      {/*arguments*/}};
+    Part<Item, Slot, Code> part{items + first,
+                                first,
+                                overlap(first, part_size, count),
+                                slot_room.items() + warp() * part_size,
+                                flag_room.items() + (has_flags ? warp() * part_size : 0),
+                                {/*arguments*/}};
     part.load(static_cast<const Flag*>(flags));
     const unsigned kept =
         part.present == part_size ? part.pack<true>(!takes_rest) : part.pack<false>(!takes_rest);
