@@ -3,6 +3,8 @@
 //! Usage: `[OPENCL_LIBRARY=libOpenCL.so] cargo bench --bench everyday [-- KERNEL...]`
 
 mod opencl;
+#[path = "../support/product.rs"]
+mod product;
 mod rust;
 #[path = "../support/mod.rs"]
 mod support;

@@ -3,8 +3,10 @@
 #![forbid(unsafe_code)]
 
 use anygpu::Result;
-use anygpu::loops::{Line, Sum, Tile, atomic, private, shared};
+use anygpu::loops::{Line, Sum, atomic, private, shared};
 use anygpu::prelude::*;
+
+use crate::product::tiled_product;
 
 pub struct Inputs {
     pub a: Buffer<f32, Host>,
@@ -36,26 +38,7 @@ pub fn stencil_3d(stream: &Stream<Host>, out: &mut Output, inputs: &Inputs) -> R
 }
 
 pub fn product(stream: &Stream<Host>, out: &mut Output, inputs: &Inputs) -> Result<()> {
-    let n = inputs.n;
-    let (a, b) = (inputs.a.grid([n, n])?, inputs.b.grid([n, n])?);
-    stream.for_each_team(
-        Tile::<16, 16>,
-        out.grid_mut([n, n])?,
-        (shared(0.0f32), shared(0.0f32), private(0.0f32)),
-        kernel!(|(team, out, (tile_a, tile_b, sum))| {
-            let [row, column] = team.origin();
-            for step in (0..n).step_by(16) {
-                team.each((tile_a.own(), tile_b.own()), |[i, j], (own_a, own_b)| {
-                    *own_a = a.get_or([row + i, step + j], 0.0);
-                    *own_b = b.get_or([step + i, column + j], 0.0);
-                });
-                team.each((sum.own(), tile_a.all(), tile_b.all()), |[i, j], (sum, a, b)| {
-                    *sum = (0..16).fold(*sum, |sum, k| a[i][k].mul_add(b[k][j], sum));
-                });
-            }
-            team.each((out.own(), sum.own()), |_, (out, sum)| *out = *sum);
-        }),
-    )
+    tiled_product(stream, out, [&inputs.a, &inputs.b], inputs.n)
 }
 
 pub fn forces(stream: &Stream<Host>, out: &mut Output, inputs: &Inputs) -> Result<()> {
@@ -117,7 +100,8 @@ pub fn sparse(stream: &Stream<Host>, out: &mut Output, inputs: &Inputs) -> Resul
         (out, &starts, &ends),
         kernel!(|(out, start, end)| {
             let row = start as usize..end as usize;
-            *out = row.fold(0.0, |sum, at| sum + a[at] * b[columns[at] as usize]);
+            let entries = a[row.clone()].iter().zip(&columns[row]);
+            *out = entries.fold(0.0, |sum, (value, &column)| sum + value * b[column as usize]);
         }),
     )
 }

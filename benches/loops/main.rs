@@ -8,6 +8,8 @@
 
 mod launch;
 mod peer;
+#[path = "../support/product.rs"]
+mod product;
 #[path = "../support/mod.rs"]
 mod support;
 #[path = "../support/tuning.rs"]

@@ -2,10 +2,11 @@
 
 use std::any::type_name;
 
-use anygpu::loops::{Max, Sum, Tile, private, shared};
+use anygpu::loops::{Max, Sum};
 use anygpu::prelude::*;
 
 use crate::peer::Peer;
+use crate::product::tiled_product;
 use crate::row;
 use crate::support::{Figure, Result, interleave, queued};
 
@@ -102,28 +103,7 @@ impl Bench<'_> {
     pub fn product(&self) -> Result {
         let n = (4096.0 * (self.scale as f64).cbrt()).round() as usize;
         let figures = self.compare::<f32>(("product", n), [n * n; 3], 1e-6, |(c, a, b)| {
-            let (a, b) = (a.grid([n, n])?, b.grid([n, n])?);
-            self.stream.for_each_team(
-                Tile::<16, 16>,
-                c.grid_mut([n, n])?,
-                (shared(0.0f32), shared(0.0f32), private(0.0f32)),
-                kernel!(|(team, c, (tile_a, tile_b, sum))| {
-                    let [row, column] = team.origin();
-                    for step in (0..n).step_by(16) {
-                        team.each((tile_a.own(), tile_b.own()), |[i, j], (own_a, own_b)| {
-                            *own_a = a.get_or([row + i, step + j], 0.0);
-                            *own_b = b.get_or([step + i, column + j], 0.0);
-                        });
-                        team.each(
-                            (sum.own(), tile_a.all(), tile_b.all()),
-                            |[i, j], (sum, a, b)| {
-                                *sum = (0..16).fold(*sum, |sum, k| a[i][k].mul_add(b[k][j], sum));
-                            },
-                        );
-                    }
-                    team.each((c.own(), sum.own()), |_, (c, sum)| *c = *sum);
-                }),
-            )
+            tiled_product(self.stream, c, [a, b], n)
         })?;
         row(&format!("Matrix product in 16 x 16 tiles, {n}² f32"), figures, "the same in CUDA");
         Ok(())

@@ -1,13 +1,10 @@
-//! The CPU back end's triad beside an OpenMP loop, on the same arrays, interleaved in one run.
-//!
-//! Usage: `cargo bench --bench cpu`
-
-mod support;
+//! The triad beside an OpenMP loop, on the same arrays.
 
 use std::time::Duration;
 
 use anygpu::prelude::*;
-use support::{Result, bandwidth_row, build_peer, interleave, table_header, time};
+
+use crate::support::{Result, bandwidth_row, build_peer, interleave, table_header, time};
 
 anygpu::kernels!(mod kernels, file = "examples/stream/stream.cu");
 
@@ -16,9 +13,9 @@ const SCALAR: f64 = 0.4;
 
 type Triad = unsafe extern "C" fn(f64, *mut f64, *const f64, *const f64, usize);
 
-fn main() -> Result {
+pub fn run() -> Result {
     let flags = ["-O3", "-march=native", "-fopenmp", "-shared", "-fPIC"];
-    let folder = build_peer("c++", &flags, "triad.cpp", include_str!("peers/triad_openmp.cpp"))?;
+    let folder = build_peer("c++", &flags, "triad.cpp", include_str!("../peers/triad_openmp.cpp"))?;
     // SAFETY: the library is the one just built, and it stays loaded for OpenMP's threads.
     let peer: Triad = unsafe {
         let library =
