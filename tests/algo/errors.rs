@@ -106,7 +106,7 @@ fn bad_code() -> Result<()> {
         assert_eq!(error.kind(), ErrorKind::Compile);
         assert!(error.message().contains(&format!("{}:{line}:", file!())), "{error}");
 
-        let text = "struct Fine {};\n\nMisspelt value;";
+        let text = "struct Fine {};\n\n__device__ Misspelt value;";
         let (line, code) = (line!(), Code::new("0").header(text));
         let error = algo::parallel_for(stream, 1, &code).unwrap_err();
         let place = format!("<text given at {}:{line}>:3:", file!());
