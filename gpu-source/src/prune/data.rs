@@ -148,12 +148,24 @@ impl<'w> Outline<'_, 'w> {
             (Kind::Constant | Kind::Global, Some(class)) => {
                 names.iter().map(|member| Need::Definition { class, member }).collect()
             }
+            // A library's trait, such as `numeric_limits`, may be read by the library alone.
+            (Kind::Type, _)
+                if defines_type && self.specialises_library(declaration) && !is_for_host =>
+            {
+                [by_name(Need::Name), self.operands(declaration)].concat()
+            }
             // It may be the `using` of an operator, or no C++ at all, which the compiler will say.
             _ if names.is_empty() => always_if(!is_for_host),
             (Kind::Global, _) if !defines_type => by_name(Need::Global),
             (Kind::Constant, _) if is_for_host => by_name(Need::Global),
             _ => by_name(Need::Name),
         }
+    }
+
+    fn specialises_library(&self, declaration: &Declaration) -> bool {
+        declaration.names.first().is_some_and(|&name| {
+            self.words.text(name + 1) == "<" && self.names.supplied.contains(self.words.text(name))
+        })
     }
 
     /// Takes in the parts of a class. Gives whether it has a field of a host's type.

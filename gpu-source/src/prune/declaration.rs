@@ -39,7 +39,7 @@ impl Declaration {
     /// Reads the declaration that `range` starts with, which has at least one word.
     pub fn read(words: &Words<'_>, range: Range<usize>) -> Self {
         let mut found = Self::default();
-        let (mut index, mut is_in_value) = (range.start, false);
+        let (mut index, mut is_in_value, mut is_in_result) = (range.start, false, false);
         // Where `a < b` keeps a template's header from closing, its defaults are not initialisers.
         let is_header_open = words.text(index) == "template"
             && words.text(index + 1) == "<"
@@ -65,7 +65,8 @@ impl Declaration {
                 "{" if found.class_key.is_some() && found.parameters.is_none() => {
                     found.members.get_or_insert(index);
                 }
-                _ if found.body.is_some() => {}
+                "->" => is_in_result = true,
+                _ if found.body.is_some() || is_in_result => {}
                 ":" if found.parameters.is_some() => found.body = Some(index),
                 ":" if found.class_key.is_some() => drop(found.bases.get_or_insert(index)),
                 _ if found.bases.is_some() && found.members.is_none() => {}
@@ -143,6 +144,17 @@ impl Declaration {
         self.body.is_some() || (self.parameters.is_some() && !is_other())
     }
 
+    /// Whether what looks like a function of `class` may be a field, as `ALIGNED(16) float x;` is.
+    /// Dropping that would change the layout with no error.
+    pub fn may_be_field(&self, words: &Words<'_>, class: &str) -> bool {
+        let (Some(&first), Some(&last)) = (self.names.first(), self.names.last()) else {
+            return false;
+        };
+        let has_no_type = first == self.words.start && words.text(first) != class;
+        let has_later_name = Some(last) > self.parameters;
+        self.body.is_none() && self.operator.is_none() && (has_no_type || has_later_name)
+    }
+
     /// Whether it is an explicit instantiation, which no kernel needs of what it calls.
     pub fn is_instantiation(&self, words: &Words<'_>) -> bool {
         let start = self.words.start + usize::from(words.text(self.words.start) == "extern");
@@ -165,6 +177,7 @@ impl Declaration {
 fn is_nested_declarator(words: &Words<'_>, open: usize) -> bool {
     let next = words.after(open);
     words.is_type_word(open.wrapping_sub(1))
+        || words.text(open + 1) == "*"
         || words.text(next) == "("
         || (words.text(next) == "[" && words.text(next + 1) != "[")
 }

@@ -74,8 +74,9 @@ impl<'w> Outline<'_, 'w> {
         vec![Need::Root]
     }
 
-    /// An operator has no name, so it is needed with any class in its heading, or else always.
-    fn operands(&self, declaration: &Declaration) -> Vec<Need<'w>> {
+    /// What is used without its name, as an operator is, is needed with any class in its heading,
+    /// or else always.
+    pub(super) fn operands(&self, declaration: &Declaration) -> Vec<Need<'w>> {
         let names = declaration.head().map(|index| self.words.text(index));
         let classes = names.filter(|name| self.names.classes.contains(name));
         let reasons: Vec<_> = classes.map(Need::Whole).collect();

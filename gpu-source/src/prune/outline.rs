@@ -63,7 +63,9 @@ impl<'s, 'w> Outline<'s, 'w> {
                 continue;
             }
             let declaration = Declaration::read(self.words, range.clone());
-            if declaration.is_function(self.words) {
+            let may_be_field =
+                class.is_some_and(|it| declaration.may_be_field(self.words, it.name));
+            if declaration.is_function(self.words) && !may_be_field {
                 self.function(&declaration, class);
             } else {
                 has_host_field |= self.type_or_variable(&declaration, class);

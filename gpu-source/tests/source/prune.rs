@@ -68,6 +68,22 @@ fn a_class_keeps_its_data_and_loses_its_host_functions() {
 }
 
 #[test]
+fn nothing_is_dropped_that_would_change_a_type_with_no_error() {
+    check(
+        "struct Cell {
+             float ALIGNED(16) kept_aligned;
+             DECLARE(int, kept_declared);
+             real (*kept_pointer);
+             int kept_function(), kept_beside;
+             virtual void kept_virtual();
+             auto gone_function() -> real;
+         };
+         namespace std { template <> struct numeric_limits<Cell> : kept_base {}; }
+         __global__ void k(Cell) {}",
+    );
+}
+
+#[test]
 fn a_class_that_is_only_a_scope_loses_its_data() {
     let text = "class kept_base { std::string gone_name; virtual void gone_run() = 0; };
          class kept_solver : public kept_base {
