@@ -126,7 +126,7 @@ fn whole((choice, bits): (u64, u64)) -> u64 {
         0 | 1 => bits % 70,
         2 => (power + bits % 3).wrapping_sub(1),
         3 => (power + bits % 3).wrapping_sub(1).wrapping_neg(),
-        4 => bits >> (choice >> 8) % 64,
+        4 => bits >> ((choice >> 8) % 64),
         _ => bits,
     }
 }
