@@ -15,9 +15,14 @@ enum BlockReduceAlgorithm {
 
 namespace detail {
 
-// Whether `Combine` is the function object `Plain`, for `T` or for any type.
-template <template <class> class Plain, class Combine, class T>
-constexpr bool is_functor = is_base_of_v<Plain<void>, Combine> || is_same_v<Plain<T>, Combine>;
+// Whether `Combine` is one of the libraries' own function objects, whose meaning is known.
+using gpu::extended::maximum, gpu::extended::minimum;
+template <class Combine, class T>
+constexpr bool is_sum = anygpu_is_among<Combine, Sum, plus<>, plus<T>>;
+template <class Combine, class T>
+constexpr bool is_min = anygpu_is_among<Combine, Min, minimum<>, minimum<T>>;
+template <class Combine, class T>
+constexpr bool is_max = anygpu_is_among<Combine, Max, maximum<>, maximum<T>>;
 
 // Each lane combines its value with those of the lanes after it and before `end`.
 template <class Team, class T, class Combine>
@@ -34,9 +39,9 @@ ANYGPU_INLINE T reduce_lanes(T value, Combine combine) {
 #if defined(ANYGPU_CUDA) && __CUDA_ARCH__ >= 800
     if constexpr (is_same_v<T, int> || is_same_v<T, unsigned>) {
         const unsigned lanes = Team::lanes();
-        if (is_functor<plus, Combine, T>) return __reduce_add_sync(lanes, value);
-        if (is_functor<gpu::extended::minimum, Combine, T>) return __reduce_min_sync(lanes, value);
-        if (is_functor<gpu::extended::maximum, Combine, T>) return __reduce_max_sync(lanes, value);
+        if (is_sum<Combine, T>) return __reduce_add_sync(lanes, value);
+        if (is_min<Combine, T>) return __reduce_min_sync(lanes, value);
+        if (is_max<Combine, T>) return __reduce_max_sync(lanes, value);
     }
 #endif
     if constexpr (Team::width != Team::threads) {

@@ -132,8 +132,9 @@ template <class Items> ANYGPU_INLINE auto& item_of(Items& items, [[maybe_unused]
 template <class Items, class Combine>
 ANYGPU_INLINE auto total_of(const Items& items, Combine combine) {
     auto total = detail::item_of(items, 0);
-    ANYGPU_FOR_ITEMS(at, count_of<Items> - 1)
+    ANYGPU_FOR_ITEMS(at, count_of<Items> - 1) {
         total = combine(total, detail::item_of(items, at + 1));
+    }
     return total;
 }
 

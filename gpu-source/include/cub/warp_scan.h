@@ -29,7 +29,7 @@ template <class Team, class T> ANYGPU_INLINE T add_earlier(T value, int distance
 template <class Team, class T, class Combine> ANYGPU_INLINE T scan_lanes(T value, Combine combine) {
     ANYGPU_FOR_ITEMS(step, Log2<Team::threads>::VALUE) {
 #ifdef ANYGPU_CUDA
-        if constexpr (is_functor<plus, Combine, T> && anygpu_is_among<T, int, unsigned, float>) {
+        if constexpr (is_sum<Combine, T> && anygpu_is_among<T, int, unsigned, float>) {
             value = detail::add_earlier<Team>(value, 1 << step);
             continue;
         }
@@ -43,7 +43,7 @@ template <class Team, class T, class Combine> ANYGPU_INLINE T scan_lanes(T value
 // The values before this lane's, from the inclusive scan. The first lane gets nothing of use.
 template <class Team, class T, class Combine>
 ANYGPU_INLINE T without_own(T inclusive, [[maybe_unused]] T own, Combine) {
-    if constexpr (is_integral_v<T> && !is_same_v<T, bool> && is_functor<plus, Combine, T>) {
+    if constexpr (is_integral_v<T> && !is_same_v<T, bool> && is_sum<Combine, T>) {
         return T(make_unsigned_t<T>(inclusive) - make_unsigned_t<T>(own));
     } else {
         return Team::template fetch<Shuffle::up>(inclusive, 1);
