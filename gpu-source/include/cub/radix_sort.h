@@ -94,8 +94,9 @@ private:
         ANYGPU_FOR_ITEMS(at, Room::share) share[at] = counts[own * Room::share + at];
         typename Room::Scan(this->room_.scan).ExclusiveSum(share, share, total);
         // The high digits come after all the low ones.
-        ANYGPU_FOR_ITEMS(at, Room::share)
+        ANYGPU_FOR_ITEMS(at, Room::share) {
             counts[own * Room::share + at] = share[at] + (total << 16);
+        }
         Team::sync();
         ANYGPU_FOR_ITEMS(at, count) ranks[at] = (ranks[at] + *words[at]) >> shifts[at] & 0xffff;
     }

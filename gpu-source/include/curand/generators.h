@@ -144,8 +144,9 @@ template <unsigned modulus, unsigned minus_a0, unsigned a1, unsigned a2> struct 
 
     static constexpr Polynomial product(Polynomial left, Polynomial right) {
         Wide sums[5] = {};
-        for (int at = 0; at < 9; ++at)
+        for (int at = 0; at < 9; ++at) {
             sums[at / 3 + at % 3] += times(left.terms[at / 3], right.terms[at % 3]);
+        }
         for (int degree = 4; degree >= 3; --degree) {
             const Wide top = sums[degree] % modulus;
             sums[degree - 1] += a2 * top;

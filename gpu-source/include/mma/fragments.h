@@ -38,7 +38,7 @@ ANYGPU_INLINE void fill_fragment(ANYGPU_FRAGMENT(Use)& fragment, detail::Same<St
 }
 
 template <class Use, ANYGPU_ANY_SHAPE>
-ANYGPU_INLINE void load_matrix_sync(ANYGPU_FRAGMENT(Use) & fragment,
+ANYGPU_INLINE void load_matrix_sync(ANYGPU_FRAGMENT(Use)& fragment,
                                     const detail::Same<Stored<T>>* tile, unsigned stride,
                                     layout_t order) {
     using Hardware = Transfer<Use, m, n, k, T>;
@@ -49,8 +49,9 @@ ANYGPU_INLINE void load_matrix_sync(ANYGPU_FRAGMENT(Use) & fragment,
                     [&](int at, size_t offset) { fragment.x[at] = tile[offset]; });
         meet<lanes>();
 #pragma unroll
-        for (int at = Shape::count; at < fragment.num_elements; ++at)
+        for (int at = Shape::count; at < fragment.num_elements; ++at) {
             fragment.x[at] = fragment.x[at - Shape::count];
+        }
     } else if (order == mem_row_major) {
         Hardware::template read<mem_row_major>(&fragment, tile, stride);
     } else {
@@ -58,7 +59,7 @@ ANYGPU_INLINE void load_matrix_sync(ANYGPU_FRAGMENT(Use) & fragment,
     }
 }
 template <class Use, ANYGPU_ANY_SHAPE>
-ANYGPU_INLINE void load_matrix_sync(ANYGPU_FRAGMENT(Use) & fragment,
+ANYGPU_INLINE void load_matrix_sync(ANYGPU_FRAGMENT(Use)& fragment,
                                     const detail::Same<Stored<T>>* tile, unsigned stride) {
     static_assert(!is_void_v<Layout>,
                   "a fragment with no layout needs `mem_row_major` or `mem_col_major`");
@@ -67,7 +68,7 @@ ANYGPU_INLINE void load_matrix_sync(ANYGPU_FRAGMENT(Use) & fragment,
 
 template <ANYGPU_ANY_SHAPE>
 ANYGPU_INLINE void store_matrix_sync(detail::Same<T>* tile,
-                                     const ANYGPU_FRAGMENT(accumulator) & fragment, unsigned stride,
+                                     const ANYGPU_FRAGMENT(accumulator)& fragment, unsigned stride,
                                      layout_t order) {
     using Hardware = Transfer<accumulator, m, n, k, T>;
     if constexpr (!Hardware::exists) {
@@ -83,7 +84,7 @@ ANYGPU_INLINE void store_matrix_sync(detail::Same<T>* tile,
 }
 template <ANYGPU_ANY_SHAPE>
 ANYGPU_INLINE void store_matrix_sync(detail::Same<T>* tile,
-                                     const ANYGPU_FRAGMENT(accumulator) & fragment,
+                                     const ANYGPU_FRAGMENT(accumulator)& fragment,
                                      unsigned stride) {
     static_assert(!is_void_v<Layout>,
                   "a fragment with no layout needs `mem_row_major` or `mem_col_major`");
@@ -123,8 +124,9 @@ ANYGPU_INLINE void mma_sync(Fragment<accumulator, m, n, k, New, NewLayout, lanes
         Hardware::template compute<orders, false>(&d, &a, &b, &c);
         if constexpr (!is_integral_v<T> && !is_same_v<T, double>) {
 #pragma unroll
-            for (int at = 0; saturates && at < d.num_elements; ++at)
+            for (int at = 0; saturates && at < d.num_elements; ++at) {
                 d.x[at] = narrowed<New>(widened<float, New>(d.x[at]), true);
+            }
         }
     } else {
         // The hardware lays an accumulator out in its own way, which only it can multiply into.
@@ -137,8 +139,9 @@ ANYGPU_INLINE void mma_sync(Fragment<accumulator, m, n, k, New, NewLayout, lanes
         mma::multiply<m, n, k, T, lanes>(sums, a.x, b.x);
         using Wide = conditional_t<is_integral_v<T>, long long, Sum>;
 #pragma unroll
-        for (int at = 0; at < d.num_elements; ++at)
+        for (int at = 0; at < d.num_elements; ++at) {
             d.x[at] = narrowed<New>(widened<Wide, Old>(c.x[at]) + sums[at], saturates);
+        }
     }
 }
 

@@ -18,7 +18,7 @@ struct Recorder {
     uint64_t* words;
     int count = 0;
 
-    template <class T> __device__ void operator()(T value) {
+    template <class T> __device__ APART void operator()(T value) {
         for (size_t at = 0; at < sizeof(T); at += 8) {
             if (count == records_per_thread) __trap();
             uint64_t* const word = words + 2 + RANK * records_per_thread + count++;

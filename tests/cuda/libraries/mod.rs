@@ -3,6 +3,8 @@
 //! Each `.cu` file here has kernels that check themselves against sequential models. They compile
 //! with NVIDIA's own headers too, and must then pass as well, and record the same values.
 
+mod against_cuda;
+
 use std::path::Path;
 
 use anygpu::prelude::*;
@@ -28,23 +30,27 @@ const HIP_FILE: &str = "hip.cu";
 /// What each kernel of a file recorded.
 type Records = Vec<(String, Vec<u64>)>;
 
+fn kernels_in(file: &str) -> Vec<String> {
+    let text = std::fs::read_to_string(Path::new(FOLDER).join(file)).unwrap();
+    let heads = text.split("__global__ void ").skip(1);
+    heads.map(|head| head.split('(').next().unwrap().to_owned()).collect()
+}
+
 /// Runs all the kernels of a file, which must pass their own checks.
 fn run<B: GpuBackend>(device: &Device<B>, file: &str, options: &CompileOptions) -> Result<Records> {
     let module = Module::compile_file(device, Some(Path::new(FOLDER)), file, options)?;
-    let text = std::fs::read_to_string(Path::new(FOLDER).join(file)).unwrap();
     let stream = device.stream();
     let mut records = Records::new();
-    for rest in text.split("__global__ void ").skip(1) {
-        let name = rest.split('(').next().unwrap();
+    for name in kernels_in(file) {
         let mut words = stream.zeros::<u64>(2 + THREADS * RECORDS_PER_THREAD)?;
         let mut scratch = stream.zeros::<u32>(SCRATCH_WORDS)?;
-        let (kernel, launch) = (module.kernel(name)?, Launch::new(1, THREADS as u32));
+        let (kernel, launch) = (module.kernel(&name)?, Launch::new(1, THREADS as u32));
         // SAFETY: each kernel stays within the sizes that `check.h` gives.
         unsafe { kernel.launch(stream, launch, (&mut words, &mut scratch))? };
         let words = stream.download(&words)?;
         assert_eq!(words[0], 0, "`{name}` failed at that line of {file}");
         assert_eq!(words[1], 1, "`{name}` of {file} checked nothing");
-        records.push((name.to_owned(), words[2..].to_vec()));
+        records.push((name, words[2..].to_vec()));
     }
     assert!(!records.is_empty());
     Ok(records)
@@ -113,38 +119,4 @@ fn every_library_compiles_for_nvidia() -> Result<()> {
 #[ignore = "needs hipRTC: see .ci/vendors"]
 fn every_library_compiles_for_amd() -> Result<()> {
     every_file_compiles("gfx942")
-}
-
-/// With NVIDIA's own headers, the kernels must pass too, and record the same bits.
-mod against_cuda {
-    use super::*;
-
-    fn agrees(file: &str) -> Result<()> {
-        let device = rig::cuda()?;
-        let folders = std::env::var("ANYGPU_TEST_TOOLKIT_HEADERS").unwrap();
-        let include = |options: CompileOptions, folder| options.flag("cuda", format!("-I{folder}"));
-        let ours = CompileOptions::new().define("RECORDS_ALL", 1);
-        let theirs = folders.split(':').fold(ours.clone(), include).define("NVIDIAS", 1);
-        let (ours, theirs) = (run(&device, file, &ours)?, run(&device, file, &theirs)?);
-        for ((name, ours), (_, theirs)) in ours.into_iter().zip(theirs) {
-            let unequal = (0..ours.len()).filter(|&at| ours[at] != theirs[at]).map(|at| {
-                let (thread, record) = (at / RECORDS_PER_THREAD, at % RECORDS_PER_THREAD);
-                format!("thread {thread}, record {record}: {:x} for {:x}", ours[at], theirs[at])
-            });
-            let first = Vec::from_iter(unequal.take(8));
-            assert!(first.is_empty(), "`{name}` differs: {first:#?}");
-        }
-        Ok(())
-    }
-
-    macro_rules! for_files {
-        ($($file:ident)*) => {$(
-            #[test]
-            #[ignore = "needs an NVIDIA GPU, and CUDA's headers in ANYGPU_TEST_TOOLKIT_HEADERS"]
-            fn $file() -> Result<()> {
-                agrees(concat!(stringify!($file), ".cu"))
-            }
-        )*};
-    }
-    for_files!(standard random cub_scans cub_tiles waits matrices);
 }

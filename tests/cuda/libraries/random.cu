@@ -105,6 +105,7 @@ __global__ void moments(TEST) {
     has_moments(words, exp(1.02), (exp(0.04) - 1) * exp(2.04),
                 [&] { return curand_log_normal(&mrg, 1, 0.2f); });
     const double means[] = {3, 63, 64, 900, 5000};
+#pragma unroll 1
     for (const double mean : means)
         has_moments(words, mean, mean, [&] { return curand_poisson(&philox, mean); });
 
@@ -131,19 +132,22 @@ template <class State> __device__ void record_single(Recorder& record, State* st
 
 template <class State> __device__ void record_pairs(Recorder& record, State* state) {
     start(RANK % 64 + (sizeof(State) == 48 ? 0 : RANK / 64 * 64), state);
+#pragma unroll 1
     for (int round = 0; round < 3; ++round) {
         record_single(record, state);
-        record(curand_normal(state));
-        record(curand_normal(state));
-        record(curand_normal_double(state));
-        record(curand_normal_double(state));
+#pragma unroll 1
+        for (int member = 0; member < 2; ++member) {
+            record(curand_normal(state));
+            record(curand_normal_double(state));
+        }
         record(curand_normal2(state));
         record(curand_normal2_double(state));
         record(curand_log_normal2(state, 0.5f, 2));
         record(curand_log_normal2_double(state, 0.5, 2));
-        for (double mean = 0.5 + RANK / 64.0; mean < 30000; mean *= 2)
+        for (double mean = 0.5 + RANK / 64.0; mean < 30000; mean *= 2) {
             record(curand_poisson(state, mean));
-        skipahead_sequence(noise(RANK + round) >> 20, state);
+        }
+        skip(noise(RANK + round) >> 20, true, state);
     }
 }
 
@@ -177,6 +181,7 @@ __global__ void recorded(TEST) {
     record(curand_normal4_double(&philox));
     record(curand_log_normal4(&philox, 0.5f, 2));
     record(curand_log_normal4_double(&philox, 0.5, 2));
+#pragma unroll 1
     for (double mean = 5; mean < 30000; mean *= 30) record(curand_poisson4(&philox, mean));
     record_sobol<curandStateScrambledSobol32, unsigned>(record);
     record_sobol<curandStateScrambledSobol64, unsigned long long>(record);
