@@ -38,7 +38,8 @@ mod tests {
     fn a_define_does_not_renumber_overloads() {
         let text = "#if A\n__global__ void k(int) {}\n#endif\n__global__ void k(float) {}\n";
         let names = |text: &str| {
-            let kernels = scan_with("#define A 0\n", text).kernels.into_iter();
+            let source = gpu_source::Source::new(text);
+            let kernels = scan_with("#define A 0\n", source.text()).kernels.into_iter();
             kernels.map(|kernel| kernel.name).collect::<Vec<_>>()
         };
         assert_eq!(names(text), ["k_overload2"]);
