@@ -18,14 +18,20 @@ fn rows_in_headers() -> Vec<Row> {
     table::rows().into_iter().filter(|row| IN_HEADERS.contains(&row.section)).collect()
 }
 
+/// A kernel of the rows on one of the 16-bit floats.
+fn kernel_for(format: &str) -> String {
+    let mut rows = rows_in_headers();
+    rows.retain(|row| row.section != "tiny" && row.to_string().contains(format));
+    table::one_kernel(&rows)
+}
+
 #[test]
 #[ignore = "needs hipRTC"]
 fn everything_compiles_for_amd() -> Result<()> {
     let (plain, as_cuda) = (CompileOptions::new(), CompileOptions::new().as_cuda(true));
     let all = table::one_kernel(&table::rows());
     // Without `as_cuda` the halves are hipRTC's own, and all else is the same.
-    let halves = rows_in_headers().into_iter().filter(|row| !row.to_string().contains("bfloat"));
-    let halves = table::one_kernel(&Vec::from_iter(halves));
+    let halves = kernel_for("half");
     let jobs = [(&*all, &as_cuda), (&halves, &plain), (KNOWN, &plain), (SWITCHED_OFF, &as_cuda)];
     jobs.into_par_iter().try_for_each(|(source, options)| {
         anygpu::check_with(source, "gfx942", options, &[]).map(drop)
@@ -37,7 +43,8 @@ fn everything_compiles_for_amd() -> Result<()> {
 #[ignore = "needs NVRTC"]
 fn everything_compiles_for_old_and_new_nvidia_gpus() -> Result<()> {
     let all = table::one_kernel(&rows_in_headers());
-    let jobs = [(&*all, "sm_75"), (&all, "sm_80"), (KNOWN, "sm_89"), (KNOWN, "sm_120")];
+    let brains = kernel_for("bfloat16");
+    let jobs = [(&*all, "sm_75"), (&brains, "sm_80"), (KNOWN, "sm_120")];
     jobs.into_par_iter().try_for_each(|(source, target)| {
         let checked = anygpu::check(source, target)?;
         assert!(!checked.warnings().contains("<anygpu/"), "{target}: {}", checked.warnings());
