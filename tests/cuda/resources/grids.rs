@@ -112,12 +112,42 @@ fn strict_mode_finds_nothing_wrong() -> Result<()> {
     blocks_wait_for_each_other(&Device::new(Host::builder().strict(true).open(0)?)?)
 }
 
+/// NVRTC then inlines next to nothing.
+fn for_debugging() -> CompileOptions {
+    CompileOptions::new().flag("cuda", "-G")
+}
+
+mod debugging {
+    mod cuda {
+        use super::super::*;
+
+        #[test]
+        #[ignore = "needs an NVIDIA GPU"]
+        fn a_barrier_in_a_called_function_works() -> Result<()> {
+            let device = crate::rig::cuda()?;
+            let (stream, kernels) = (device.stream(), grids::load_with(&device, for_debugging())?);
+            assert!(kernels.rotate_kernel()?.attributes().syncs_grid);
+            let mut items = stream.upload(&rotated(700, 0))?;
+            // SAFETY: the kernel stays within its span.
+            unsafe { kernels.rotate(stream, Launch::new(7, 100), &mut items, 3)? };
+            assert_eq!(stream.download(&items)?, rotated(700, 3));
+            Ok(())
+        }
+    }
+}
+
 #[test]
 #[ignore = "needs NVRTC and hipRTC"]
 fn the_binaries_of_both_vendors_show_which_kernels_synchronise() {
     let (nvrtc, hiprtc) = (gpu_cuda::compiler(), gpu_hip::compiler());
-    for (compiler, target) in [(&nvrtc, "sm_75"), (&nvrtc, "sm_120"), (&hiprtc, "gfx942")] {
-        let program = Program::new(grids::source(), CompileOptions::new(), None).unwrap();
+    for (compiler, target, options) in [
+        (&nvrtc, "sm_75", CompileOptions::new()),
+        (&nvrtc, "sm_75", for_debugging()),
+        (&nvrtc, "sm_120", CompileOptions::new()),
+        (&nvrtc, "sm_120", for_debugging()),
+        (&hiprtc, "gfx942", CompileOptions::new()),
+    ] {
+        let program = Program::new(grids::source(), options, None).unwrap();
         let image = program.with_cache(None).build(&**compiler, target, false, None).unwrap();
         let marked = kernels_that_sync_grids(&image.binary);
         let plain = image.kernels.iter().filter(|kernel| !marked.contains(&kernel.lowered));

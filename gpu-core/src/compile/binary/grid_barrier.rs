@@ -6,25 +6,60 @@
 use std::collections::{BTreeSet, HashSet};
 
 use object::read::elf::{ElfFile64, ElfSymbol64};
-use object::{LittleEndian, Object, ObjectSymbol, SymbolKind};
+use object::{
+    LittleEndian, Object, ObjectSection, ObjectSymbol, RelocationTarget, SectionKind, SymbolIndex,
+    SymbolKind,
+};
 
 /// A part of that symbol's name.
 pub const GRID_BARRIER_MARK: &str = "anygpu_syncs_grid";
 
-/// Their names in `binary`.
+/// The number of a section, and an address in it.
+type Place = (usize, u64);
+
+/// Their names in `binary`, and those of the functions through which they reach the barrier.
 pub fn kernels_that_sync_grids(binary: &[u8]) -> HashSet<String> {
     let Ok(file) = ElfFile64::<LittleEndian>::parse(binary) else { return HashSet::new() };
-    let place = |symbol: &ElfSymbol64<'_, '_, LittleEndian>| {
-        Some((symbol.section_index()?.0, symbol.address()))
-    };
     let marks =
         file.symbols().filter(|it| it.name().is_ok_and(|it| it.contains(GRID_BARRIER_MARK)));
-    let marks: BTreeSet<_> = marks.filter_map(|mark| place(&mark)).collect();
-    let functions = file.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text);
-    let marked = functions.filter_map(|function| {
-        let (section, start) = place(&function)?;
-        marks.range((section, start)..(section, start.saturating_add(function.size()))).next()?;
-        Some(function.name().ok()?.to_owned())
-    });
-    marked.collect()
+    let mut marks: BTreeSet<_> = marks.filter_map(|mark| place(&mark)).collect();
+    let mut marked = HashSet::new();
+    // A debug build keeps each function apart, so the call of a marked one is a mark too.
+    while !marks.is_empty() {
+        let functions = file.symbols().filter(|it| it.kind() == SymbolKind::Text);
+        let holders = functions.filter(|it| holds_any(it, &marks)).map(|it| it.index());
+        let new = holders.filter(|index| marked.insert(*index)).collect();
+        marks = calls_of(&file, &new);
+    }
+    let names = marked.into_iter().filter_map(|it| file.symbol_by_index(it).ok()?.name().ok());
+    names.map(str::to_owned).collect()
+}
+
+fn place(symbol: &ElfSymbol64<'_, '_, LittleEndian>) -> Option<Place> {
+    Some((symbol.section_index()?.0, symbol.address()))
+}
+
+fn holds_any(function: &ElfSymbol64<'_, '_, LittleEndian>, places: &BTreeSet<Place>) -> bool {
+    place(function).is_some_and(|(section, start)| {
+        let end = start.saturating_add(function.size());
+        places.range((section, start)..(section, end)).next().is_some()
+    })
+}
+
+/// Where code names one of `functions`.
+fn calls_of(
+    file: &ElfFile64<'_, LittleEndian>,
+    functions: &HashSet<SymbolIndex>,
+) -> BTreeSet<Place> {
+    let mut calls = BTreeSet::new();
+    for code in file.sections().filter(|section| section.kind() == SectionKind::Text) {
+        for (offset, relocation) in code.relocations() {
+            if let RelocationTarget::Symbol(target) = relocation.target()
+                && functions.contains(&target)
+            {
+                calls.insert((code.index().0, offset));
+            }
+        }
+    }
+    calls
 }
