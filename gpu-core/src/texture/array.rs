@@ -41,10 +41,9 @@ impl<T: Texel, B: GpuBackend> Array<T, B> {
     #[track_caller]
     pub fn upload(stream: &Stream<B>, shape: ArrayShape, texels: &[T]) -> Result<Self> {
         let (site, stream) = (Site::caller("Array::upload"), stream.core());
-        Self::filled(stream, site, shape, |region| {
-            require_len(stream, site, shape, texels.len())?;
-            stream.write(site, region, bytemuck::cast_slice(texels))
-        })
+        require_len(stream, site, shape, texels.len())?;
+        let bytes = bytemuck::cast_slice(texels);
+        Self::filled(stream, site, shape, |region| stream.write(site, region, bytes))
     }
 
     /// Has `fill` set the texels in a buffer, from which they are copied.
@@ -54,7 +53,7 @@ impl<T: Texel, B: GpuBackend> Array<T, B> {
         shape: ArrayShape,
         fill: impl FnOnce(&Region) -> Result<()>,
     ) -> Result<Self> {
-        let len = limits::array_len(shape).map_err(|reason| stream.at(site).invalid(reason))?;
+        let len = len_of(stream, site, shape)?;
         let store = Store::allocate(stream, site, format_of::<T>(), len, Some(shape))?;
         let array = Self { store, shape, types: PhantomData };
         let texels = Buffer::<T, B>::allocate(stream, site, MemoryType::Device, len)?;
@@ -159,8 +158,12 @@ impl<T: Texel, B: GpuBackend> Array<T, B> {
     }
 }
 
+fn len_of(stream: &StreamCore, site: Site, shape: ArrayShape) -> Result<usize> {
+    limits::array_len(shape).map_err(|reason| stream.at(site).invalid(reason))
+}
+
 fn require_len(stream: &StreamCore, site: Site, shape: ArrayShape, len: usize) -> Result<()> {
-    let needed: usize = shape.extent().iter().product();
+    let needed = len_of(stream, site, shape)?;
     if len == needed {
         return Ok(());
     }
