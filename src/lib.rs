@@ -73,8 +73,9 @@ pub use open::open;
 #[doc(inline)]
 pub use gpu_loops as loops;
 
-/// The trait, the back ends, the main types, the `device_*` functions, and the macros and methods of
-/// Rust kernels. `Result`, `Error`, `Grid` and the reducers are left out, so that they shadow nothing.
+/// The trait, the back ends, the main types, the basic `device_*` functions, and the macros and
+/// methods of Rust kernels. `Result`, `Error`, `Grid`, the reducers and the other `device_*` functions
+/// are left out, so that they clash with none of a program's own names.
 pub mod prelude {
     #[cfg(feature = "cuda")]
     pub use crate::Cuda;
@@ -91,19 +92,10 @@ pub mod prelude {
     };
     pub use crate::{device, kernel};
     pub use crate::{
-        device_bind, device_check, device_event_create, device_event_destroy,
-        device_event_elapsed_time, device_event_query, device_event_record,
-        device_event_synchronize, device_free, device_get_attribute, device_get_count,
-        device_get_symbol_size, device_host_get_device_pointer, device_host_register,
-        device_host_unregister, device_id, device_info, device_init, device_last_error,
-        device_malloc, device_malloc_host, device_malloc_managed, device_malloc_pitch,
-        device_mem_advise, device_mem_prefetch_async, device_memcpy, device_memcpy_2d,
-        device_memcpy_2d_async, device_memcpy_async, device_memcpy_from_symbol,
-        device_memcpy_from_symbol_async, device_memcpy_to_symbol, device_memcpy_to_symbol_async,
-        device_memory_info, device_memory_type, device_memset, device_memset_2d,
-        device_memset_2d_async, device_memset_async, device_reset, device_stream_create,
-        device_stream_create_with_priority, device_stream_destroy, device_stream_query,
-        device_stream_synchronize, device_stream_wait_event, device_synchronize,
+        device_bind, device_check, device_free, device_get_count, device_id, device_info,
+        device_init, device_last_error, device_malloc, device_malloc_host, device_malloc_managed,
+        device_mem_prefetch_async, device_memcpy, device_memcpy_async, device_memory_info,
+        device_memory_type, device_memset, device_memset_async, device_reset, device_synchronize,
     };
 }
 

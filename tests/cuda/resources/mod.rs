@@ -3,4 +3,5 @@
 mod blocks;
 mod filtering;
 mod grids;
+mod host_code;
 mod textures;
