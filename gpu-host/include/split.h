@@ -238,7 +238,7 @@ template <gpu::detail::Reduction reduction, int64_t identity> struct Reduced {
         using gpu::detail::Reduction;
         return ANYGPU_REDUCED(reduction, total, value);
     }
-    template <class T> static ANYGPU_INLINE T result(int64_t total) { return T(total); }
+    template <class T> static ANYGPU_INLINE decltype(+T()) result(int64_t total) { return total; }
 };
 
 using Add = Reduced<gpu::detail::Reduction::add_, 0>;

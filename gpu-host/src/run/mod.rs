@@ -120,17 +120,17 @@ impl QueuedLaunch {
         let blocks = self.blocks();
         let piece = blocks.div_ceil(cores::count() as u64 * PIECES_PER_CORE);
         let order = if self.kernel().image.may_wait { Order::Rising } else { Order::Any };
+        let share = |blocks| {
+            pool::share(blocks, piece, order, |pieces| runner::work(self, context, pieces));
+        };
         match &self.barrier {
             Some(barrier) => resident::run(self, barrier, context),
-            None => short::run(
-                self.base + self.kernel().image.address,
-                blocks,
-                piece,
-                |pieces| runner::work(self, context, pieces),
-                |left| {
-                    pool::share(left, piece, order, |pieces| runner::work(self, context, pieces));
-                },
-            ),
+            // Blocks that wait for each other must not be left to one thread.
+            None if order == Order::Rising => share(0..blocks),
+            None => {
+                let kernel = self.base + self.kernel().image.address;
+                short::run(kernel, blocks, piece, |all| runner::work(self, context, all), share);
+            }
         }
         if self.module.image.prints {
             // SAFETY: a null stream means every open one.
