@@ -24,6 +24,7 @@ __global__ void votes(Test* test) {
     CHECK(__uni_sync(full, 0) && !__uni_sync(full, LANE == 5));
 #if !defined(ANYGPU_CUDA) || __CUDA_ARCH__ >= 800
     CHECK(__reduce_add_sync(full, LANE) == warpSize * (warpSize - 1) / 2);
+    CHECK(__reduce_add_sync(full, uint8_t(200)) == 200 * warpSize);
     CHECK(__reduce_min_sync(full, 3 - LANE) == 4 - warpSize);
     if (LANE % 32 < 4) CHECK(__reduce_or_sync(0xfu, 1u << LANE % 32) == 0xf);
 #endif

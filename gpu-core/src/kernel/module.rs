@@ -175,7 +175,7 @@ impl<B: GpuBackend> Module<B> {
     }
 
     /// The kernel with this C++ name, such as `saxpy` or `flow::step<float, 2>`. An instance of a
-    /// template, or a kernel that a macro makes, is compiled on its first use.
+    /// template, or a kernel that the scan of the source missed, is compiled on its first use.
     ///
     /// # Errors
     /// `InvalidArgument`, with the kernels that there are, if there is none; `Compile`.

@@ -66,10 +66,11 @@ ANYGPU_INLINE gpu::detail::Mask __match_all_sync(Bits mask, T value, int* are_eq
     return *are_equal ? present : 0;
 }
 
+// CUDA has these for `int` and `unsigned`, to which a narrower value is promoted.
 #define ANYGPU_REDUCE(name)                                                                     \
-    template <class Bits, class T> ANYGPU_INLINE T __reduce_##name##sync(Bits mask, T value) {  \
+    template <class Bits, class T> ANYGPU_INLINE auto __reduce_##name##sync(Bits mask, T value) { \
         const auto lanes = gpu::detail::lanes_of(mask);                                         \
-        return gpu::detail::reduce<gpu::detail::Reduction::name>(lanes, value);                 \
+        return gpu::detail::reduce<gpu::detail::Reduction::name>(lanes, +value);                \
     }
 ANYGPU_REDUCE(add_) ANYGPU_REDUCE(min_) ANYGPU_REDUCE(max_)
 ANYGPU_REDUCE(and_) ANYGPU_REDUCE(or_) ANYGPU_REDUCE(xor_)

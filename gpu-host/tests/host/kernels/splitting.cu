@@ -213,6 +213,7 @@ __global__ void votes_and_reductions(unsigned* out, size_t seed) {
     hash = hash * 3 + __all_sync(~0u, value < 0);
     hash = hash * 3 + __reduce_min_sync(~0u, value);
     hash = hash * 3 + __reduce_max_sync(~0u, unsigned(value));
+    hash = hash * 3 + __reduce_add_sync(~0u, uint8_t(value));
     cells[RANK] = hash;
     __syncwarp();
     out[OWN] = hash + cells[RANK % 7 == 4 ? RANK : RANK & ~1u] * ((RANK & ~1u) % 7 != 3);
