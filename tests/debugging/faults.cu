@@ -14,11 +14,8 @@ __device__ void act(unsigned char* bytes, size_t offset, int stop) {
 __global__ void step(unsigned char* bytes, size_t offset, int stop) { act(bytes, offset, stop); }
 
 // A scanner cannot see this kernel, so it is not instrumented.
-#define DEFINE_KERNEL(name)                                               \
-    __global__ void name(unsigned char* bytes, size_t offset, int stop) { \
-        act(bytes, offset, stop);                                         \
-    }
-DEFINE_KERNEL(made_by_macro)
+#define HEADING(name) __global__ void name(unsigned char* bytes, size_t offset, int stop)
+HEADING(made_by_macro) { act(bytes, offset, stop); }
 
 __global__ void put(gpu::Span<int> items, size_t first, int value) {
     items[first + gpu::index()] = value;
