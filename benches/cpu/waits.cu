@@ -1,4 +1,5 @@
 // Kernels that do little but wait, `rounds` times.
+// check: skip it is timed on the CPU alone
 
 __global__ void barrier(unsigned* out, int rounds) {
     unsigned value = threadIdx.x;

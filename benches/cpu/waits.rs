@@ -23,7 +23,7 @@ pub fn run() -> Result {
         let side = |module: &Module<Host>, out: &mut Buffer<u32, Host>| {
             let (kernel, launch) = (module.kernel(name)?, Launch::new(threads / BLOCK, BLOCK));
             // SAFETY: each thread writes its own item.
-            let run = || Ok(unsafe { kernel.launch(stream, launch.clone(), (&mut *out, ROUNDS)) }?);
+            let run = || Ok(unsafe { kernel.launch(stream, launch, (&mut *out, ROUNDS)) }?);
             let seconds = time(2, run, || Ok(stream.synchronize()?))?;
             Ok(seconds * f64::from(cores) / f64::from(threads) / f64::from(ROUNDS))
         };

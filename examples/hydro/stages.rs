@@ -49,6 +49,7 @@ fn put_gas(to: &mut Columns, slot: usize, gas: Gas) {
 /// Does what [`advance_run`](crate::sweep::advance_run) says. The slots past the end of a short run
 /// are computed too, and ignored.
 #[device]
+#[allow(clippy::needless_range_loop, reason = "a slot is an index into several arrays")]
 pub fn advance_in_stages<const AXIS: usize>(
     before: Run<'_, Cell, HALO>,
     mut after: RunMut<'_, Cell>,

@@ -13,7 +13,7 @@ __device__ void act(unsigned char* bytes, size_t offset, int stop) {
 
 __global__ void step(unsigned char* bytes, size_t offset, int stop) { act(bytes, offset, stop); }
 
-// A scanner cannot see this kernel, so it is not instrumented.
+// Only its heading comes from a macro, so this kernel is not instrumented.
 #define HEADING(name) __global__ void name(unsigned char* bytes, size_t offset, int stop)
 HEADING(made_by_macro) { act(bytes, offset, stop); }
 

@@ -6,7 +6,7 @@ use std::{env, fs, thread};
 
 use anygpu::__device::{Tuning, tune};
 use anygpu::Result;
-use anygpu::loops::{Line, Max, PtrAccess, Sum, atomic, private, raw, use_bundle};
+use anygpu::loops::{Line, Max, PtrAccess, Sum, atomic, on_cpu, private, raw, use_bundle};
 use anygpu::prelude::*;
 
 use crate::{Run, Sandbox};
@@ -83,6 +83,7 @@ fn use_every_header(stream: &Stream<Host>) -> Result<()> {
         }),
     )?;
     assert!(total > 0);
+    stream.for_each(&mut counts, kernel!(|count| *count = on_cpu() as u32))?;
     stream.inclusive_scan(&mut next, &now, Sum, kernel!(|item| item))?;
     stream.select(&mut counts, 0..4, kernel!(|index| (index > 1).then_some(index as u32)))?;
     let first = next.ptr();

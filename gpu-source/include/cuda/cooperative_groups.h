@@ -54,7 +54,8 @@ public:
         return dim3(gridDim.x * blockDim.x, gridDim.y * blockDim.y, gridDim.z * blockDim.z);
     }
     __device__ static dim3 thread_index() {
-        return dim3(gpu::index(), gpu::index_y(), gpu::index_z());
+        return dim3(blockIdx.x * blockDim.x + threadIdx.x, blockIdx.y * blockDim.y + threadIdx.y,
+                    blockIdx.z * blockDim.z + threadIdx.z);
     }
     __device__ static uint64_t num_blocks() { return uint64_t(gridDim.x) * gridDim.y * gridDim.z; }
     __device__ static uint64_t block_rank() {

@@ -24,7 +24,7 @@ public:
         unsigned* const arrivals = thread_block_tile<threads>::anygpu_arrivals();
         __threadfence_block();
         gpu::sync_warp();
-        if (gpu::lane() == 0) {
+        if (__lane_id() == 0) {
             const unsigned start = atomicAdd(arrivals, 1u) / warps * warps;
             while (atomicAdd(arrivals, 0u) - start < warps) {}
             __threadfence_block();
@@ -52,7 +52,7 @@ public:
         struct alignas(T) Slot { unsigned char bytes[sizeof(T)]; };
         __shared__ Slot slots[1024 / gpu::warp_size];
         T* const own = reinterpret_cast<T*>(slots) + thread_block::thread_rank() / threads * warps;
-        if (gpu::lane() == gpu::warp_size - 1) own[thread_rank() / gpu::warp_size] = value;
+        if (__lane_id() == gpu::warp_size - 1) own[thread_rank() / gpu::warp_size] = value;
         sync();
         T total = own[first];
         for (unsigned at = 1; at < count; ++at) total = combine(total, own[first + at]);

@@ -35,3 +35,5 @@ __global__ void known(__half2 pair, const __nv_fp8_e4m3* code, int* line) {
     atomicAdd(&total.pair.y, __half(__nv_fp8_e5m2(one)));
     if (__low2float(total.pair) != 2 || __high2float(total.pair) != 3) *line = __LINE__;
 }
+
+// check: --as-cuda

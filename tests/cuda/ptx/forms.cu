@@ -134,3 +134,5 @@ __global__ void handshake(unsigned* flag) {
     }
     flag[1] = seen + 1;
 }
+
+// check: --as-cuda

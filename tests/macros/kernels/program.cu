@@ -24,3 +24,5 @@ int main() {
     cudaDeviceSynchronize();
     std::cout << sums[0] << '\n';
 }
+
+// check: skip its test gives it an include folder and defines

@@ -43,3 +43,5 @@ int main(int count, char** arguments) {
     MPI_Init(&count, &arguments);
     Solver().run();
 }
+
+// check: skip mod.rs compiles it, with its include folder
