@@ -12,14 +12,16 @@ __global__ void shift(unsigned* __restrict__ to, const unsigned* __restrict__ fr
 #define WAIT
 #endif
 
-// A macro hides these from instrumentation, so their own wait is their only one. The second has its
-// load where a compiler may move a read-only one.
-#define SHIFT(name, before, after)                                                             \
-    extern "C" __global__ void name(unsigned* to, const volatile unsigned* from, unsigned len) { \
+// With heading and body in different macros, these are not instrumented, so their own wait is their only one.
+// The second has its load where a compiler may move a read-only one.
+#define HEADING(name) \
+    extern "C" __global__ void name(unsigned* to, const volatile unsigned* from, unsigned len)
+#define BODY(before, after)                                                                    \
+    {                                                                                          \
         before;                                                                                \
         const unsigned item = from[(gpu::index() + 301) & (len - 1)];                          \
         after;                                                                                 \
         to[gpu::index()] = item + 1;                                                           \
     }
-SHIFT(shift_after_own_wait, WAIT, )
-SHIFT(shift_before_own_wait, , WAIT)
+HEADING(shift_after_own_wait) BODY(WAIT, )
+HEADING(shift_before_own_wait) BODY(, WAIT)

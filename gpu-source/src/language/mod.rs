@@ -1,7 +1,9 @@
 //! The kernel language: the prelude that goes around a back end's hooks, and the headers that a
 //! source may include.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::LazyLock;
 
 use crate::lex::{Lexer, Token, TokenKind, UNNAMED, line_directive};
 
@@ -64,6 +66,17 @@ fn by_name(
     table.flat_map(|header| header.names.split(' ').map(|name| (name, header.text)))
 }
 
+/// A number that changes with any header. Each process that loads a kernel asks for it, so it reads
+/// each file once, and not once for each of its names.
+pub fn digest() -> u64 {
+    static DIGEST: LazyLock<u64> = LazyLock::new(|| {
+        let mut hasher = DefaultHasher::new();
+        own().chain(standard()).for_each(|header| (header.names, header.text).hash(&mut hasher));
+        hasher.finish()
+    });
+    *DIGEST
+}
+
 /// The name and text of each header that every back end gives its compiler.
 pub fn headers() -> impl Iterator<Item = (&'static str, &'static str)> {
     by_name(own())
@@ -116,8 +129,10 @@ pub(crate) fn implied_includes<'a>(texts: &[&'a str]) -> String {
     };
     let tokens: Vec<_> =
         texts.iter().flat_map(|text| Lexer::new(text)).flat_map(with_directives).collect();
-    let words = BTreeSet::from_iter(tokens.iter().copied());
-    let called: BTreeSet<_> =
+    // Most words come many times, and sorting them all would slow each load from the cache.
+    let names = tokens.iter().copied().filter(|word| word.len() > 1);
+    let words = BTreeSet::from_iter(names.collect::<HashSet<_>>());
+    let called: HashSet<_> =
         tokens.windows(2).filter(|pair| pair[1] == "(").map(|pair| pair[0]).collect();
     let own_types = own_types(&tokens);
     let is_used = |prefix: &str| match prefix.strip_suffix('(') {

@@ -1,7 +1,6 @@
 //! The headers that kernels may include. A run-time compiler comes with none, and the system's
 //! are written for the host.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
 use gpu_source::language::{gives_way, headers, standard_headers};
@@ -20,13 +19,6 @@ pub(super) fn built_in(
             || (is_elsewhere(name) && gives_way(name))
     };
     headers().chain(standard_headers()).filter(|&(name, _)| !is_brought(name)).collect()
-}
-
-/// A number that changes with any header.
-pub(super) fn digest() -> u64 {
-    let mut hasher = DefaultHasher::new();
-    built_in(&[], |_| false).hash(&mut hasher);
-    hasher.finish()
 }
 
 #[cfg(test)]
