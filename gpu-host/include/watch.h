@@ -155,6 +155,7 @@ ANYGPU_HOOK void __tsan_write_range(void* at, long bytes) {
     ANYGPU_COMPARE_HOOK(bits, T, strong) ANYGPU_COMPARE_HOOK(bits, T, weak)
 #endif
 
+// Clang turns the addition of zero into an `or`.
 #define ANYGPU_ATOMIC_HOOKS(bits, T) \
     ANYGPU_HOOK T __tsan_atomic##bits##_load(const volatile void* at, int) { \
         ANYGPU_WATCH_ATOMIC(T, load); \
@@ -166,6 +167,7 @@ ANYGPU_HOOK void __tsan_write_range(void* at, long bytes) {
     } \
     ANYGPU_UPDATE_HOOK(bits, T, exchange, __atomic_exchange_n, publish) \
     ANYGPU_UPDATE_HOOK(bits, T, fetch_add, __atomic_fetch_add, update) \
+    ANYGPU_UPDATE_HOOK(bits, T, fetch_or, __atomic_fetch_or, update) \
     ANYGPU_COMPARE_HOOKS(bits, T)
 
 ANYGPU_ATOMIC_HOOKS(8, uint8_t)

@@ -121,6 +121,8 @@ pub(super) const CLANG: Family = Family {
         "-mllvm=-inline-threshold=10000",
         "-Qunused-arguments",
         "-Wno-pass-failed",
+        // nvcc and g++ take this word in C++17.
+        "-Wno-register",
         // A source can make this warning an error, but only g++ lets it set the size.
         "-Wframe-larger-than=524288",
         // It would keep these quiet inside macros, but it sees the text after their expansion.
