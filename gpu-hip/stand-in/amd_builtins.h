@@ -50,3 +50,7 @@ __device__ inline unsigned __lane_id() {
 // Like gfx942, the stand-in has no texture units.
 #define __HIP_NO_IMAGE_SUPPORT 1
 enum hipSurfaceBoundaryMode { hipBoundaryModeZero, hipBoundaryModeTrap, hipBoundaryModeClamp };
+
+// NVRTC has neither hipRTC's half and complex types, nor Clang's pragmas.
+#define ANYGPU_WITHOUT_HIP_NUMBERS 1
+#pragma nv_diag_suppress 161

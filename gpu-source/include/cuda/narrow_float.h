@@ -67,7 +67,7 @@ template <class Number>
 using IfInteger = decltype(detail::If<!__is_class(Number) && !__is_enum(Number), Number>() % 2);
 
 template <class Format, Round mode> ANYGPU_INLINE unsigned short encode(float value) {
-#ifdef ANYGPU_HIP
+#if defined(ANYGPU_HIP) && defined(__clang__)
     if (Format::bias == Binary16::bias && mode == Round::nearest) return bits(_Float16(value));
 #endif
     const bool is_negative = bits(value) & Binary32::sign;
@@ -85,7 +85,7 @@ template <class Format> ANYGPU_INLINE float decode(unsigned short code) {
     if constexpr (Format::bias == Binary32::bias) {
         return cast<float>(unsigned(code) << 16);
     } else {
-#ifdef ANYGPU_HIP
+#if defined(ANYGPU_HIP) && defined(__clang__)
         return cast<_Float16>(code);
 #else
         constexpr int extra_digits = Binary32::fraction_bits - Format::fraction_bits;
@@ -99,7 +99,7 @@ template <class Format> ANYGPU_INLINE float decode(unsigned short code) {
 
 // `a * b + c` for narrow floats, as a float that rounds to `Format` as the exact result would.
 template <class Format> ANYGPU_INLINE float fused(float a, float b, float c) {
-#ifdef ANYGPU_HIP
+#if defined(ANYGPU_HIP) && defined(__clang__)
     if (Format::bias == Binary16::bias) return __builtin_fmaf16(a, b, c);
 #endif
     const double product = double(a) * b, sum = product + c;
