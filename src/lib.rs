@@ -65,6 +65,9 @@ pub use gpu_host::{Host, HostBuilder};
 #[doc(hidden)]
 pub use gpu_loops::__device;
 pub use gpu_loops::{Grid, GridView, GridViewMut, device, kernel, kernel_println};
+#[cfg(feature = "math")]
+#[doc(inline)]
+pub use gpu_math as math;
 #[cfg(feature = "mpi")]
 #[doc(inline)]
 pub use gpu_mpi as mpi;

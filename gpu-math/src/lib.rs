@@ -1,0 +1,1 @@
+//! Matrix products and Fourier transforms, on every back end.
