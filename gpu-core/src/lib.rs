@@ -47,7 +47,7 @@ pub mod units;
 /// pooling and error locations are written once, above it.
 pub mod backend {
     pub use crate::backend_items::*;
-    pub use crate::context::report_crash;
+    pub use crate::context::{report_crash, report_finding};
 }
 
 pub use backend::kind::ErrorKind;

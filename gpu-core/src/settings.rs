@@ -1,7 +1,9 @@
 //! The environment variables that the core reads when a device opens.
 
+use std::time::Duration;
+
 use crate::ErrorKind;
-use crate::backend::{Outcome, Status};
+use crate::backend::{DeviceInfo, Outcome, Status};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Settings {
@@ -11,15 +13,67 @@ pub(crate) struct Settings {
     pub pool: bool,
     /// `ANYGPU_BLAME_BINARIES`: have the stream announce launches that cannot announce themselves.
     pub blame_binaries: bool,
+    /// `ANYGPU_TIMEOUT`: how long a wait may see no progress.
+    #[allow(dead_code)]
+    pub timeout: Option<Duration>,
+    pub checks: Checks,
 }
 
 impl Settings {
-    pub fn from_env() -> Outcome<Self> {
+    pub fn from_env(info: &DeviceInfo) -> Outcome<Self> {
         Ok(Self {
             sync: switch("ANYGPU_SYNC")?.unwrap_or(false),
             pool: switch("ANYGPU_POOL")?.unwrap_or(true),
             blame_binaries: switch("ANYGPU_BLAME_BINARIES")?.unwrap_or(false),
+            timeout: variable("ANYGPU_TIMEOUT", "a number of seconds, or 0 for none", seconds)?
+                .filter(|limit| !limit.is_zero()),
+            checks: Checks::from_env(info.is_debug)?,
         })
+    }
+}
+
+/// The checks that run beside a device's launches.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Checks {
+    /// `ANYGPU_DEBUG`: each check is on unless its own variable says not, and findings are faults.
+    pub debug: bool,
+    /// `ANYGPU_NAN=1`: name a launch that writes a NaN.
+    pub nan: bool,
+    /// `ANYGPU_NAN=inf`: an infinity counts too.
+    pub infinity: bool,
+    /// `ANYGPU_GUARD`: put guard bands around buffers.
+    pub guard: bool,
+}
+
+impl Checks {
+    /// Reads the variables, as if `ANYGPU_DEBUG` were set if `debug` is.
+    ///
+    /// # Errors
+    /// `InvalidArgument` for a malformed variable.
+    pub fn from_env(debug: bool) -> Outcome<Self> {
+        let debug = switch("ANYGPU_DEBUG")?.unwrap_or(false) || debug;
+        let (nan, infinity) =
+            variable("ANYGPU_NAN", "1, inf or 0", nan_and_infinity)?.unwrap_or((debug, false));
+        Ok(Self { debug, nan, infinity, guard: switch("ANYGPU_GUARD")?.unwrap_or(debug) })
+    }
+}
+
+fn nan_and_infinity(text: &str) -> Option<(bool, bool)> {
+    match text.to_ascii_lowercase().as_str() {
+        "inf" | "infinity" => Some((true, true)),
+        _ => Some((on_or_off(text)?, false)),
+    }
+}
+
+fn seconds(text: &str) -> Option<Duration> {
+    Duration::try_from_secs_f64(text.parse().ok()?).ok()
+}
+
+fn on_or_off(text: &str) -> Option<bool> {
+    match text.to_ascii_lowercase().as_str() {
+        "1" | "true" | "on" | "yes" => Some(true),
+        "0" | "false" | "off" | "no" => Some(false),
+        _ => None,
     }
 }
 
@@ -28,11 +82,7 @@ impl Settings {
 /// # Errors
 /// `InvalidArgument`, naming the variable and its value, if it is neither.
 pub fn switch(name: &str) -> Outcome<Option<bool>> {
-    variable(name, "1 or 0", |text| match text.to_ascii_lowercase().as_str() {
-        "1" | "true" | "on" | "yes" => Some(true),
-        "0" | "false" | "off" | "no" => Some(false),
-        _ => None,
-    })
+    variable(name, "1 or 0", on_or_off)
 }
 
 /// Reads a variable through `parse`, which gets it trimmed. Unset and empty give `None`.

@@ -569,4 +569,20 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
         let _ = (ptr, bytes, advice);
         Ok(())
     }
+
+    /// Queues a check that reads the device's memory from the host, for a device whose memory is
+    /// the host's. Each finding goes to [`report_finding`](crate::backend::report_finding), with
+    /// the line that last wrote its address if the back end knows that. The layer above waits for
+    /// the stream and checks in another way if there is no such call.
+    ///
+    /// # Safety
+    /// See the trait.
+    unsafe fn stream_inspect(
+        &self,
+        stream: StreamHandle,
+        inspection: &crate::backend::Inspection,
+    ) -> Outcome<()> {
+        let _ = (stream, inspection);
+        Err(Status::unsupported("checks from a stream"))
+    }
 }

@@ -58,6 +58,8 @@ pub struct DeviceInfo {
     pub is_cpu: bool,
     /// Whether the back end checks each access, so that every buffer must be its own allocation.
     pub is_strict: bool,
+    /// Whether it was opened with every check on and findings as faults, as by `ANYGPU_DEBUG=1`.
+    pub is_debug: bool,
     /// Whether the vendor's runtime may abort the process when a kernel faults.
     pub aborts_on_fault: bool,
     /// Whether a fault on any device of the back end kills all of them, and stops no other work. A

@@ -24,6 +24,8 @@ pub enum ErrorKind {
     Driver,
     /// A file could not be read or written.
     Io,
+    /// A wait saw no progress for `ANYGPU_TIMEOUT` seconds. The work may still be running.
+    Timeout,
 }
 
 impl fmt::Display for ErrorKind {
@@ -38,6 +40,7 @@ impl fmt::Display for ErrorKind {
             Self::Unsupported => "unsupported",
             Self::Driver => "driver error",
             Self::Io => "input or output error",
+            Self::Timeout => "timeout",
         })
     }
 }

@@ -6,6 +6,7 @@ mod compiler;
 mod contract;
 mod handle;
 mod info;
+mod inspection;
 pub(crate) mod kind;
 mod request;
 mod status;
@@ -19,6 +20,7 @@ pub use handle::{
     ArrayHandle, DevicePtr, EventHandle, GraphHandle, KernelHandle, ModuleHandle, StreamHandle,
 };
 pub use info::{DeviceInfo, KernelAttributes, MemoryInfo};
+pub use inspection::Inspection;
 pub use request::{
     Advice, Annotation, CachePreference, EventKind, GraphLoop, GraphNode, LaunchRequest,
     MemcpyKind, MemoryType, Overlap, PitchedCopy, Place, Priority, VendorStatus,

@@ -143,4 +143,8 @@ pub struct FaultDetail {
     /// The start of the allocation, live or freed, that the fault concerns. The layer above
     /// turns it into a label and an allocation site.
     pub allocation: Option<DevicePtr>,
+    /// The byte that the fault concerns. The layer above turns it into a buffer and an item.
+    pub address: Option<DevicePtr>,
+    /// The file and line of the other access of a race.
+    pub other_source: Option<(String, u32)>,
 }

@@ -9,6 +9,7 @@ mod call;
 mod deferred;
 mod events;
 pub(crate) mod exit;
+mod findings;
 mod log;
 mod report;
 mod timeline;
@@ -24,6 +25,8 @@ pub(crate) use call::DeviceCall;
 pub(crate) use deferred::DeferredFree;
 use deferred::DeferredFrees;
 use events::Events;
+use findings::Findings;
+pub use findings::report_finding;
 use report::MemoryLedger;
 pub use report::MemoryReport;
 use timeline::Timeline;
@@ -62,6 +65,7 @@ pub(crate) struct Context {
     pub ledger: MemoryLedger,
     pub staging: Staging,
     pub blame_slots: BlameSlots,
+    pub findings: Findings,
     pub timeline: Timeline,
 }
 
@@ -87,6 +91,7 @@ impl Context {
             ledger: MemoryLedger::default(),
             staging: Staging::default(),
             blame_slots: BlameSlots::default(),
+            findings: Findings::default(),
             timeline: Timeline::default(),
         });
         blame::watch(&context);

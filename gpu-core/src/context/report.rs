@@ -160,7 +160,7 @@ impl Context {
             records.extend(queue.buffers.lock().records().cloned());
         }
         records.sort_by_key(|record| (Reverse(record.bytes), record.location));
-        records.into_iter().map(|record| BufferInfo { record, freed: false }).collect()
+        records.into_iter().map(|record| BufferInfo::new(record, false)).collect()
     }
 
     /// The allocation that holds `ptr`: a live one, or else one that strict mode remembers.
@@ -169,7 +169,7 @@ impl Context {
             |record: &BufferRecord| ptr.address().wrapping_sub(record.ptr.address()) < record.bytes;
         self.live_buffers().into_iter().find(|buffer| holds(&buffer.record)).or_else(|| {
             let record = self.ledger.freed.lock().iter().find(|record| holds(record))?.clone();
-            Some(BufferInfo { record, freed: true })
+            Some(BufferInfo::new(record, true))
         })
     }
 

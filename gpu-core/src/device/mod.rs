@@ -54,8 +54,8 @@ impl<B: GpuBackend> Device<B> {
             return Err(site.error(fork::refusal()));
         }
         fork::watch();
-        let settings = Settings::from_env().map_err(|status| site.error(status))?;
         let info = backend.info().map_err(|status| site.error(status))?;
+        let settings = Settings::from_env(&info).map_err(|status| site.error(status))?;
         exit::start_recorder_from_env().map_err(|status| site.error(status))?;
         let context = Context::new(Box::new(backend), info, settings);
         Ok(Self::from_default_stream(Stream::from_core(StreamCore::default_of(context))))

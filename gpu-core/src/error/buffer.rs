@@ -39,9 +39,15 @@ impl BufferRecord {
 pub struct BufferInfo {
     pub(crate) record: BufferRecord,
     pub(crate) freed: bool,
+    /// The byte of it that a fault concerns.
+    pub(crate) offset: Option<usize>,
 }
 
 impl BufferInfo {
+    pub(crate) fn new(record: BufferRecord, freed: bool) -> Self {
+        Self { record, freed, offset: None }
+    }
+
     /// The label, if it was given one.
     pub fn label(&self) -> Option<&str> {
         self.record.label.as_deref()
@@ -71,6 +77,9 @@ impl BufferInfo {
 impl fmt::Display for BufferInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let state = if self.freed { "freed " } else { "" };
+        if let Some(offset) = self.offset {
+            write!(f, "byte {offset} of ")?;
+        }
         match self.label() {
             Some(label) => write!(f, "the {state}buffer {label:?}")?,
             None => write!(f, "a {state}buffer")?,

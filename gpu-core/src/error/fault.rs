@@ -4,6 +4,7 @@ use std::fmt;
 use std::panic::Location;
 
 use super::{BufferInfo, Site};
+use crate::backend::FaultDetail;
 
 /// Suspects past this many are counted, not listed.
 const LISTED: usize = 8;
@@ -13,11 +14,25 @@ const LISTED: usize = 8;
 pub struct Fault {
     pub(crate) suspects: Vec<Suspect>,
     pub(crate) certain: bool,
+    pub(crate) verdict: Verdict,
     pub(crate) source: Option<(String, u32)>,
+    /// The other access of a race.
+    pub(crate) other_source: Option<(String, u32)>,
     pub(crate) thread: Option<([u32; 3], [u32; 3])>,
     pub(crate) buffer: Option<BufferInfo>,
     /// The call that first met the fault; none if the process is dying of it.
     pub(crate) noticed: Option<Site>,
+}
+
+/// What became of the work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Verdict {
+    Faulted,
+    /// It is still running.
+    #[allow(dead_code)]
+    Hangs,
+    /// A check found a mistake, and the work went on.
+    Warned,
 }
 
 /// A piece of queued work that may have caused a fault.
@@ -32,6 +47,20 @@ pub struct Suspect {
 }
 
 impl Fault {
+    /// A fault with no suspect yet.
+    pub(crate) fn new(detail: &FaultDetail, noticed: Option<Site>) -> Self {
+        Self {
+            suspects: Vec::new(),
+            certain: false,
+            verdict: Verdict::Faulted,
+            source: detail.source.clone(),
+            other_source: detail.other_source.clone(),
+            thread: detail.thread,
+            buffer: None,
+            noticed,
+        }
+    }
+
     /// The work that may have faulted, likeliest first. It is empty if the fault came from work
     /// that anygpu did not queue.
     pub fn suspects(&self) -> &[Suspect] {
@@ -75,9 +104,14 @@ impl Fault {
 
     /// Writes the report around its `cause`, all but who noticed.
     pub(crate) fn write(&self, f: &mut dyn fmt::Write, cause: &dyn fmt::Display) -> fmt::Result {
-        match self.suspects.first() {
-            Some(only) if self.certain => write!(f, "{} faulted: {cause}", only.subject())?,
-            _ => write!(f, "work on the device faulted: {cause}")?,
+        let subject = match self.suspects.first() {
+            Some(only) if self.certain => only.subject(),
+            _ => "work on the device".to_owned(),
+        };
+        match self.verdict {
+            Verdict::Faulted => write!(f, "{subject} faulted: {cause}")?,
+            Verdict::Hangs => write!(f, "{subject} hangs: {cause}")?,
+            Verdict::Warned => write!(f, "warning: {subject}: {cause}")?,
         }
         if let Some((file, line)) = &self.source {
             write!(f, "\n  at {file}:{line}")?;
@@ -85,6 +119,9 @@ impl Fault {
         if let Some((block, thread)) = self.thread {
             let lead = if self.source.is_some() { "," } else { "\n  in" };
             write!(f, "{lead} block {}, thread {}", Index(block), Index(thread))?;
+        }
+        if let Some((file, line)) = &self.other_source {
+            write!(f, "\n  the other access is at {file}:{line}")?;
         }
         if let Some(buffer) = &self.buffer {
             write!(f, "\n  the memory is {buffer}")?;
@@ -130,11 +167,11 @@ impl Suspect {
         self.replayed_at
     }
 
-    fn subject(&self) -> String {
+    pub(crate) fn subject(&self) -> String {
         format!("{}`{}`", if self.shape.is_some() { "kernel " } else { "" }, self.name)
     }
 
-    fn write_launch(&self, f: &mut dyn fmt::Write) -> fmt::Result {
+    pub(crate) fn write_launch(&self, f: &mut dyn fmt::Write) -> fmt::Result {
         write!(f, "launched at {} (stream {}", self.location, self.stream)?;
         if let Some((grid, block)) = self.shape {
             write!(f, ", grid {}, block {}", Extent(grid), Extent(block))?;

@@ -13,7 +13,7 @@ use std::sync::Arc;
 pub use buffer::BufferInfo;
 pub(crate) use buffer::BufferRecord;
 pub use during::During;
-pub(crate) use fault::Extent;
+pub(crate) use fault::{Extent, Verdict};
 pub use fault::{Fault, Suspect};
 use frames::Frames;
 pub use outer::OuterCall;

@@ -37,7 +37,7 @@ impl Context {
         }
     }
 
-    fn describe_fault(&self, status: &Status, fault: &Fault) -> String {
+    pub(super) fn describe_fault(&self, status: &Status, fault: &Fault) -> String {
         let mut text = String::new();
         let _ = fault.write(&mut text, &format_args!("{status} on {}", self.label));
         text
@@ -53,14 +53,7 @@ pub(crate) fn investigate(
 ) -> (Status, Fault) {
     MET.store(true, Ordering::Relaxed);
     let detail = status.detail().cloned().unwrap_or_default();
-    let mut fault = Fault {
-        source: detail.source,
-        thread: detail.thread,
-        noticed,
-        suspects: Vec::new(),
-        certain: false,
-        buffer: None,
-    };
+    let mut fault = Fault::new(&detail, noticed);
     let mut address = detail.allocation;
     let mut status = status;
     let mut may_be_elsewhere = false;
@@ -88,7 +81,7 @@ pub(crate) fn investigate(
     }
     // With nobody to notice, the process is dying in a signal handler, and must wait for no lock.
     let dying = noticed.is_none();
-    fault.buffer = address.filter(|_| !dying).and_then(|ptr| context.buffer_at(ptr));
+    fault.buffer = (!dying).then(|| context.memory_behind(address, detail.address)).flatten();
     let queues = if dying { context.queues.try_all() } else { Some(context.queues.all()) };
 
     let mut foreign_work = may_be_elsewhere || crash::shares_its_gpu(context);
