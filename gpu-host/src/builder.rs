@@ -4,7 +4,8 @@ use std::fmt::Display;
 use std::str::FromStr;
 
 use gpu_core::backend::{DeviceAttribute, DeviceInfo, Outcome, Status};
-use gpu_core::{Error, ErrorKind, settings};
+use gpu_core::settings::{self, Checks};
+use gpu_core::{Error, ErrorKind};
 
 use crate::run::{MAX_SHARED_BYTES, MAX_THREADS};
 use crate::target::Target;
@@ -25,6 +26,7 @@ pub struct HostBuilder {
     warp_size: Option<u32>,
     memory_limit: Option<usize>,
     strict: Option<bool>,
+    debug: bool,
     seed: Option<u64>,
 }
 
@@ -56,6 +58,13 @@ impl HostBuilder {
         self
     }
 
+    /// Turns on strict mode and every other check, and makes each finding a fault rather than a
+    /// warning. `ANYGPU_DEBUG=1` does so too.
+    pub fn debug(mut self, on: bool) -> Self {
+        self.debug = on;
+        self
+    }
+
     /// Sets the seed from which strict mode shuffles blocks and threads. The default is
     /// `ANYGPU_STRICT_SEED`, or 0.
     pub fn seed(mut self, seed: u64) -> Self {
@@ -80,13 +89,16 @@ impl HostBuilder {
         if ordinal >= devices {
             return Err(invalid(format!("there is no device {ordinal}: the CPU shows {devices}")));
         }
+        let checks = Checks::from_env(self.debug)?;
         let strict = match self.strict {
+            _ if self.debug => true,
             Some(on) => on,
-            None => settings::switch("ANYGPU_STRICT")?.unwrap_or(false),
+            None => settings::switch("ANYGPU_STRICT")?.unwrap_or(checks.debug),
         };
         let target = Target { warp_size: WARP_SIZE.choose(self.warp_size)?, strict };
         let memory = self.memory_limit.unwrap_or(usize::MAX).min(system::total_memory());
-        Ok(Settings { ordinal, devices, target, memory, seed: SEED.choose(self.seed)? })
+        let seed = SEED.choose(self.seed)?;
+        Ok(Settings { ordinal, devices, target, memory, seed, debug: checks.debug })
     }
 }
 
@@ -149,6 +161,7 @@ pub(crate) struct Settings {
     pub(crate) target: Target,
     pub(crate) memory: usize,
     pub(crate) seed: u64,
+    pub(crate) debug: bool,
 }
 
 impl Settings {
@@ -176,6 +189,7 @@ impl Settings {
         info.supports_managed = true;
         info.is_cpu = true;
         info.is_strict = self.target.strict;
+        info.is_debug = self.debug;
         info
     }
 }
