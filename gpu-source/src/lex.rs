@@ -8,10 +8,6 @@ use std::sync::Arc;
 /// What a text is called until a `#line` directive names it.
 pub(crate) const UNNAMED: &str = "<source>";
 
-/// The operators that matter as a whole. `>>` is left out because it may close two templates.
-const LONG_PUNCTUATION: [&str; 11] =
-    ["...", "::", "->", "<<", "<=", ">=", "==", "!=", "&&", "||", "##"];
-
 /// The C++ standard's limit on the delimiter of a raw string.
 const MAX_RAW_DELIMITER: usize = 16;
 
@@ -189,8 +185,7 @@ impl<'a> Lexer<'a> {
             [quote @ (b'"' | b'\''), ..] => self.skip_quoted(*quote),
             [first, ..] if is_word_byte(*first) => self.skip_word(),
             rest => {
-                let long = LONG_PUNCTUATION.iter().find(|long| rest.starts_with(long.as_bytes()));
-                self.position += long.map_or(1, |long| long.len());
+                self.position += punctuation_length(rest);
                 TokenKind::Punctuation
             }
         }
@@ -295,6 +290,16 @@ impl<'a> Iterator for Lexer<'a> {
             self.follow_line_directive(&token);
         }
         Some(token)
+    }
+}
+
+/// Only some operators matter as a whole. `>>` is not one, because it may close two templates.
+fn punctuation_length(rest: &[u8]) -> usize {
+    match rest {
+        [b'.', b'.', b'.', ..] => 3,
+        [b'-', b'>', ..] | [b'<' | b'>' | b'=' | b'!', b'=', ..] => 2,
+        [first @ (b':' | b'<' | b'&' | b'|' | b'#'), second, ..] if first == second => 2,
+        _ => 1,
     }
 }
 

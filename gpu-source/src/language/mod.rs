@@ -1,7 +1,7 @@
 //! The kernel language: the prelude that goes around a back end's hooks, and the headers that a
 //! source may include.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::LazyLock;
 
@@ -25,7 +25,7 @@ struct Header {
     text: &'static str,
     /// If a word of a source starts with one of these, the source gets the header with no `#include`.
     /// One that ends in `(` stands for a call of just that word. Every source could get every
-    /// header, but then each would take longer to compile.
+    /// header, but then each would take longer to compile. Each has at least two letters.
     prefixes: &'static str,
 }
 
@@ -122,18 +122,22 @@ pub fn prelude(target_macro: &str, warp_size: u32, hooks: &str) -> String {
 
 /// An `#include` for each header that `texts` use without asking for it, as CUDA's own compiler
 /// lets them. A back end that does not claim the whole language has none of these.
-pub(crate) fn implied_includes<'a>(texts: &[&'a str]) -> String {
-    let with_directives = |token: Token<'a>| {
-        let plain = (token.kind != TokenKind::Directive).then_some(token);
-        plain.into_iter().chain(token.directive_words()).map(|word| word.text)
-    };
-    let tokens: Vec<_> =
-        texts.iter().flat_map(|text| Lexer::new(text)).flat_map(with_directives).collect();
-    // Most words come many times, and sorting them all would slow each load from the cache.
-    let names = tokens.iter().copied().filter(|word| word.len() > 1);
-    let words = BTreeSet::from_iter(names.collect::<HashSet<_>>());
-    let called: HashSet<_> =
-        tokens.windows(2).filter(|pair| pair[1] == "(").map(|pair| pair[0]).collect();
+pub(crate) fn implied_includes(texts: &[&str]) -> String {
+    let mut tokens = Vec::new();
+    for token in texts.iter().flat_map(|text| Lexer::new(text)) {
+        match token.kind {
+            TokenKind::Directive => tokens.extend(token.directive_words().map(|word| word.text)),
+            _ => tokens.push(token.text),
+        }
+    }
+    // Each load from the cache comes here, so only words that start as a prefix does are sorted.
+    let start = |word: &str| word.as_bytes().first_chunk::<2>().copied();
+    let prefixes = own().flat_map(|header| header.prefixes.split_whitespace());
+    let starts: BTreeSet<_> = prefixes.filter_map(start).collect();
+    let may_match = |word: &&str| start(word).is_some_and(|it| starts.contains(&it));
+    let words: BTreeSet<_> = tokens.iter().copied().filter(may_match).collect();
+    let calls = tokens.windows(2).filter(|pair| pair[1] == "(").map(|pair| pair[0]);
+    let called: BTreeSet<_> = calls.filter(may_match).collect();
     let own_types = own_types(&tokens);
     let is_used = |prefix: &str| match prefix.strip_suffix('(') {
         Some(function) => called.contains(function),

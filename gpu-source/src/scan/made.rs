@@ -6,16 +6,30 @@
 use std::collections::{HashMap, HashSet};
 
 use super::macros::{Guess, Piece, Walk};
+use super::preprocess::Preprocessed;
+use super::words::{Word, Words};
 use super::{Kernel, Origin, ParameterList, Scan, scan_as_written};
 use crate::lex::Token;
 
 const GLOBAL: &str = "__global__";
 
+/// Whether a macro may hold a `__global__` or stand in a kernel's heading. If none does, the search
+/// is not needed, and it would double the time that a kernel takes to load from the cache.
+pub(super) fn may_make_kernels(text: &str, words: &[Word<'_>]) -> bool {
+    let (mut index, mut markers, mut is_in_heading) = (0, 0, false);
+    while let Some(word) = words.get(index) {
+        is_in_heading = continues_heading(is_in_heading, word.text);
+        if is_in_heading && (word.is_macro || !word.is_written) {
+            return true;
+        }
+        markers += usize::from(word.text == GLOBAL);
+        index = if is_in_heading { words.after_attributes(index + 1) } else { index + 1 };
+    }
+    markers != text.matches(GLOBAL).count()
+}
+
 /// Adds to the scan of `text` the kernels that it lacks.
 pub(super) fn add_made_kernels(text: &str, found: &mut Scan) {
-    if !text.contains("define") || !text.contains(GLOBAL) {
-        return;
-    }
     // A macro often has two definitions, in the branches of an `#if`. Either may be the real one.
     let mut previous: Option<String> = None;
     for is_earliest in [true, false] {
@@ -35,7 +49,7 @@ pub(super) fn add_made_kernels(text: &str, found: &mut Scan) {
 }
 
 fn add_from(expansion: &Expansion, walk: &Walk<'_>, found: &mut Scan) {
-    let again = scan_as_written(&expansion.text);
+    let again = scan_as_written(&Preprocessed::new(&expansion.text));
     let written = found.kernels.iter().filter(|kernel| kernel.origin == Origin::Written);
     let written: HashSet<_> = written.map(|kernel| kernel.name.clone()).collect();
     let known: HashSet<_> = found.kernels.iter().map(|kernel| kernel.name.clone()).collect();

@@ -33,16 +33,18 @@ use words::{Word, Words};
 
 /// Scans the [text](crate::Source::text) of a source.
 pub fn scan(text: &str) -> Scan {
-    let mut found = scan_as_written(text);
-    made::add_made_kernels(text, &mut found);
+    let source = Preprocessed::new(text);
+    let mut found = scan_as_written(&source);
+    if !found.unread_kernels.is_empty() || made::may_make_kernels(text, &source.words) {
+        made::add_made_kernels(text, &mut found);
+    }
     found
 }
 
 /// Scans with no macro expanded that has arguments.
-fn scan_as_written(text: &str) -> Scan {
-    let source = Preprocessed::new(text);
+fn scan_as_written(source: &Preprocessed<'_>) -> Scan {
     let mut scanner = Scanner {
-        source: &source,
+        source,
         names: Names::default(),
         found: Scan::default(),
         kernel_entries: HashMap::new(),
