@@ -22,6 +22,20 @@ impl Layout {
         Self { name: name.into(), size, align, shape }
     }
 
+    /// Describes a `num_complex::Complex` of `part`.
+    #[doc(hidden)]
+    pub fn complex(part: Self) -> Self {
+        let (name, size) = (format!("Complex<{}>", part.name), part.size);
+        let fields = vec![Field::new("re", 0, part.clone()), Field::new("im", size, part)];
+        Self::new(name, 2 * size, size, Shape::Struct(fields))
+    }
+
+    /// Whether it is what [`complex`](Self::complex) gives.
+    pub(crate) fn is_complex(&self) -> bool {
+        let Shape::Struct(fields) = &self.shape else { return false };
+        fields.first().is_some_and(|part| *self == Self::complex(part.layout.clone()))
+    }
+
     /// Describes a `gpu::Grid` of `item`, or what Rust passes for one.
     #[doc(hidden)]
     pub fn grid(name: String, item: Layout, axes: usize, mutable: bool) -> Self {

@@ -32,7 +32,9 @@ fn compare(rust: &Layout, cpp: &Layout) -> Verdict {
     let only_size_is_known = cpp.shape == Shape::Opaque && cpp.align == 1;
     // Vendors disagree above 16 bytes (`double4` is aligned to 16 or to 32), and there it does not
     // matter: arguments are copied, and a buffer's items lie at multiples of their size.
-    if rust.align.min(16) != cpp.align.min(16) && !only_size_is_known {
+    // For the same reasons a complex number may stand for a pair that is aligned to its size.
+    let is_aligned_pair = cpp.align == cpp.size && rust.is_complex();
+    if rust.align.min(16) != cpp.align.min(16) && !only_size_is_known && !is_aligned_pair {
         return Err(format!(
             "Rust's is aligned to {} bytes and C++'s to {}",
             rust.align, cpp.align

@@ -192,6 +192,12 @@ impl Type {
 }
 
 impl Record {
+    /// A struct with these fields, as `#[device]` would describe it.
+    pub fn plain(name: &'static str, align: usize, fields: Vec<(&'static str, Type)>) -> Type {
+        let variants = vec![Variant { name, discriminant: 0, fields }];
+        Type::Record(Rc::new(Self { name, template: None, align, tag: None, variants }))
+    }
+
     /// A struct of the headers, with these template arguments and fields.
     pub fn supplied(
         name: &'static str,

@@ -2,6 +2,8 @@
 #![deny(unsafe_code)]
 
 mod atomics;
+#[cfg(feature = "complex")]
+mod complex;
 mod cpp_grids;
 mod crates;
 mod data;
@@ -67,6 +69,13 @@ suite! {
         extreme_shapes;
     crates: items_of_another_crate;
     atomics: additions_are_seen_in_order;
+}
+
+#[cfg(feature = "complex")]
+mod with_complex {
+    suite! {
+        complex: complex_numbers_reach_cpp;
+    }
 }
 
 // The kernels of a GPU, run on the CPU's fibers with warps of 64.

@@ -1,5 +1,7 @@
 //! Plain data: the Rust types whose bytes a kernel may receive, and their names in C++.
 
+#[cfg(feature = "complex")]
+mod complex;
 mod device_copy;
 #[cfg(feature = "half")]
 pub mod float16;

@@ -1,61 +1,18 @@
 //! How Rust kernels see the vector types and [`Ptr`].
 
-use std::rc::Rc;
-
 use gpu_translate::describe::{DeviceType, Extent, Operator, Structural, Value, op};
-use gpu_translate::types::{Constant, Record, Type, Variant};
+use gpu_translate::types::{Constant, Record, Type};
 
 use super::Ptr;
 use crate::backend::DevicePtr;
 
-/// A struct with these fields, as `#[device]` would describe it.
-pub(super) fn record(name: &'static str, align: usize, fields: Vec<(&'static str, Type)>) -> Type {
-    let variants = vec![Variant { name, discriminant: 0, fields }];
-    Type::Record(Rc::new(Record { name, template: None, align, tag: None, variants }))
-}
-
 /// Makes a vector type plain data for Rust kernels, with its `new` and its `==`.
 macro_rules! vector_on_device {
     ($name:ident, $item:ty, $($field:ident),*) => {
+        gpu_translate::plain_struct!(unsafe [] $name as stringify!($name); $($field: $item),*);
+
         const _: () = {
-            use gpu_translate::describe::{
-                Body, Definition, Describe, DeviceType, Extent, Foreign, Header, Operator,
-                Structural, Value, op,
-            };
-            use gpu_translate::types::{Constant, Type};
-
-            // SAFETY: these are its fields, in their order.
-            unsafe impl DeviceType for $name {
-                fn anygpu_type() -> Type {
-                    let fields = vec![$((stringify!($field), <$item>::anygpu_type())),*];
-                    super::on_device::record(stringify!($name), align_of::<Self>(), fields)
-                }
-
-                fn anygpu_constant(value: &Self) -> Constant {
-                    Constant::Variant(0, vec![$(<$item>::anygpu_constant(&value.$field)),*])
-                }
-            }
-
-            // SAFETY: it is `#[repr(C)]`, and has no padding.
-            unsafe impl Value for $name {
-                const ANYGPU_EXTENT: Extent =
-                    Extent { size: size_of::<Self>(), align: align_of::<Self>(), is_native: true };
-
-                #[inline]
-                fn anygpu_pack(value: &Self, bytes: &mut [u8]) {
-                    bytes.copy_from_slice(bytemuck::bytes_of(value));
-                }
-
-                #[inline]
-                fn anygpu_unpack(bytes: &[u8]) -> Self {
-                    bytemuck::pod_read_unaligned(&bytes[..size_of::<Self>()])
-                }
-            }
-
-            // SAFETY: its comparison is derived, and its fields are numbers.
-            unsafe impl Structural<op::PartialEq> for $name {}
-            // SAFETY: the lowering compares field by field, as the derived `impl` does.
-            unsafe impl Operator<op::PartialEq> for $name {}
+            use gpu_translate::describe::{Body, Definition, Describe, DeviceType, Foreign, Header};
 
             impl $name {
                 #[doc(hidden)]
@@ -79,7 +36,7 @@ pub(super) use vector_on_device;
 // that a struct may point to its own type.
 unsafe impl<T> DeviceType for Ptr<T> {
     fn anygpu_type() -> Type {
-        record("Ptr", 1, vec![("address", usize::anygpu_type())])
+        Record::plain("Ptr", 1, vec![("address", usize::anygpu_type())])
     }
 
     fn anygpu_constant(value: &Self) -> Constant {

@@ -1,10 +1,13 @@
 //! What rustc tells the translator: the traits that device types implement, the probes that the
 //! macros plant, and the definitions that result.
 
+#[cfg(feature = "complex")]
+mod complex;
 mod definition;
 mod device_type;
 mod number;
 mod operator;
+mod plain_struct;
 pub mod probe;
 mod value;
 
