@@ -6,6 +6,7 @@
 
 mod argument;
 mod colour;
+mod convert;
 mod field;
 mod ghosts;
 mod owned;

@@ -114,6 +114,15 @@ impl<'a, T, const N: usize, B> Strided<'a, T, N, B> {
     }
 }
 
+impl<'a, T, B> Strided<'a, T, 1, B> {
+    /// All the items of `memory`.
+    #[inline]
+    pub(super) fn line(memory: &'a Slice<T, B>) -> Self {
+        let first = memory.device_ptr().address();
+        Self { memory, frame: GridFrame { first, shape: [memory.len()], strides: [1] } }
+    }
+}
+
 impl<'a, T: Value, const N: usize, B> Strided<'a, T, N, B> {
     /// Adds the pieces of a [`Cells`].
     #[inline]
