@@ -11,13 +11,24 @@
 //! | `cuda`, `hip`, `host` | On | The back ends `Cuda`, `Hip` and `Host`, among which [`Auto`] chooses |
 //! | `algo` | On | `algo`: reduce, scan, select, sort and parallel loops |
 //! | `cudarc` | Off | `interop`: devices, streams and buffers to and from cudarc 0.19 |
+//! | `dlpack` | Off | `dlpack`: tensors to and from PyTorch, CuPy and others, with no copy |
 //! | `half` | Off | `float16`: the `half` crate's floats as items and arguments |
 //! | `mpi` | Off | `mpi`: buffers and halos between ranks |
+//! | `ndarray` | Off | `ndarray`: grids to and from that crate's arrays |
+//! | `npy` | Off | `npy`: grids to and from NumPy's files |
 //!
 //! The repository's `docs` folder has the guide and the manual.
 
 mod auto;
 mod check;
+#[cfg(feature = "dlpack")]
+pub mod dlpack;
+#[cfg(any(feature = "dlpack", feature = "npy"))]
+mod element;
+#[cfg(feature = "ndarray")]
+pub mod ndarray;
+#[cfg(feature = "npy")]
+pub mod npy;
 mod open;
 
 pub use auto::Auto;

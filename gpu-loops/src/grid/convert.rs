@@ -90,7 +90,8 @@ impl<T: Pod, const N: usize, B: GpuBackend> GridView<'_, T, N, B> {
         extents[4 - N..].copy_from_slice(&shape);
         steps[4 - N..].copy_from_slice(&strides);
         let [boxes, planes, rows, columns] = extents;
-        let (from, to) = (Pitch::planes(steps[2], steps[1] / steps[2]), Pitch::planes(columns, rows));
+        let (from, to) =
+            (Pitch::planes(steps[2], steps[1] / steps[2]), Pitch::planes(columns, rows));
         let mut packed = stream.zeros(count)?;
         for index in 0..boxes {
             let source = memory.slice(start + index * steps[0]..)?;
