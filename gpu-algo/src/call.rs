@@ -2,11 +2,13 @@
 
 use std::sync::{Arc, MutexGuard};
 
+use bytemuck::checked::{self, CheckedBitPattern};
 use gpu_core::{
     DeviceInfo, DevicePtr, Error, ErrorKind, GpuBackend, Kernel, KernelArg, Launch, OuterCall,
     Pinned, Pod, Result, Slice, Stream, ViewMut,
 };
 
+use crate::Index;
 use crate::library::lock;
 use crate::scratch::{Buffers, Scratch};
 use crate::source::Recipe;
@@ -60,6 +62,15 @@ impl<'a, B: GpuBackend> Call<'a, B> {
         Err(self.invalid(format!("the length of {what} is {len}, and must be {wanted}")))
     }
 
+    /// Refuses more items than an `I` can count.
+    #[track_caller]
+    pub fn check_countable<I: Index>(&self, count: usize) -> Result<()> {
+        if size_of::<I>() >= size_of::<usize>() || u32::try_from(count).is_ok() {
+            return Ok(());
+        }
+        Err(self.invalid(format!("`u32` cannot count {count} items; use an output of `u64`")))
+    }
+
     /// Refuses a type that is too large to pass between the threads of a block.
     #[track_caller]
     pub fn check_combinable<T>(&self) -> Result<()> {
@@ -105,8 +116,8 @@ impl<'a, B: GpuBackend> Call<'a, B> {
 
     /// Waits for the stream, and takes what its kernel left in `mailbox`.
     #[track_caller]
-    pub fn receive<T: Pod>(&self, mailbox: Pinned<u8, B>) -> Result<T> {
-        let read = |bytes: &[u8]| bytemuck::pod_read_unaligned(&bytes[..size_of::<T>()]);
+    pub fn receive<T: CheckedBitPattern>(&self, mailbox: Pinned<u8, B>) -> Result<T> {
+        let read = |bytes: &[u8]| checked::pod_read_unaligned(&bytes[..size_of::<T>()]);
         self.scratch.mailboxes.receive(self.stream, mailbox, read)
     }
 

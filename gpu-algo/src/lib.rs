@@ -1,4 +1,4 @@
-//! Reduce, scan, select, sort and parallel loops, on every back end.
+//! Reduce, scan, select, sort, search, histograms and parallel loops, on every back end.
 //!
 //! Programs reach this crate as `anygpu::algo`. Each function queues its work on a stream and
 //! compiles its kernel on first use. Those that return a value to the host wait for it, and have a
@@ -7,14 +7,18 @@
 
 mod call;
 mod code;
+mod flags;
 mod functor;
+mod histogram;
 mod library;
 mod loops;
 mod operator;
 mod permute;
 mod reduce;
+mod runs;
 mod scan;
 mod scratch;
+mod search;
 mod segmented;
 mod select;
 mod sort;
@@ -24,17 +28,24 @@ pub mod tuning;
 mod types;
 
 pub use code::Code;
+pub use flags::{all, all_into, any, any_into, count, count_into};
 pub use functor::{Functor, for_each};
+pub use histogram::{histogram, histogram_even};
 pub use loops::{Extent, map, parallel_for};
 pub use operator::Operator;
-pub use permute::{gather, iota, scatter};
+pub use permute::{gather, gather_no_wait, iota, scatter, scatter_no_wait};
 pub use reduce::{
     argmax, argmax_into, argmax_or_nan, argmax_or_nan_into, argmin, argmin_into, argmin_or_nan,
     argmin_or_nan_into, dot, dot_into, map_reduce, map_reduce_into, max, max_into, max_or_nan,
     max_or_nan_into, min, min_into, min_or_nan, min_or_nan_into, reduce, reduce_into, sum,
-    sum_into,
+    sum_into, widening_sum, widening_sum_into,
+};
+pub use runs::{
+    max_by_key, max_by_key_into, min_by_key, min_by_key_into, reduce_by_key, reduce_by_key_into,
+    run_lengths, run_lengths_into, sum_by_key, sum_by_key_into, unique, unique_into,
 };
 pub use scan::{exclusive_scan, exclusive_sum, inclusive_scan, inclusive_sum};
+pub use search::{lower_bound, upper_bound};
 pub use segmented::{
     segmented_max, segmented_max_or_nan, segmented_min, segmented_min_or_nan, segmented_reduce,
     segmented_sum,
@@ -44,4 +55,4 @@ pub use select::{
     select_into,
 };
 pub use sort::{Order, sort, sort_by_key, sort_by_key_with, sort_with};
-pub use types::{Flag, Index, Key, Number};
+pub use types::{Flag, Index, Integer, Key, Narrow, Number};

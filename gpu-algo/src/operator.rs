@@ -5,6 +5,7 @@ use gpu_core::{CppType, Pod};
 use crate::Number;
 use crate::code::{Form, Snippet};
 use crate::source::{Setting, UserText, Value};
+use crate::types::Computed;
 
 /// A way to combine two items, with its identity: the item that changes nothing.
 ///
@@ -20,6 +21,8 @@ use crate::source::{Setting, UserText, Value};
 #[must_use]
 pub struct Operator<'a, T> {
     pub(crate) identity: T,
+    /// The type in which items are combined.
+    pub(crate) computed: Computed,
     kind: Kind<'a>,
     header: Option<Snippet<'a>>,
 }
@@ -32,7 +35,7 @@ enum Kind<'a> {
 }
 
 impl<T: Number> Operator<'_, T> {
-    /// Addition. Integers wrap.
+    /// Addition. Integers wrap, and half floats add up in `f32`.
     pub fn sum() -> Self {
         Self::built_in(T::zeroed(), "algo::Sum")
     }
@@ -59,7 +62,13 @@ impl<T: Number> Operator<'_, T> {
     }
 
     fn built_in(identity: T, name: &'static str) -> Self {
-        Self { identity, kind: Kind::BuiltIn(name), header: None }
+        let computed = Computed::for_number::<T>();
+        Self { identity, computed, kind: Kind::BuiltIn(name), header: None }
+    }
+
+    /// The same for items that are first converted to `Wide`.
+    pub(crate) fn computed_in<Wide: Number>(self) -> Self {
+        Self { computed: Computed::of::<Wide>(), ..self }
     }
 }
 
@@ -67,7 +76,8 @@ impl<'a, T: CppType + Pod> Operator<'a, T> {
     /// A C++ `expression` of the earlier item `a` and the later item `b`.
     #[track_caller]
     pub fn new(identity: T, expression: &'a str) -> Self {
-        Self { identity, kind: Kind::Written(Snippet::new(expression)), header: None }
+        let kind = Kind::Written(Snippet::new(expression));
+        Self { identity, computed: Computed::of::<T>(), kind, header: None }
     }
 
     /// C++ that stands at file scope ahead of the expression: the twin of `T`, and any helpers.
@@ -78,11 +88,17 @@ impl<'a, T: CppType + Pod> Operator<'a, T> {
         self
     }
 
-    pub(crate) fn setting(&self) -> Setting {
-        match self.kind {
-            Kind::BuiltIn(name) => ("Operator", Value::Type(name)),
-            Kind::Written(_) => ("Operator", Value::Type("AnygpuOperator")),
-        }
+    /// The types of the items in memory and in registers, and its own.
+    pub(crate) fn settings(&self) -> [Setting; 3] {
+        let name = match self.kind {
+            Kind::BuiltIn(name) => name,
+            Kind::Written(_) => "AnygpuOperator",
+        };
+        [
+            ("Stored", Value::of::<T>()),
+            ("Item", Value::Type(self.computed.cpp)),
+            ("Operator", Value::Type(name)),
+        ]
     }
 
     /// Its C++ alone.

@@ -1,9 +1,10 @@
 //! Gather, scatter and iota.
 
-use gpu_core::{Arg, GpuBackend, KernelArg, Launch, Pod, Result, Slice, Stream};
+use gpu_core::{Arg, DevicePtr, GpuBackend, KernelArg, Launch, Pod, Result, Slice, Stream};
 
 use crate::call::Call;
 use crate::source::{File, Recipe, UserText, Value, WIDEST_ACCESS, kernel_file};
+use crate::types::Computed;
 use crate::{Index, Number};
 
 const PERMUTE: File = kernel_file!("permute.cu");
@@ -17,14 +18,15 @@ pub(crate) enum Direction {
 }
 
 impl<B: GpuBackend> Call<'_, B> {
-    /// Queues the move. The other side has an item for each index, and a bad index goes to `culprit`.
+    /// Queues the move. The other side has an item for each index. A bad index goes to `culprit`, or
+    /// with none faults the launch.
     #[track_caller]
     pub fn queue_permute<T: Pod, I: Index>(
         &self,
         direction: Direction,
         (out, x): (&mut Slice<T, B>, &Slice<T, B>),
         indices: &Slice<I, B>,
-        culprit: Arg<'_, B>,
+        culprit: Option<Arg<'_, B>>,
     ) -> Result<()> {
         self.check_movable::<T>()?;
         let (name, direct, limit) = match direction {
@@ -46,7 +48,9 @@ impl<B: GpuBackend> Call<'_, B> {
         let kernel =
             self.kernel(Recipe { file: &PERMUTE, kernel: "algo::permute", settings, user })?;
         let (out, x) = (out.cast_mut::<u8>()?, x.cast::<u8>()?);
-        let arguments = [out.arg(), x.arg(), indices.arg(), direct.arg(), limit.arg(), culprit];
+        let (faults, culprit) = (culprit.is_none(), culprit.unwrap_or(DevicePtr::NULL.arg()));
+        let arguments =
+            [out.arg(), x.arg(), indices.arg(), direct.arg(), limit.arg(), faults.arg(), culprit];
         // SAFETY: one side is as long as the indices, and the kernel checks each against the other.
         unsafe { kernel.launch_args(self.stream, Launch::strided(direct * words), &arguments) }
     }
@@ -60,7 +64,7 @@ impl<B: GpuBackend> Call<'_, B> {
     ) -> Result<()> {
         let limit = if direction == Direction::Gather { x.len() } else { out.len() };
         let mut check = self.index_check()?;
-        self.queue_permute(direction, (out, x), indices, check.place().arg())?;
+        self.queue_permute(direction, (out, x), indices, Some(check.place().arg()))?;
         let Some(position) = self.culprit(check)? else { return Ok(()) };
         let index = self.stream.download(&indices.slice(position..=position)?)?[0];
         Err(self.invalid(format!(
@@ -104,6 +108,38 @@ pub fn scatter<T: Pod, I: Index, B: GpuBackend>(
     Call::new("scatter", stream)?.permute(Direction::Scatter, (out, x), indices)
 }
 
+/// As [`gather`], but it does not wait, and so suits a batch.
+///
+/// A bad index faults the launch, as one in a Rust kernel does, and no memory outside the arrays is
+/// touched. The next call that waits returns a `KernelFault` with the index, the length and the line
+/// of this call. Like any fault, that ends the use of the device.
+///
+/// # Errors
+/// Those of [`gather`], but for a bad index.
+#[track_caller]
+pub fn gather_no_wait<T: Pod, I: Index, B: GpuBackend>(
+    stream: &Stream<B>,
+    out: &mut Slice<T, B>,
+    x: &Slice<T, B>,
+    indices: &Slice<I, B>,
+) -> Result<()> {
+    Call::new("gather_no_wait", stream)?.queue_permute(Direction::Gather, (out, x), indices, None)
+}
+
+/// As [`scatter`], but it does not wait. A bad index is a fault, as in [`gather_no_wait`].
+///
+/// # Errors
+/// Those of [`scatter`], but for a bad index.
+#[track_caller]
+pub fn scatter_no_wait<T: Pod, I: Index, B: GpuBackend>(
+    stream: &Stream<B>,
+    out: &mut Slice<T, B>,
+    x: &Slice<T, B>,
+    indices: &Slice<I, B>,
+) -> Result<()> {
+    Call::new("scatter_no_wait", stream)?.queue_permute(Direction::Scatter, (out, x), indices, None)
+}
+
 /// Sets `out[i]` to `first + i`. Integers wrap. It does not wait, and can be captured.
 ///
 /// # Errors
@@ -114,7 +150,9 @@ pub fn iota<T: Number, B: GpuBackend>(
     out: &mut Slice<T, B>,
     first: T,
 ) -> Result<()> {
-    let (settings, user) = (&[("Item", Value::of::<T::Wrapping>())], &UserText::default());
+    let item = Value::Type(Computed::for_number::<T::Wrapping>().cpp);
+    let settings = &[("Stored", Value::of::<T::Wrapping>()), ("Item", item)];
+    let user = &UserText::default();
     let recipe = Recipe { file: &IOTA, kernel: "algo::iota", settings, user };
     let call = Call::new("iota", stream)?;
     let kernel = call.kernel(recipe)?;

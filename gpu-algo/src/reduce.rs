@@ -1,48 +1,74 @@
 //! Reductions: many items to one, in one launch.
 
-use gpu_core::{CppType, GpuBackend, KernelArg, Pod, Ptr, Result, Slice, Stream};
+use gpu_core::{Arg, CppType, DevicePtr, GpuBackend, KernelArg, Pod, Result, Slice, Stream};
 
 use crate::call::{Call, with_answer};
 use crate::code::{self, Form, WITH_CODE, WITHOUT_CODE};
 use crate::source::{File, Recipe, Value, WIDEST_ACCESS, kernel_file};
-use crate::{Code, Number, Operator};
+use crate::{Code, Narrow, Number, Operator};
 
 const FILE: File = kernel_file!("reduce.cu");
 
 /// A block on the CPU is worth starting only for this many bytes.
 const LEAST_SERIAL_BYTES: usize = 64 << 10;
 
-/// What is combined. It is the twin of `Terms` in `items.h`.
-enum Terms<'a, T, B> {
-    Items(&'a Slice<T, B>),
-    Products(&'a Slice<T, B>, &'a Slice<T, B>),
-    /// The items with their places. The answer is a place, as a `u64`.
-    Placed(&'a Slice<T, B>),
-    Code(usize, &'a Code<'a, B>),
+/// What is combined.
+pub(crate) struct Terms<'a, B> {
+    /// One of the `Terms` of `items.h`.
+    kind: &'static str,
+    count: usize,
+    /// The second is the first again, unless the terms are products.
+    arrays: [Arg<'a, B>; 2],
+    code: Option<&'a Code<'a, B>>,
+}
+
+impl<'a, B> Terms<'a, B> {
+    pub fn items(items: Arg<'a, B>, count: usize) -> Self {
+        Self { kind: "Terms::items", count, arrays: [items; 2], code: None }
+    }
+
+    /// A one for each item that is not zero.
+    pub fn flags(flags: Arg<'a, B>, count: usize) -> Self {
+        Self { kind: "Terms::flags", ..Self::items(flags, count) }
+    }
+
+    /// The items with their places.
+    fn placed(items: Arg<'a, B>, count: usize) -> Self {
+        Self { kind: "Terms::placed", ..Self::items(items, count) }
+    }
+
+    fn products(arrays: [Arg<'a, B>; 2], count: usize) -> Self {
+        Self { kind: "Terms::products", count, arrays, code: None }
+    }
+
+    fn code(code: &'a Code<'a, B>, count: usize) -> Self {
+        Self { kind: "Terms::code", count, arrays: [DevicePtr::NULL.arg(); 2], code: Some(code) }
+    }
+}
+
+/// What a search for the smallest or the largest item gives.
+#[derive(Clone, Copy)]
+enum Sought {
+    Item,
+    /// Its place, as a `u64`.
+    Place,
 }
 
 impl<B: GpuBackend> Call<'_, B> {
-    /// Queues a reduction, whose answer goes to the start of `answer`.
+    /// Queues a reduction, whose total goes to the start of `answer` as an `answer_type`.
     ///
     /// # Safety
-    /// The user's code in `operator` and `terms` is sound, and `answer` can hold the answer.
+    /// The user's code in `operator` and `terms` is sound, any arrays hold their count of `T`, and
+    /// `answer` can hold the answer.
     #[track_caller]
-    unsafe fn queue_reduce<T: CppType + Pod>(
+    pub unsafe fn queue_reduce<T: CppType + Pod>(
         &self,
-        answer: &mut Slice<u8, B>,
-        terms: Terms<'_, T, B>,
+        (answer, answer_type): (&mut Slice<u8, B>, Value),
+        terms: Terms<'_, B>,
         operator: &Operator<'_, T>,
     ) -> Result<()> {
         self.check_combinable::<T>()?;
-        let (name, count, arrays, code) = match terms {
-            Terms::Items(items) => ("Terms::items", items.len(), Some([items; 2]), None),
-            Terms::Placed(items) => ("Terms::placed", items.len(), Some([items; 2]), None),
-            Terms::Products(x, y) => {
-                self.check_len("`y`", y.len(), x.len())?;
-                ("Terms::products", x.len(), Some([x, y]), None)
-            }
-            Terms::Code(count, code) => ("Terms::code", count, None, Some(code)),
-        };
+        let Terms { kind, count, arrays: [first, second], code } = terms;
         let user = match code {
             Some(code) => {
                 let parameters = &format!("{} i", code.index);
@@ -54,10 +80,13 @@ impl<B: GpuBackend> Call<'_, B> {
         let tile = self.tuning.reduce;
         let per_thread =
             (tile.per_thread * WIDEST_ACCESS / size_of::<T>()).clamp(1, tile.per_thread);
+        let [stored, item, combine] = operator.settings();
         let settings = &[
-            ("Item", Value::of::<T>()),
-            operator.setting(),
-            ("terms", Value::Constant(name)),
+            stored,
+            item,
+            combine,
+            ("Answer", answer_type),
+            ("terms", Value::Constant(kind)),
             if code.is_some() { WITH_CODE } else { WITHOUT_CODE },
             ("threads", Value::Number(tile.threads)),
             ("per_thread", Value::Number(per_thread)),
@@ -76,11 +105,6 @@ impl<B: GpuBackend> Call<'_, B> {
         let partial_bytes = size_of::<T>().max(size_of::<(u64, u64)>());
         let partials = buffers.partials.at_least(self.stream, most_blocks * partial_bytes)?;
         let arrivals = buffers.arrivals.at_least(self.stream, 1)?;
-        let null = Ptr::<T>::null();
-        let [first, second] = match &arrays {
-            Some([first, second]) => [first.arg(), second.arg()],
-            None => [null.arg(); 2],
-        };
         let identity = operator.identity.arg();
         let own =
             [first, second, count.arg(), identity, partials.arg(), arrivals.arg(), answer.arg()];
@@ -98,10 +122,15 @@ impl<B: GpuBackend> Call<'_, B> {
         x: &Slice<T, B>,
         y: Option<&Slice<T, B>>,
     ) -> Result<()> {
-        let (x, second) = (x.cast::<T::Wrapping>()?, y.unwrap_or(x).cast()?);
-        let terms = if y.is_some() { Terms::Products(&x, &second) } else { Terms::Items(&x) };
+        let (x, second) = (x.cast::<T::Wrapping>()?, y.unwrap_or(x).cast::<T::Wrapping>()?);
+        self.check_len("`y`", second.len(), x.len())?;
+        let terms = match y {
+            Some(_) => Terms::products([x.arg(), second.arg()], x.len()),
+            None => Terms::items(x.arg(), x.len()),
+        };
+        let answer = (answer, Value::of::<T::Wrapping>());
         // SAFETY: there is no user's code, and every answer's place holds a `T`.
-        unsafe { self.queue_reduce(answer, terms, &Operator::sum()) }
+        unsafe { self.queue_reduce(answer, terms, &Operator::<T::Wrapping>::sum()) }
     }
 
     /// Queues a search for the smallest or the largest item, or for its place.
@@ -109,14 +138,18 @@ impl<B: GpuBackend> Call<'_, B> {
     fn queue_extreme<T: Number>(
         &self,
         answer: &mut Slice<u8, B>,
-        terms: Terms<'_, T, B>,
+        (x, sought): (&Slice<T, B>, Sought),
         operator: Operator<'_, T>,
     ) -> Result<()> {
-        if matches!(terms, Terms::Items(items) | Terms::Placed(items) if items.is_empty()) {
+        if x.is_empty() {
             return Err(self.invalid("the input is empty, so it has no smallest or largest item"));
         }
+        let (terms, answer_type) = match sought {
+            Sought::Item => (Terms::items(x.arg(), x.len()), Value::of::<T>()),
+            Sought::Place => (Terms::placed(x.arg(), x.len()), Value::Type("uint64_t")),
+        };
         // SAFETY: there is no user's code, and each caller gives room for its kind of answer.
-        unsafe { self.queue_reduce(answer, terms, &operator) }
+        unsafe { self.queue_reduce((answer, answer_type), terms, &operator) }
     }
 }
 
@@ -125,11 +158,37 @@ with_answer! {
     ///
     /// Integers wrap. Floats are added in a tree that depends only on the length and the device, so
     /// every run gives the same bits. None of `n` items is rounded more than `log2(n) + 64` times.
+    /// Half floats add up in `f32`, and the total is rounded back. [`widening_sum`] keeps a total
+    /// that is too large for the items' type.
     ///
     /// # Errors
     /// `InvalidArgument` for memory of another device; any fault in earlier work.
     [] sum, sum_into[T: Number](x: &Slice<T, B>) -> T, T
         = |call, answer| call.queue_sum(answer, x, None)
+}
+
+with_answer! {
+    /// As [`sum`], in the items' [wider type](Narrow::Wide).
+    ///
+    /// ```
+    /// # use gpu_core::{GpuBackend, Result, Stream};
+    /// # fn example<B: GpuBackend>(stream: &Stream<B>) -> Result<()> {
+    /// let pixels = stream.upload(&[200u8, 100])?;
+    /// assert_eq!(gpu_algo::widening_sum(stream, &pixels)?, 300);
+    /// # Ok(()) }
+    /// # example(gpu_core::Device::<gpu_host::Host>::open(0)?.stream())?;
+    /// # Ok::<(), gpu_core::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`sum`].
+    [] widening_sum, widening_sum_into[T: Narrow](x: &Slice<T, B>) -> T::Wide, T::Wide
+        // SAFETY: there is no user's code, and the answer's place holds the wider type.
+        = |call, answer| unsafe {
+            let operator = Operator::<T>::sum().computed_in::<T::Wide>();
+            let terms = Terms::items(x.arg(), x.len());
+            call.queue_reduce((answer, Value::of::<T::Wide>()), terms, &operator)
+        }
 }
 
 with_answer! {
@@ -148,7 +207,7 @@ with_answer! {
     /// # Errors
     /// `InvalidArgument` if `x` is empty; otherwise as for [`sum`].
     [] min, min_into[T: Number](x: &Slice<T, B>) -> T, T
-        = |call, answer| call.queue_extreme(answer, Terms::Items(x), Operator::min())
+        = |call, answer| call.queue_extreme(answer, (x, Sought::Item), Operator::min())
 }
 
 with_answer! {
@@ -157,7 +216,7 @@ with_answer! {
     /// # Errors
     /// As for [`min`].
     [] argmin, argmin_into[T: Number](x: &Slice<T, B>) -> usize, u64
-        = |call, answer| call.queue_extreme(answer, Terms::Placed(x), Operator::min())
+        = |call, answer| call.queue_extreme(answer, (x, Sought::Place), Operator::min())
 }
 
 with_answer! {
@@ -167,7 +226,7 @@ with_answer! {
     /// # Errors
     /// `InvalidArgument` if `x` is empty; otherwise as for [`sum`].
     [] max, max_into[T: Number](x: &Slice<T, B>) -> T, T
-        = |call, answer| call.queue_extreme(answer, Terms::Items(x), Operator::max())
+        = |call, answer| call.queue_extreme(answer, (x, Sought::Item), Operator::max())
 }
 
 with_answer! {
@@ -176,7 +235,7 @@ with_answer! {
     /// # Errors
     /// As for [`max`].
     [] argmax, argmax_into[T: Number](x: &Slice<T, B>) -> usize, u64
-        = |call, answer| call.queue_extreme(answer, Terms::Placed(x), Operator::max())
+        = |call, answer| call.queue_extreme(answer, (x, Sought::Place), Operator::max())
 }
 
 with_answer! {
@@ -185,7 +244,7 @@ with_answer! {
     /// # Errors
     /// As for [`min`].
     [] min_or_nan, min_or_nan_into[T: Number](x: &Slice<T, B>) -> T, T
-        = |call, answer| call.queue_extreme(answer, Terms::Items(x), Operator::min_or_nan())
+        = |call, answer| call.queue_extreme(answer, (x, Sought::Item), Operator::min_or_nan())
 }
 
 with_answer! {
@@ -194,7 +253,7 @@ with_answer! {
     /// # Errors
     /// As for [`min`].
     [] argmin_or_nan, argmin_or_nan_into[T: Number](x: &Slice<T, B>) -> usize, u64
-        = |call, answer| call.queue_extreme(answer, Terms::Placed(x), Operator::min_or_nan())
+        = |call, answer| call.queue_extreme(answer, (x, Sought::Place), Operator::min_or_nan())
 }
 
 with_answer! {
@@ -203,7 +262,7 @@ with_answer! {
     /// # Errors
     /// As for [`max`].
     [] max_or_nan, max_or_nan_into[T: Number](x: &Slice<T, B>) -> T, T
-        = |call, answer| call.queue_extreme(answer, Terms::Items(x), Operator::max_or_nan())
+        = |call, answer| call.queue_extreme(answer, (x, Sought::Item), Operator::max_or_nan())
 }
 
 with_answer! {
@@ -212,7 +271,7 @@ with_answer! {
     /// # Errors
     /// As for [`max`].
     [] argmax_or_nan, argmax_or_nan_into[T: Number](x: &Slice<T, B>) -> usize, u64
-        = |call, answer| call.queue_extreme(answer, Terms::Placed(x), Operator::max_or_nan())
+        = |call, answer| call.queue_extreme(answer, (x, Sought::Place), Operator::max_or_nan())
 }
 
 with_answer! {
@@ -227,7 +286,9 @@ with_answer! {
     /// differ from their C++ twin; otherwise as for [`sum`].
     [unsafe] reduce, reduce_into[T: CppType + Pod](x: &Slice<T, B>, operator: &Operator<'_, T>) -> T, T
         // SAFETY: passed on to the caller.
-        = |call, answer| unsafe { call.queue_reduce(answer, Terms::Items(x), operator) }
+        = |call, answer| unsafe {
+            call.queue_reduce((answer, Value::of::<T>()), Terms::items(x.arg(), x.len()), operator)
+        }
 }
 
 with_answer! {
@@ -243,5 +304,7 @@ with_answer! {
         count: usize, term: &Code<'_, B>, operator: &Operator<'_, T>
     ) -> T, T
         // SAFETY: passed on to the caller.
-        = |call, answer| unsafe { call.queue_reduce(answer, Terms::Code(count, term), operator) }
+        = |call, answer| unsafe {
+            call.queue_reduce((answer, Value::of::<T>()), Terms::code(term, count), operator)
+        }
 }

@@ -30,9 +30,11 @@ impl<B: GpuBackend> Call<'_, B> {
         };
         let packs = (tile.per_thread * WIDEST_ACCESS / pack).clamp(1, tile.per_thread);
         let [window, backoff, prefetch] = self.tuning.chain_settings();
+        let [stored, item, combine] = operator.settings();
         let settings = &[
-            ("Item", Value::of::<T>()),
-            operator.setting(),
+            stored,
+            item,
+            combine,
             ("threads", Value::Number(tile.threads)),
             ("per_thread", Value::Number(packs)),
             window,
@@ -44,7 +46,7 @@ impl<B: GpuBackend> Call<'_, B> {
         let tiles = x.len().div_ceil(tile.threads * packs * pack / size_of::<T>());
         let launch = self.grid(tiles, tile.threads)?;
         let mut buffers = self.buffers();
-        let posts = buffers.posts.for_launch(self.stream, tiles, size_of::<T>())?;
+        let posts = buffers.posts.for_launch(self.stream, tiles, operator.computed.size)?;
         let arguments = (out, x, x.len(), operator.identity, is_inclusive, posts);
         // SAFETY: the tiles cover the two arrays, which are of one length, and there are posts for them.
         unsafe { kernel.launch(self.stream, launch, arguments) }

@@ -20,8 +20,8 @@ pub(crate) struct Buffers<B> {
     pub arrivals: Kept<u32, B>,
     /// The results of a reduction's blocks, which mean nothing between launches.
     pub partials: Kept<u8, B>,
-    /// A sort's count of each digit, which is zero between launches.
-    pub digit_totals: Kept<u64, B>,
+    /// The counts of a sort's digits or of a histogram's bins, which are zero between launches.
+    pub totals: Kept<u64, B>,
     pub posts: Posts<B>,
 }
 
@@ -31,7 +31,7 @@ impl<B: GpuBackend> Scratch<B> {
             let buffers = Buffers {
                 arrivals: Kept::new(LABEL),
                 partials: Kept::new(LABEL),
-                digit_totals: Kept::new(LABEL),
+                totals: Kept::new(LABEL),
                 posts: Posts::new(LABEL),
             };
             Ok(Self {

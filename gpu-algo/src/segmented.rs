@@ -33,10 +33,12 @@ impl<B: GpuBackend> Call<'_, B> {
         self.check_combinable::<T>()?;
         self.check_len("`offsets`", offsets.len(), out.len() + 1)?;
         let (segments, count, threads) = (out.len(), x.len(), self.tuning.reduce.threads);
+        let [stored, item, combine] = operator.settings();
         let settings = &[
-            ("Item", Value::of::<T>()),
+            stored,
+            item,
+            combine,
             ("Index", Value::of::<I>()),
-            operator.setting(),
             ("threads", Value::Number(threads)),
         ];
         let user = &operator.text();

@@ -33,7 +33,10 @@ const HEADERS: &[File] = &[
     file!("words.h"),
     file!("tile.h"),
     file!("chain.h"),
+    file!("flips.h"),
     file!("radix.h"),
+    file!("visit.h"),
+    file!("bins.h"),
 ];
 
 /// What a name in `settings.h` stands for.

@@ -12,6 +12,9 @@ use crate::source::{Setting, Value, WIDEST_ACCESS};
 /// A selection moves larger items straight to the output, and not through shared memory.
 pub(crate) const LARGEST_STAGED: usize = 32;
 
+/// On the CPU, the tree within a longer tile of runs would round too often.
+const MOST_SERIAL_RUN_ITEMS: usize = 8192;
+
 /// A block of a scan or a selection waits for earlier tiles, so a multiprocessor needs others to run.
 const RESIDENT_CHAINED_BLOCKS: usize = 4;
 /// Room for such a block's ticket and its warps' totals, and for what the driver reserves.
@@ -22,7 +25,7 @@ const BYTES_BESIDE_A_TILE: usize = 2 << 10;
 pub struct Tile {
     /// Threads in a block.
     pub threads: usize,
-    /// Keys for a sort, and runs of 16 bytes for the other kernels.
+    /// Keys for a sort or a search, and runs of 16 bytes for the other kernels.
     pub per_thread: usize,
 }
 
@@ -46,6 +49,22 @@ pub struct Tuning {
     pub scan: Tile,
     /// The tile of a selection.
     pub select: Tile,
+    /// The tile of a reduction by key.
+    pub runs: Tile,
+    /// A histogram's block, and the runs of 16 bytes that each thread loads at once.
+    pub histogram: Tile,
+    /// The most blocks of a histogram, for each multiprocessor.
+    pub histogram_blocks: usize,
+    /// How much shared memory a histogram's block may fill with copies of its tallies.
+    pub histogram_copy_bytes: usize,
+    /// How many times a histogram may read its items, to tally more bins than fit one block.
+    pub histogram_rows: usize,
+    /// A search's block, and the needles that each thread seeks at once.
+    pub search: Tile,
+    /// The tile of a sparse product, whose share counts entries.
+    pub sparse: Tile,
+    /// The tile of a transpose. Its threads are a power of two.
+    pub transpose: Tile,
     /// The tiles of a sort whose key and value have up to 4, 8, 16 and 32 bytes.
     pub sort: [SortTile; 4],
     /// The same for a long sort. A larger tile writes each digit in longer runs, which pays once
@@ -88,6 +107,14 @@ impl Tuning {
         reduce_blocks: 4,
         scan: Tile::new(256, 9),
         select: Tile::new(256, 8),
+        runs: Tile::new(256, 8),
+        histogram: Tile::new(1024, 2),
+        histogram_blocks: 2,
+        histogram_copy_bytes: 48 << 10,
+        histogram_rows: 6,
+        search: Tile::new(256, 2),
+        sparse: Tile::new(256, 8),
+        transpose: Tile::new(256, 4),
         sort: [
             SortTile::new(256, 48, 3),
             SortTile::new(384, 26, 2),
@@ -113,6 +140,8 @@ impl Tuning {
     pub const AMD: Self = Self {
         scan: Tile::new(256, 3),
         select: Tile::new(256, 3),
+        runs: Tile::new(256, 4),
+        histogram_copy_bytes: 16 << 10,
         sort: [
             SortTile::new(256, 16, 1),
             SortTile::new(256, 12, 1),
@@ -130,6 +159,13 @@ impl Tuning {
         reduce_blocks: 8,
         scan: Tile::new(1, 2048),
         select: Tile::new(1, 8192),
+        runs: Tile::new(1, 4096),
+        histogram: Tile::new(1, 1),
+        histogram_blocks: 4,
+        histogram_rows: 1,
+        search: Tile::new(1, 32),
+        sparse: Tile::new(1, 8192),
+        transpose: Tile::new(1, 1024),
         sorts_with_rayon: true,
         ..Self::AMD
     };
@@ -149,6 +185,7 @@ impl Tuning {
         let room = (shared_bytes / RESIDENT_CHAINED_BLOCKS).saturating_sub(BYTES_BESIDE_A_TILE);
         let share = |tile: Tile| (room / (tile.threads * WIDEST_ACCESS)).clamp(1, tile.per_thread);
         self.select.per_thread = share(self.select);
+        self.runs.per_thread = share(self.runs);
         // This rounds down to an odd share.
         self.scan.per_thread = (share(self.scan) - 1) | 1;
         self
@@ -162,6 +199,16 @@ impl Tuning {
         match self.select.per_thread * WIDEST_ACCESS / bytes {
             few @ ..4 => few.max(1),
             many => many / 4 * 4,
+        }
+    }
+
+    /// How many items of a tile of runs each thread takes, if each has a total of `total_size` bytes.
+    pub fn run_items_per_thread(&self, key_size: usize, total_size: usize) -> usize {
+        let fitting = self.runs.per_thread * WIDEST_ACCESS / (key_size + total_size);
+        match self.runs.threads {
+            1 => fitting.clamp(1, MOST_SERIAL_RUN_ITEMS),
+            // This rounds down to an odd share, which has a bit for each item in one word.
+            _ => (fitting.clamp(1, u32::BITS as usize) - 1) | 1,
         }
     }
 

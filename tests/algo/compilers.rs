@@ -32,7 +32,9 @@ fn source(name: impl Into<PathBuf>) -> Source {
 #[test]
 fn the_kernels_pass_strict_mode() -> Result<()> {
     let device = Device::new(Host::builder().strict(true).open(0)?)?;
-    crate::streams::graphs_replay(&Rig::new(&device, SMALL_TILES)?)
+    let rig = &Rig::new(&device, SMALL_TILES)?;
+    crate::streams::graphs_replay(rig)?;
+    crate::streams::cells_are_binned_in_batches_and_graphs(rig)
 }
 
 /// Each array is a whole buffer, so strict mode sees a read of even one byte past either end.
@@ -104,7 +106,7 @@ fn every_thread_fences_before_its_block_arrives() -> Result<()> {
 }
 
 /// Changes to `settings.h` that take each kernel down its other branches.
-const OTHER_SETTINGS: [(&str, &str); 11] = [
+const OTHER_SETTINGS: [(&str, &str); 15] = [
     ("Item = unsigned", "Item = double"),
     ("Passed = unsigned", "Passed = void"),
     ("Operator = Sum", "Operator = Extreme<true>"),
@@ -115,6 +117,10 @@ const OTHER_SETTINGS: [(&str, &str); 11] = [
     ("has_flags = true", "has_flags = false"),
     ("is_staged = true", "is_staged = false"),
     ("is_gather = true", "is_gather = false"),
+    ("has_values = true", "has_values = false"),
+    ("has_edges = false", "has_edges = true"),
+    ("tallies_all = true", "tallies_all = false"),
+    ("Answer = Item", "Answer = uint64_t"),
     ("is_by_value = true", "is_by_value = false"),
 ];
 
@@ -127,7 +133,11 @@ fn compile_every_kernel([first, second]: [&str; 2]) -> Result<()> {
             OTHER_SETTINGS.iter().fold(plain.clone(), |text, (old, new)| text.replace(old, new));
         let rounding = plain.replace("Item = unsigned", "Item = float");
         let rounding = rounding.replace("Passed = unsigned", "Passed = float");
-        for (text, target) in [(plain, first), (other, second), (rounding, second)] {
+        let halves = (rounding.replace("Stored = Item", "Stored = __half"))
+            .replace("has_edges = false", "has_edges = true")
+            .replace("Key = unsigned", "Key = unsigned char");
+        let halves = format!("#include <cuda_fp16.h>\n{halves}");
+        for (text, target) in [(plain, first), (other, second), (halves, second)] {
             let checked = anygpu::check(text, target)?;
             assert_eq!(checked.kernels().len(), 1, "{path:?} for {target}");
             assert!(checked.warnings().is_empty(), "{target}: {}", checked.warnings());

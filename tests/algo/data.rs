@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use anygpu::Pod;
 use anygpu::algo::{Key, Number};
+use anygpu::float16::{bf16, f16};
 use fastrand::Rng;
 
 /// Items with any bits. Among floats, some are NaNs.
@@ -86,10 +87,14 @@ macro_rules! arithmetic {
     };
     (floats: $($float:ty),*) => {$(
         arithmetic!($float, small_whole_numbers, std::ops::Add::add, std::ops::Mul::mul);
+    )*};
+}
 
+macro_rules! ordered_floats {
+    ($($float:ty: $zero:expr, $negative_zero:expr, $negative_nan:expr;)*) => {$(
         impl Ordered for $float {
             const SPECIAL: &[Self] =
-                &[0.0, -0.0, Self::NAN, -Self::NAN, Self::INFINITY, Self::NEG_INFINITY];
+                &[$zero, $negative_zero, Self::NAN, $negative_nan, Self::INFINITY, Self::NEG_INFINITY];
 
             fn order(&self, other: &Self) -> Ordering {
                 self.total_cmp(other)
@@ -98,15 +103,22 @@ macro_rules! arithmetic {
     )*};
 }
 
+ordered_floats! {
+    f16: f16::ZERO, f16::NEG_ZERO, f16::from_bits(!0);
+    bf16: bf16::ZERO, bf16::NEG_ZERO, bf16::from_bits(!0);
+    f32: 0.0, -0.0, -f32::NAN;
+    f64: 0.0, -0.0, -f64::NAN;
+}
+
 fn small_whole_numbers<T: From<i8>>(len: usize) -> Vec<T> {
     random::<i8>(len).into_iter().map(|byte| T::from(byte % 4)).collect()
 }
 
-ordered_integers!(u32, i32, u64, i64, u128, i128);
-arithmetic!(integers: u32, i32, u64, i64);
+ordered_integers!(u8, i8, u16, i16, u32, i32, u64, i64, u128, i128);
+arithmetic!(integers: u8, i8, u16, i16, u32, i32, u64, i64);
 arithmetic!(floats: f32, f64);
 
-/// Calls a generic check with each of the six numbers.
+/// Calls a generic check with each number of 32 or 64 bits.
 macro_rules! each_number {
     ($check:ident($rig:expr)) => {
         $check::<u32, _>($rig)?;

@@ -52,6 +52,48 @@ fn wrong_lengths_and_ranges() -> Result<()> {
 }
 
 #[test]
+fn wrong_bins_needles_and_runs() -> Result<()> {
+    let stream = &rig::cpu()?.stream;
+    let (x, reals) = (stream.upload(&[1u32, 2, 3])?, stream.zeros::<f32>(3)?);
+    let (mut two, mut three) = (stream.upload(&[7u32; 2])?, stream.zeros::<u32>(3)?);
+    refused(algo::histogram_even(stream, &mut two, &reals, 1.0..), "`low..high` or `low..=high`");
+    for (low, high) in [(1.0, 1.0), (2.0, 1.0), (f64::NAN, 1.0), (0.0, 1e39), (-3e38, 3e38)] {
+        refused(algo::histogram_even(stream, &mut two, &reals, low..=high), "must rise");
+    }
+    refused(algo::histogram_even(stream, &mut two, &reals, 1e8..1e8 + 8.0), "too narrow for `f32`");
+    refused(algo::histogram_even(stream, &mut two, &reals, 0.0..1e-40), "too narrow");
+    refused(algo::histogram_even(stream, &mut two.slice_mut(..0)?, &x, 0.0..1.0), "no bins");
+    refused(algo::lower_bound(stream, &mut two, &x, &x), "`out` is 2, and must be 3");
+    refused(algo::upper_bound(stream, &mut two, &x, &x), "`out` is 2, and must be 3");
+    refused(algo::unique(stream, &mut two, &x), "`out` is 2");
+    refused(algo::run_lengths(stream, &mut three, &mut two, &x), "`lengths` is 2");
+    refused(algo::sum_by_key(stream, &mut two, &mut three, &x, &x), "`out_keys` is 2");
+    refused(algo::min_by_key(stream, &mut three, &mut two, &x, &x), "`out_values` is 2");
+    refused(algo::max_by_key(stream, &mut three, &mut two, &x, &x.slice(1..)?), "`values` is 2");
+    refused(algo::any_into(stream, &mut two, &x), "`result` is 2");
+    refused(algo::gather_no_wait(stream, &mut two, &x, &x), "`out` is 2");
+    refused(algo::scatter_no_wait(stream, &mut two, &x, &x.slice(1..)?), "`x` is 3");
+    assert_eq!(stream.download(&two)?, [7; 2]);
+    Ok(())
+}
+
+#[test]
+fn a_gather_that_does_not_wait_reports_a_bad_index_later() -> Result<()> {
+    let device = rig::host(32);
+    let stream = device.stream();
+    let (x, mut out) = (stream.upload(&[1u32, 77])?, stream.zeros::<u32>(2)?);
+    let (line, queued) = (line!(), algo::gather_no_wait(stream, &mut out, &x, &x));
+    let error = queued.and_then(|()| stream.synchronize()).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::KernelFault);
+    assert!(
+        error.to_string().contains("index 77 is out of bounds for a span of length 2"),
+        "{error}"
+    );
+    assert_eq!(error.fault().unwrap().launched_at().line(), line);
+    Ok(())
+}
+
+#[test]
 fn memory_of_another_device() -> Result<()> {
     let (rig, other) = (rig::warp32()?, rig::host(32));
     let (x, mut y) = (other.stream().zeros::<u32>(2)?, other.stream().zeros::<u32>(2)?);

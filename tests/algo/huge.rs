@@ -16,7 +16,9 @@ macro_rules! on {
                 let rig = crate::rig::$device()?;
                 crate::huge::sum_scan_and_select(&rig)?;
                 rig.stream.device().trim()?;
-                crate::huge::sort(&rig)
+                crate::huge::sort(&rig)?;
+                rig.stream.device().trim()?;
+                crate::huge::bins_bounds_and_runs(&rig)
             }
         }
     };
@@ -61,6 +63,27 @@ pub fn sum_scan_and_select<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
         count_where(rig, &out, LEN / 2 + 1, "a[i] == unsigned(2 * i + 5)")?,
         LEN as u64 / 2 + 1
     );
+    Ok(())
+}
+
+pub fn bins_bounds_and_runs<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
+    const LEN: usize = (1 << 32) + 9;
+    let stream = &rig.stream;
+    let (mut keys, mut counts) = (stream.zeros::<u8>(LEN)?, stream.zeros::<u64>(2)?);
+    stream.fill(&mut keys.slice_mut(LEN - 4..)?, 1)?;
+    algo::histogram(stream, &mut counts, &keys)?;
+    assert_eq!(stream.download(&counts)?, [LEN as u64 - 4, 4]);
+    let error = algo::histogram(stream, &mut stream.zeros::<u32>(2)?, &keys).unwrap_err();
+    assert!(error.message().contains("use an output of `u64`"), "{error}");
+    algo::upper_bound(stream, &mut counts, &keys, &stream.upload(&[0, 1])?)?;
+    assert_eq!(stream.download(&counts)?, [LEN as u64 - 4, LEN as u64]);
+
+    // The keys are 0, 1, .., 255, 0, .., 8.
+    algo::iota(stream, &mut keys, 0)?;
+    assert_eq!(algo::count(stream, &keys)?, LEN - LEN.div_ceil(256));
+    let mut out = stream.zeros(LEN)?;
+    assert_eq!(algo::unique(stream, &mut out, &keys)?, LEN);
+    assert_eq!(stream.download(&out.slice(LEN - 2..)?)?, [7, 8]);
     Ok(())
 }
 

@@ -5,12 +5,16 @@ mod compilers;
 mod data;
 mod errors;
 mod failures;
+mod histogram;
 mod huge;
 mod loops;
+mod narrow;
 mod permute;
 mod reduce;
 mod rig;
+mod runs;
 mod scan;
+mod search;
 mod select;
 mod sort;
 mod streams;
@@ -45,9 +49,14 @@ suite! {
     scan: running_sums, scans_keep_their_order, float_scans_repeat_their_bits;
     select: selections_by_flag, selections_by_predicate;
     sort: sorted_keys, sorted_pairs;
+    histogram: histograms_of_keys, histograms_of_even_bins;
+    search: bounds;
+    runs: unique_keys_and_run_lengths, reductions_by_key, sums_by_key_are_accurate_and_repeat;
+    narrow: narrow_integers, half_floats_add_up_in_f32, narrow_keys_sort, any_all_and_count;
     permute: gathers_and_scatters, counting_up;
     loops: loops_over_ranges, signed_indices, loops_over_halves, functors_small_and_large;
-    streams: graphs_replay, primitives_run_in_batches_and_device_loops, threads_share_a_stream;
+    streams: graphs_replay, primitives_run_in_batches_and_device_loops, threads_share_a_stream,
+        cells_are_binned_in_batches_and_graphs;
 }
 
 huge::on!(huge_cuda, cuda, "needs an NVIDIA GPU with 40 GB");

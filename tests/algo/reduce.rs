@@ -15,55 +15,52 @@ fn lengths<T, B: GpuBackend>(rig: &Rig<B>) -> Vec<usize> {
     lengths
 }
 
-pub fn sums_and_dots<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
-    fn check<T: Arithmetic, B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
-        for len in lengths::<T, B>(rig) {
-            let (x, y) = (T::exact(len), &T::exact(len + 1)[1..]);
-            let (placed_x, placed_y) = (rig.place(&x, offset_for(len))?, rig.place(y, len % 2)?);
-            let sum = x.iter().copied().fold(T::zeroed(), T::plus);
-            let dot = x.iter().zip(y).map(|(x, y)| x.times(*y)).fold(T::zeroed(), T::plus);
-            assert_eq!(algo::sum(&rig.stream, &placed_x.view())?, sum, "{len}");
-            assert_eq!(algo::dot(&rig.stream, &placed_x.view(), &placed_y.view())?, dot, "{len}");
-            let mut result = rig.room(1, 1)?;
-            algo::sum_into(&rig.stream, &mut result.view_mut(), &placed_x.view())?;
-            result.assert_holds(&[sum], "sum_into");
-        }
-        Ok(())
+pub fn check_sums<T: Arithmetic, B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
+    for len in lengths::<T, B>(rig) {
+        let (x, y) = (T::exact(len), &T::exact(len + 1)[1..]);
+        let (placed_x, placed_y) = (rig.place(&x, offset_for(len))?, rig.place(y, len % 2)?);
+        let sum = x.iter().copied().fold(T::zeroed(), T::plus);
+        let dot = x.iter().zip(y).map(|(x, y)| x.times(*y)).fold(T::zeroed(), T::plus);
+        assert_eq!(algo::sum(&rig.stream, &placed_x.view())?, sum, "{len}");
+        assert_eq!(algo::dot(&rig.stream, &placed_x.view(), &placed_y.view())?, dot, "{len}");
+        let mut result = rig.room(1, 1)?;
+        algo::sum_into(&rig.stream, &mut result.view_mut(), &placed_x.view())?;
+        result.assert_holds(&[sum], "sum_into");
     }
-    each_number!(check(rig));
+    Ok(())
+}
+
+pub fn sums_and_dots<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
+    each_number!(check_sums(rig));
+    Ok(())
+}
+
+pub fn check_extremes<T: Arithmetic, B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
+    let stream = &rig.stream;
+    let inputs = lengths::<T, B>(rig).into_iter().skip(1).flat_map(|len| {
+        // For floats, the third special value is a NaN.
+        [random(len), T::awkward(len), vec![T::SPECIAL[2]; len]]
+    });
+    for x in inputs {
+        // `std` leaves it open whether a signalling NaN is skipped.
+        let quiet = |item: &T| if item.partial_cmp(item).is_some() { *item } else { T::SPECIAL[2] };
+        let least = x.iter().map(quiet).reduce(T::least).unwrap();
+        let greatest = x.iter().map(quiet).reduce(T::greatest).unwrap();
+        let place = |wanted| x.iter().position(|item| *item == wanted);
+        let placed = rig.place(&x, offset_for(x.len()))?;
+        let case = (std::any::type_name::<T>(), x.len());
+        assert_eq!(place(algo::min(stream, &placed.view())?), place(least), "{case:?}");
+        assert_eq!(place(algo::max(stream, &placed.view())?), place(greatest), "{case:?}");
+        assert_eq!(algo::argmin(stream, &placed.view())?, place(least).unwrap_or(0), "{case:?}");
+        let mut result = rig.room(1, 1)?;
+        algo::argmax_into(stream, &mut result.view_mut(), &placed.view())?;
+        result.assert_holds(&[place(greatest).unwrap_or(0) as u64], "argmax_into");
+    }
     Ok(())
 }
 
 pub fn extremes_and_their_places<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
-    fn check<T: Arithmetic, B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
-        let stream = &rig.stream;
-        let inputs = lengths::<T, B>(rig).into_iter().skip(1).flat_map(|len| {
-            // For floats, the third special value is a NaN.
-            [random(len), T::awkward(len), vec![T::SPECIAL[2]; len]]
-        });
-        for x in inputs {
-            // `std` leaves it open whether a signalling NaN is skipped.
-            let quiet =
-                |item: &T| if item.partial_cmp(item).is_some() { *item } else { T::SPECIAL[2] };
-            let least = x.iter().map(quiet).reduce(T::least).unwrap();
-            let greatest = x.iter().map(quiet).reduce(T::greatest).unwrap();
-            let place = |wanted| x.iter().position(|item| *item == wanted);
-            let placed = rig.place(&x, offset_for(x.len()))?;
-            let case = (std::any::type_name::<T>(), x.len());
-            assert_eq!(place(algo::min(stream, &placed.view())?), place(least), "{case:?}");
-            assert_eq!(place(algo::max(stream, &placed.view())?), place(greatest), "{case:?}");
-            assert_eq!(
-                algo::argmin(stream, &placed.view())?,
-                place(least).unwrap_or(0),
-                "{case:?}"
-            );
-            let mut result = rig.room(1, 1)?;
-            algo::argmax_into(stream, &mut result.view_mut(), &placed.view())?;
-            result.assert_holds(&[place(greatest).unwrap_or(0) as u64], "argmax_into");
-        }
-        Ok(())
-    }
-    each_number!(check(rig));
+    each_number!(check_extremes(rig));
     Ok(())
 }
 

@@ -11,7 +11,7 @@ use crate::rig::{Rig, SMALL_TILES, cpu, host};
 
 /// The lengths around the edges of the tile for keys and values of this many bytes together.
 fn lengths<B: GpuBackend>(rig: &Rig<B>, bytes: usize) -> Vec<usize> {
-    let tile = rig.tuning.sort[(bytes.next_power_of_two().ilog2() as usize - 2).min(3)].tile;
+    let tile = rig.tuning.sort[(bytes.max(4).next_power_of_two().ilog2() as usize - 2).min(3)].tile;
     rig.lengths(tile.threads, tile.threads * tile.per_thread)
 }
 
@@ -24,24 +24,25 @@ fn inputs<K: Ordered>(lengths: &[usize]) -> Vec<Vec<K>> {
     lengths.iter().map(|&len| K::awkward(len)).chain(patterns).collect()
 }
 
-pub fn sorted_keys<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
-    fn check<K: Ordered, B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
-        for (case, mut keys) in inputs::<K>(&lengths(rig, size_of::<K>())).into_iter().enumerate() {
-            let mut placed = rig.place(&keys, offset_for(keys.len()))?;
-            keys.sort_by(K::order);
-            if case % 2 == 0 {
-                algo::sort(&rig.stream, &mut placed.view_mut())?;
-            } else {
-                algo::sort_with(&rig.stream, &mut placed.view_mut(), &Order::descending())?;
-                keys.reverse();
-            }
-            placed.assert_holds(&keys, "sort");
+pub fn check_sorted<K: Ordered, B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
+    for (case, mut keys) in inputs::<K>(&lengths(rig, size_of::<K>())).into_iter().enumerate() {
+        let mut placed = rig.place(&keys, offset_for(keys.len()))?;
+        keys.sort_by(K::order);
+        if case % 2 == 0 {
+            algo::sort(&rig.stream, &mut placed.view_mut())?;
+        } else {
+            algo::sort_with(&rig.stream, &mut placed.view_mut(), &Order::descending())?;
+            keys.reverse();
         }
-        Ok(())
+        placed.assert_holds(&keys, "sort");
     }
-    each_number!(check(rig));
-    check::<u128, B>(rig)?;
-    check::<i128, B>(rig)?;
+    Ok(())
+}
+
+pub fn sorted_keys<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
+    each_number!(check_sorted(rig));
+    check_sorted::<u128, B>(rig)?;
+    check_sorted::<i128, B>(rig)?;
 
     let mut keys = random::<u32>(lengths(rig, 4)[14]);
     let mut placed = rig.place(&keys, 1)?;
@@ -58,7 +59,7 @@ pub fn sorted_keys<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
 }
 
 /// Sorts `keys` with random values, and compares both with a stable sort by `compare`.
-fn check_pairs<K: Ordered, V: Pod, B: GpuBackend>(
+pub fn check_pairs<K: Ordered, V: Pod, B: GpuBackend>(
     rig: &Rig<B>,
     keys: &[K],
     order: &Order,

@@ -62,6 +62,49 @@ pub fn primitives_run_in_batches_and_device_loops<B: GpuBackend>(rig: &Rig<B>) -
     Ok(())
 }
 
+/// Bins items into cells in each way that there is, with no wait.
+pub fn cells_are_binned_in_batches_and_graphs<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
+    const CELLS: usize = 50;
+    let (stream, len) = (&rig.stream, if rig.is_gpu() { 100_000 } else { 1100 });
+    let (mut cell_of, mut masses) = (stream.zeros::<i32>(len)?, stream.zeros::<f32>(len)?);
+    let cells = stream.upload(&Vec::from_iter(0..CELLS as i32))?;
+    let (ones, backwards) = (vec![1.0; len], Vec::from_iter((0..len as u32).rev()));
+    let (ones, backwards) = (stream.upload(&ones)?, stream.upload(&backwards)?);
+    let (mut found, mut totals, mut runs) =
+        (stream.zeros(len)?, stream.zeros(len)?, stream.zeros(1)?);
+    let (mut counts, mut ends) = (stream.zeros::<u32>(CELLS)?, stream.zeros::<u32>(CELLS)?);
+    let mut reversed = stream.zeros(len)?;
+    for is_batch in [true, false] {
+        let cell = |key: u32| (key % CELLS as u32) as i32;
+        let mut items = Vec::from_iter(random(len + usize::from(is_batch)).into_iter().map(cell));
+        items.truncate(len);
+        items.sort_unstable_by(|a, b| b.cmp(a));
+        stream.write(&mut reversed, &items)?;
+        let mut step = |stream: &Stream<B>| {
+            algo::gather_no_wait(stream, &mut cell_of, &reversed, &backwards)?;
+            algo::scatter_no_wait(stream, &mut masses, &ones, &backwards)?;
+            algo::histogram(stream, &mut counts, &cell_of)?;
+            algo::upper_bound(stream, &mut ends, &cell_of, &cells)?;
+            algo::sum_by_key_into(stream, &mut runs, &mut found, &mut totals, &cell_of, &masses)
+        };
+        if is_batch {
+            stream.batch(|stream| (0..3).try_for_each(|_| step(stream)))?;
+        } else {
+            let graph = stream.capture(step)?;
+            // SAFETY: the host borrows none of the graph's memory.
+            (0..3).try_for_each(|_| unsafe { graph.replay(stream) })?;
+        }
+        let sizes = Vec::from_iter(items.chunk_by(i32::eq).rev().map(|run| run.len() as u32));
+        assert_eq!(stream.download(&counts)?, sizes);
+        let sums = (1..=CELLS).map(|cells| wrapping_sum(&sizes[..cells]));
+        assert_eq!(stream.download(&ends)?, Vec::from_iter(sums));
+        assert_eq!(stream.download(&runs)?, [CELLS as u64]);
+        let masses = Vec::from_iter(sizes.iter().map(|&size| size as f32));
+        assert_eq!(stream.download(&totals.slice(..CELLS)?)?, masses);
+    }
+    Ok(())
+}
+
 pub fn threads_share_a_stream<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
     let stream = &rig.stream;
     let work = |thread: usize| -> Result<()> {

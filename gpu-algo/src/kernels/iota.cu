@@ -3,8 +3,10 @@
 
 namespace algo {
 
-__global__ void iota(Item* output, size_t count, Item first) {
-    for (size_t at = gpu::index(); at < count; at += gpu::stride()) output[at] = first + Item(at);
+__global__ void iota(Stored* output, size_t count, Stored first) {
+    for (size_t at = gpu::index(); at < count; at += gpu::stride()) {
+        output[at] = Stored(Item(first) + Item(at));
+    }
 }
 
 }  // namespace algo

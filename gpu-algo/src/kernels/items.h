@@ -40,6 +40,13 @@ struct Sum {
     }
 };
 
+// The answer of `any` and `all`: one if a total is not zero.
+struct Truth {
+    unsigned value;
+
+    template <class T> __device__ explicit Truth(T total) : value(total != 0) {}
+};
+
 // An item and its place. It converts to the place, which is the answer of `argmin`.
 template <class T>
 struct Placed {
@@ -66,6 +73,10 @@ struct Extreme {
 };
 
 template <class T> constexpr bool is_integer = false;
+template <> constexpr bool is_integer<signed char> = true;
+template <> constexpr bool is_integer<unsigned char> = true;
+template <> constexpr bool is_integer<short> = true;
+template <> constexpr bool is_integer<unsigned short> = true;
 template <> constexpr bool is_integer<int> = true;
 template <> constexpr bool is_integer<unsigned> = true;
 template <> constexpr bool is_integer<long> = true;
@@ -85,7 +96,7 @@ template <class T, class Combine>
 constexpr bool may_round = !is_integer<T> && !only_chooses<Combine>;
 
 // Where a reduction's terms come from: an array, the products of two, an array's items with their
-// places, or the user's code.
-enum class Terms { items, products, placed, code };
+// places, a one for each item that is not zero, or the user's code.
+enum class Terms { items, products, placed, flags, code };
 
 }  // namespace algo

@@ -5,10 +5,9 @@
 namespace algo {
 
 using Partial = Choose<terms == Terms::placed, Placed<Item>, Item>;
-using Answer = Choose<terms == Terms::placed, uint64_t, Item>;
 
 // The user's code reads item by item, so there neighbouring lanes take neighbouring items.
-constexpr unsigned run = terms == Terms::code && !is_serial ? 1 : Pack<Item>::size;
+constexpr unsigned run = terms == Terms::code && !is_serial ? 1 : Pack<Stored>::size;
 constexpr unsigned tile_size = threads * per_thread * run;
 
 // A total for each place in a tile.
@@ -34,25 +33,28 @@ struct Input {
 
     __device__ static Term term(T item, T other, size_t index) {
         if constexpr (terms == Terms::placed) {
-            return {item, index};
+            return {Item(item), index};
         } else if constexpr (terms == Terms::products) {
-            return item * other;
+            // Without the `1u`, narrow integers would multiply as `int`s, whose overflow is undefined.
+            return 1u * Term(item) * Term(other);
+        } else if constexpr (terms == Terms::flags) {
+            return item != 0;
         } else {
-            return item;
+            return Term(item);
         }
     }
 
     __device__ static Term identity(T neutral) {
         if constexpr (terms == Terms::placed) {
-            return {neutral, ~uint64_t(0)};
+            return {Item(neutral), ~uint64_t(0)};
         } else {
-            return neutral;
+            return Term(neutral);
         }
     }
 
     __device__ Term operator[](size_t index) const {
         if constexpr (terms == Terms::code) {
-            return code(index);
+            return Term(code(index));
         } else {
             return term(first[index], second[index], index);
         }
@@ -66,7 +68,7 @@ struct Input {
         for (unsigned round = 0; round < per_thread; ++round) {
             const size_t index = start + (round * threads + threadIdx.x) * run;
             if constexpr (terms == Terms::code) {
-                loaded[round] = code(index);
+                loaded[round] = (*this)[index];
             } else {
                 const Pack<T> items = load_pack<aligned>(first + index);
                 const Pack<T> others = load_pack<aligned>(second + index);
@@ -132,9 +134,10 @@ struct Input {
 
 // `second` is `first` again, unless the terms are products.
 __global__ void __launch_bounds__(threads, terms == Terms::products ? blocks_to_fit : 0)
-reduce(const Item* first, const Item* second, size_t count, Item neutral, void* scratch,
+reduce(const void* first, const void* second, size_t count, Stored neutral, void* scratch,
        unsigned* arrivals, void* answer /*parameters*/) {
-    const Input<Item> input{first, second, {/*arguments*/}};
+    const Input<Stored> input{
+        static_cast<const Stored*>(first), static_cast<const Stored*>(second), {/*arguments*/}};
     const Operator combine{};
     const Partial identity = input.identity(neutral);
 

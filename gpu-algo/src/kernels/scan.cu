@@ -7,7 +7,7 @@
 namespace algo {
 
 // Here `per_thread` counts packs.
-constexpr unsigned part_size = lanes * per_thread * Pack<Item>::size;
+constexpr unsigned part_size = lanes * per_thread * Pack<Stored>::size;
 constexpr unsigned tile_size = warps * part_size;
 
 // A thread's share is long on the CPU. If the items round, it is cut into leaves of a tree.
@@ -18,17 +18,17 @@ __device__ __forceinline__ unsigned packs_in(unsigned leaf) {
     return overlap(leaf * leaf_packs, leaf_packs, per_thread);
 }
 
-__device__ __forceinline__ Item total_of(const Pack<Item>* packs, unsigned count, Item total) {
+__device__ __forceinline__ Item total_of(const Pack<Stored>* packs, unsigned count, Item total) {
 #pragma unroll
     for (unsigned at = 0; at < count; ++at) {
-        const Pack<Item> pack = packs[at];
-        for (const Item& item : pack.items) total = Operator()(total, item);
+        const Pack<Stored> pack = packs[at];
+        for (const Stored& item : pack.items) total = Operator()(total, Item(item));
     }
     return total;
 }
 
 // Sets `totals[leaf]` to the combination of the thread's `own` items up to the end of that leaf.
-__device__ __forceinline__ void scan_leaves(Item* totals, const Pack<Item>* own, Item identity) {
+__device__ __forceinline__ void scan_leaves(Item* totals, const Pack<Stored>* own, Item identity) {
     for (unsigned leaf = 0; leaf < leaves; ++leaf) {
         totals[leaf] = total_of(own + leaf * leaf_packs, packs_in(leaf), identity);
     }
@@ -41,17 +41,18 @@ __device__ __forceinline__ void scan_leaves(Item* totals, const Pack<Item>* own,
 }
 
 // Writes the scan of the items in `packs`, which goes on from `before`. `to` may be `packs`.
-__device__ __forceinline__ void scan_packs(Pack<Item>* to, const Pack<Item>* packs, unsigned count,
+__device__ __forceinline__ void scan_packs(Pack<Stored>* to, const Pack<Stored>* packs, unsigned count,
                                            Item before, Item identity, bool is_inclusive) {
     // Items that round are combined among themselves first, as each alone may be lost in `before`.
     Item running = rounds ? identity : before;
 #pragma unroll
     for (unsigned at = 0; at < count; ++at) {
-        Pack<Item> pack = packs[at];
-        for (Item& item : pack.items) {
-            const Item next = Operator()(running, item);
-            item = is_inclusive ? next : running;
-            if constexpr (rounds) item = Operator()(before, item);
+        Pack<Stored> pack = packs[at];
+        for (Stored& item : pack.items) {
+            const Item next = Operator()(running, Item(item));
+            Item result = is_inclusive ? next : running;
+            if constexpr (rounds) result = Operator()(before, result);
+            item = Stored(result);
             running = next;
         }
         to[at] = pack;
@@ -59,14 +60,15 @@ __device__ __forceinline__ void scan_packs(Pack<Item>* to, const Pack<Item>* pac
 }
 
 __global__ void __launch_bounds__(threads)
-scan(Item* output, const Item* input, size_t count, Item identity, bool is_inclusive,
+scan(Stored* output, const Stored* input, size_t count, Stored neutral, bool is_inclusive,
      uint64_t* scratch) {
-    __shared__ Room<Item, tile_size> room;
+    __shared__ Room<Stored, tile_size> room;
+    const Item identity = Item(neutral);
     const Operator combine{};
     prefetch<tile_size>(input, count);
     const Ticket ticket = draw_ticket(scratch);
 
-    Item* const part = room.items() + warp() * part_size;
+    Stored* const part = room.items() + warp() * part_size;
     const size_t first = size_t(ticket.tile) * tile_size + warp() * part_size;
     const unsigned present = overlap(first, part_size, count);
     // The CPU's cache keeps a tile as well as a copy would, and its stores then overlap with the scan.
@@ -74,13 +76,13 @@ scan(Item* output, const Item* input, size_t count, Item identity, bool is_inclu
         is_serial && present == part_size && is_aligned(input + first) && is_aligned(output + first);
     if (!is_direct) {
         start_load<part_size>(part, input + first, present);
-        for (unsigned at = present + lane(); at < part_size; at += lanes) part[at] = identity;
+        for (unsigned at = present + lane(); at < part_size; at += lanes) part[at] = neutral;
         finish_loads();
     }
 
     const unsigned place = lane() * per_thread;
-    const auto* const own = reinterpret_cast<const Pack<Item>*>(is_direct ? input + first : part) + place;
-    auto* const results = reinterpret_cast<Pack<Item>*>(is_direct ? output + first : part) + place;
+    const auto* const own = reinterpret_cast<const Pack<Stored>*>(is_direct ? input + first : part) + place;
+    auto* const results = reinterpret_cast<Pack<Stored>*>(is_direct ? output + first : part) + place;
     Room<Item, leaves> leaf_room;
     Item* const totals = leaf_room.items();
     scan_leaves(totals, own, identity);

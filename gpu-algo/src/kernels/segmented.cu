@@ -5,7 +5,7 @@
 namespace algo {
 
 // This thread's share of its team's segment, for items that round. Every thread calls it.
-__device__ __forceinline__ Item rounded_share(const Item* items, size_t begin, size_t end,
+__device__ __forceinline__ Item rounded_share(const Stored* items, size_t begin, size_t end,
                                               unsigned team, Item identity) {
     const unsigned member = threadIdx.x % team;
     if (team >= lanes) return share_of(items, begin, end, member, team, identity);
@@ -26,9 +26,10 @@ __device__ __forceinline__ Item rounded_share(const Item* items, size_t begin, s
 
 // `team` is a power of two up to `lanes`, or else `threads`.
 __global__ void __launch_bounds__(threads, blocks_to_fit)
-segmented_reduce(Item* output, size_t segments, const Item* items, size_t count, const Index* offsets,
-                 Item identity, unsigned team, void* culprit) {
+segmented_reduce(Stored* output, size_t segments, const Stored* items, size_t count,
+                 const Index* offsets, Stored neutral, unsigned team, void* culprit) {
     const Operator combine{};
+    const Item identity = Item(neutral);
     const unsigned teams = threads / team, member = threadIdx.x % team;
     // Blocks take neighbouring segments, and all threads of one make the same number of turns.
     const size_t turns = (segments + size_t(gridDim.x) * teams - 1) / (size_t(gridDim.x) * teams);
@@ -53,7 +54,7 @@ segmented_reduce(Item* output, size_t segments, const Item* items, size_t count,
             total = block_reduce(total, identity, combine);
             sync_block();
         }
-        if (member == 0 && segment < segments) output[segment] = total;
+        if (member == 0 && segment < segments) output[segment] = Stored(total);
     }
 }
 

@@ -93,15 +93,7 @@ struct Part {
             memcpy(output, slots, kept * sizeof(T));
             return;
         }
-        // Starting at a multiple of `lanes` items gives each store whole cache lines.
-        const unsigned skipped = reinterpret_cast<uintptr_t>(output) / sizeof(T) % lanes;
-        if (lane() >= skipped && lane() - skipped < kept) {
-            output[lane() - skipped] = item_in(slots[lane() - skipped]);
-        }
-#pragma unroll 4
-        for (unsigned at = lanes + lane() - skipped; at < kept; at += lanes) {
-            output[at] = item_in(slots[at]);
-        }
+        store_run(output, kept, [&](unsigned at) -> const T& { return item_in(slots[at]); });
     }
 };
 

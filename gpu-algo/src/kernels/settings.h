@@ -8,6 +8,8 @@ namespace algo {
 // The items, and what the host calls them: `void` if they are only moved.
 using Item = unsigned;
 using Passed = unsigned;
+// The items in memory, where they are computed with as a wider `Item`.
+using Stored = Item;
 using Operator = Sum;
 using Index = unsigned;
 
@@ -22,6 +24,7 @@ constexpr unsigned per_thread = 4;
 
 // reduce.cu
 constexpr Terms terms = Terms::items;
+using Answer = Item;
 
 // chain.h and tile.h
 constexpr unsigned backoff_nanoseconds = 100;
@@ -33,11 +36,19 @@ using Flag = uint8_t;
 constexpr bool has_flags = true;
 constexpr bool is_staged = true;
 
-// radix.h and its kernels
+// radix.h and its kernels, search.cu and runs.cu
 using Key = unsigned;
 using Count = unsigned;
 constexpr bool has_values = true;
 constexpr unsigned resident_blocks = 1;
+
+// runs.cu
+constexpr bool has_totals = true;
+
+// histogram.cu
+using Real = float;
+constexpr bool has_edges = false;
+constexpr bool tallies_all = true;
 
 // permute.cu
 constexpr bool is_gather = true;

@@ -1,5 +1,6 @@
 // The first kernel of a sort. In one read of the keys, it finds where each digit of each pass starts.
 #include "radix.h"
+#include "visit.h"
 
 namespace algo {
 
@@ -19,10 +20,10 @@ sort_count(const Key* keys, size_t count, Key flip_all, Key flip_negative, unsig
     for (size_t at = gpu::index(); at < post_count; at += gpu::stride()) posts[at] = odd_pass;
     sync_block();
 
-    const Key sorted_bits = ~Key(0) >> (key_bits - (end - begin));
+    const Key sorted_bits = highest_key >> (key_bits - (end - begin));
     unsigned* const own_copy = counts + lane() % copies;
     // Passes that will not run are counted too, which is cheaper than a branch.
-    const auto tally = [&](Key key) {
+    const auto tally = [&](Key key, unsigned) {
         const Key bits = flips.encode(key) >> begin & sorted_bits;
 #pragma unroll
         for (unsigned pass = 0; pass < most_passes; ++pass) {
@@ -30,26 +31,7 @@ sort_count(const Key* keys, size_t count, Key flip_all, Key flip_negative, unsig
             atomicAdd(own_copy + (pass * digits + digit) * copies, 1u);
         }
     };
-    // The order does not matter, so the keys before the first aligned one go with the last few.
-    constexpr unsigned round_size = threads * packs_in_flight * Pack<Key>::size;
-    const size_t head = overlap(0, -reinterpret_cast<uintptr_t>(keys) % 16 / sizeof(Key), count);
-    const size_t rounds = (count - head) / round_size;
-    for (size_t round = blockIdx.x; round < rounds; round += gridDim.x) {
-        const Key* first = keys + head + round * round_size + threadIdx.x * Pack<Key>::size;
-        Pack<Key> packs[packs_in_flight];
-#pragma unroll
-        for (unsigned at = 0; at < packs_in_flight; ++at) {
-            packs[at] = load_pack<true>(first + at * threads * Pack<Key>::size);
-        }
-#pragma unroll
-        for (const Pack<Key>& pack : packs) {
-#pragma unroll
-            for (Key key : pack.items) tally(key);
-        }
-    }
-    for (size_t at = gpu::index(); at < count - rounds * round_size; at += gpu::stride()) {
-        tally(keys[at < head ? at : at + rounds * round_size]);
-    }
+    visit_all<packs_in_flight>(keys, count, tally);
     sync_block();
 
     for (unsigned bin = threadIdx.x; bin < passes * digits; bin += threads) {

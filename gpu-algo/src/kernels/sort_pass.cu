@@ -159,7 +159,7 @@ sort_pass(Key* keys_out, const Key* keys_in, void* values_out, const void* value
     // The filler has the highest digit and comes last, so it stays at the end of the last tile.
     const bool encodes = pass == 0 && flips.any();
     Key keys[per_thread];
-    load_rows(keys, keys_in + first, present, encodes ? flips.decode(~Key(0)) : ~Key(0));
+    load_rows(keys, keys_in + first, present, encodes ? flips.decode(highest_key) : highest_key);
     if (encodes) {
 #pragma unroll
         for (Key& key : keys) key = flips.encode(key);

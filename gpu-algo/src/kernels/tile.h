@@ -74,4 +74,16 @@ __device__ __forceinline__ void store(T* global, const T* shared, unsigned count
     }
 }
 
+// Stores the `count` items that `item_at` gives, at any alignment.
+template <class T, class ItemAt>
+__device__ __forceinline__ void store_run(T* global, unsigned count, ItemAt item_at) {
+    // Starting at a multiple of `lanes` items gives each store whole cache lines.
+    const unsigned skipped = reinterpret_cast<uintptr_t>(global) / sizeof(T) % lanes;
+    if (lane() >= skipped && lane() - skipped < count) {
+        global[lane() - skipped] = item_at(lane() - skipped);
+    }
+#pragma unroll 4
+    for (unsigned at = lanes + lane() - skipped; at < count; at += lanes) global[at] = item_at(at);
+}
+
 }  // namespace algo

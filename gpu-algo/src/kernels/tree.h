@@ -59,17 +59,17 @@ __device__ __forceinline__ T in_tree(size_t begin, size_t end, size_t span, T id
 }
 
 // Combines every `step`th of `items[begin..end]`, one after another.
-template <class T, class Place>
-__device__ __forceinline__ T in_turn(const T* items, Place begin, Place end, unsigned step, T identity) {
+template <class T, class S, class Place>
+__device__ __forceinline__ T in_turn(const S* items, Place begin, Place end, unsigned step, T identity) {
     T total = identity;
 #pragma unroll 4
-    for (Place at = begin; at < end; at += step) total = Operator()(total, items[at]);
+    for (Place at = begin; at < end; at += step) total = Operator()(total, T(items[at]));
     return total;
 }
 
 // This thread's share of `items[begin..end]`, as `member` of a `team` that is made of whole warps.
-template <class T>
-__device__ __forceinline__ T share_of(const T* items, size_t begin, size_t end, unsigned member,
+template <class T, class S>
+__device__ __forceinline__ T share_of(const S* items, size_t begin, size_t end, unsigned member,
                                       unsigned team, T identity) {
     const auto leaf = [&](size_t from, size_t to) {
         return in_turn(items, from + member, to, team, identity);

@@ -11,7 +11,7 @@ use gpu_core::{GpuBackend, Pod, Result, Slice, Stream};
 
 use crate::Key;
 use crate::call::Call;
-use plan::Plan;
+pub(crate) use plan::Plan;
 
 /// The direction of a sort, and the bits that it looks at. The default is ascending, by all bits.
 ///

@@ -8,7 +8,7 @@ pub(super) const DIGIT_BITS: u32 = 8;
 
 /// The flips are those of `Flips` in `radix.h`.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Plan<U> {
+pub(crate) struct Plan<U> {
     pub flip_all: U,
     pub flip_negative: U,
     pub begin: u32,
@@ -24,18 +24,21 @@ impl<U: Bits> Plan<U> {
         if bits.start > bits.end || bits.end > width {
             return Err(format!("the bits {bits:?} are not a range within a key of {width} bits"));
         }
-        let sign = 1u128 << (width - 1);
+        let Self { flip_all, flip_negative, .. } = Self::ascending::<K>();
+        let reversal = U::truncate(if order.is_descending { u128::MAX } else { 0 });
+        Ok(Self { flip_all: flip_all ^ reversal, flip_negative, begin: bits.start, end: bits.end })
+    }
+
+    /// The smallest key first, by all its bits.
+    pub fn ascending<K: Key<Bits = U>>() -> Self {
+        let sign = 1u128 << (Self::WIDTH - 1);
         let (all, negative) = match K::ENCODING {
             Encoding::Unsigned => (0, 0),
             Encoding::TwosComplement => (sign, 0),
             Encoding::SignAndMagnitude => (sign, sign - 1),
         };
-        Ok(Self {
-            flip_all: U::truncate(if order.is_descending { !all } else { all }),
-            flip_negative: U::truncate(negative),
-            begin: bits.start,
-            end: bits.end,
-        })
+        let (flip_all, flip_negative) = (U::truncate(all), U::truncate(negative));
+        Self { flip_all, flip_negative, begin: 0, end: Self::WIDTH }
     }
 
     pub fn passes(&self) -> u32 {

@@ -76,11 +76,10 @@ impl<B: GpuBackend> Call<'_, B> {
         iota(self.stream, &mut indices, I::zeroed())?;
         // A gather in order is a copy that also loads the last step's kernel, so that step cannot run
         // out of memory with the keys already moved.
-        let unchecked = DevicePtr::NULL;
-        self.queue_permute(Direction::Gather, (&mut unsorted, values), &indices, unchecked.arg())?;
+        self.queue_permute(Direction::Gather, (&mut unsorted, values), &indices, None)?;
         let carried = Values { bytes: &mut indices.cast_mut()?, item: Value::moved::<I>() };
         self.run_passes::<U, I>(keys, Some(carried), plan)?;
-        self.queue_permute(Direction::Gather, (values, &unsorted), &indices, unchecked.arg())
+        self.queue_permute(Direction::Gather, (values, &unsorted), &indices, None)
     }
 
     /// The kernel of a pass and its tile, for `count` values of this type and size. `C` counts keys.
@@ -91,7 +90,9 @@ impl<B: GpuBackend> Call<'_, B> {
         record_bytes: usize,
         count: usize,
     ) -> Result<(Kernel<B>, Tile)> {
-        let class = record_bytes.next_power_of_two().ilog2() - size_of::<u32>().ilog2();
+        // A narrow key still takes a whole register.
+        let held_bytes = record_bytes + size_of::<u32>().saturating_sub(size_of::<U>());
+        let class = held_bytes.next_power_of_two().ilog2() - size_of::<u32>().ilog2();
         let is_long = count >= self.tuning.long_sort_from;
         let chosen = if is_long { self.tuning.long_sort } else { self.tuning.sort }[class as usize];
         let Tile { threads, per_thread } = chosen.tile;
@@ -142,7 +143,7 @@ impl<B: GpuBackend> Call<'_, B> {
             .max(keys.len().div_ceil(MOST_COUNTED_BY_A_BLOCK));
         let launch = self.grid(blocks, COUNT_THREADS)?;
         let buffers = &mut *self.buffers();
-        let totals = buffers.digit_totals.at_least(self.stream, starts.len())?;
+        let totals = buffers.totals.at_least(self.stream, starts.len())?;
         let arrivals = buffers.arrivals.at_least(self.stream, 1)?;
         let Plan { flip_all, flip_negative, begin, end } = plan;
         let (count, post_count) = (keys.len(), posts.len());
