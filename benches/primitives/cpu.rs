@@ -75,7 +75,85 @@ pub fn run() -> Result {
     let [ours, theirs] = interleave(ROUNDS, [&mut ours, &mut theirs])?;
     assert!(stream.download(&keys)? == copy);
     support::row("`sort`, 2^24 u32", ours, "rayon's `par_sort_unstable`", theirs);
+    keyed(stream, &items, &copy)
+}
+
+/// Histograms, searches and sums by key. `sorted` has the random `items` in order.
+fn keyed(stream: &Stream<Host>, items: &[u32], sorted: &[u32]) -> Result {
+    let race = |work: &str, ours: Work<'_>, peer: &str, theirs: &mut dyn FnMut()| -> Result {
+        let mut ours = || time(2, || Ok(ours()?), || Ok(stream.synchronize()?));
+        let theirs = || {
+            theirs();
+            Ok(())
+        };
+        let [ours, theirs] = interleave(ROUNDS, [&mut ours, &mut support::blocking(2, theirs)])?;
+        support::row(work, ours, peer, theirs);
+        Ok(())
+    };
+
+    for bins in [256, 1 << 20] {
+        let keys = Vec::from_iter(items.iter().map(|item| item % bins as u32));
+        let (x, mut counts, mut expected) =
+            (stream.upload(&keys)?, stream.zeros::<u32>(bins)?, Vec::new());
+        race(
+            &format!("`histogram`, 2^24 u32 in {bins} bins"),
+            &mut || algo::histogram(stream, &mut counts, &x),
+            "a table for each of rayon's threads",
+            &mut || expected = private_histograms(&keys, bins),
+        )?;
+        assert!(stream.download(&counts)? == expected);
+    }
+
+    let needles = &items[..LEN / 16];
+    let (x, sought) = (stream.upload(sorted)?, stream.upload(needles)?);
+    let (mut places, mut expected) = (stream.zeros::<u32>(needles.len())?, Vec::new());
+    let place = |needle: &u32| sorted.partition_point(|item| item < needle) as u32;
+    race(
+        "`lower_bound`, 2^20 needles in 2^24 u32",
+        &mut || algo::lower_bound(stream, &mut places, &x, &sought),
+        "`partition_point` on rayon",
+        &mut || needles.par_iter().map(place).collect_into_vec(&mut expected),
+    )?;
+    assert!(stream.download(&places)? == expected);
+
+    let keys = Vec::from_iter(sorted.iter().map(|item| item >> 10));
+    let (on_device, values) = (stream.upload(&keys)?, stream.upload(items)?);
+    let (mut out_keys, mut sums, mut runs) = (stream.zeros(LEN)?, stream.zeros(LEN)?, 0);
+    let mut expected = vec![(0, 0); LEN];
+    race(
+        "`sum_by_key`, 2^24 u32 in runs of about 4",
+        &mut || {
+            runs = algo::sum_by_key(stream, &mut out_keys, &mut sums, &on_device, &values)?;
+            Ok(())
+        },
+        "one thread's loop with no branch",
+        &mut || serial_sum_by_key(&mut expected, &keys, items),
+    )?;
+    let found = stream.download(&out_keys)?.into_iter().zip(stream.download(&sums)?);
+    assert!(Vec::from_iter(found.take(runs)) == expected[..runs] && runs > LEN / 5);
     Ok(())
+}
+
+type Work<'a> = &'a mut dyn FnMut() -> anygpu::Result<()>;
+
+fn private_histograms(keys: &[u32], bins: usize) -> Vec<u32> {
+    let tally = |keys: &[u32]| {
+        let mut counts = vec![0; bins];
+        keys.iter().for_each(|&key| counts[key as usize] += 1);
+        counts
+    };
+    let merge = |a: Vec<u32>, b: Vec<u32>| a.into_iter().zip(b).map(|(a, b)| a + b).collect();
+    let chunks = keys.par_chunks(keys.len().div_ceil(rayon::current_num_threads()));
+    chunks.map(tally).reduce_with(merge).unwrap_or_default()
+}
+
+fn serial_sum_by_key(out: &mut [(u32, u32)], keys: &[u32], values: &[u32]) {
+    let (mut run, mut last, mut sum) = (0, keys[0], 0u32);
+    for (&key, &value) in keys.iter().zip(values) {
+        run += usize::from(key != last);
+        sum = (sum * u32::from(key == last)).wrapping_add(value);
+        (out[run], last) = ((key, sum), key);
+    }
 }
 
 fn total(items: &[u32]) -> u32 {

@@ -3,11 +3,18 @@
 //! ```text
 //! exclusive_sum u32 threads=128 per_thread=15 prefetch=4000000
 //! ```
+//!
+//! For `tune-keyed`, a line has a part of the names of some cases, a length, and settings:
+//!
+//! ```text
+//! 256 bins: len=67108864 threads=512 copy_bytes=8192
+//! ```
 
 use anygpu::algo::tuning::Tuning;
 use anygpu::prelude::*;
 
 use crate::cub::{Cub, Work};
+use crate::keyed::Case;
 use crate::support::Result;
 use crate::work::{Arrays, Item};
 
@@ -30,9 +37,8 @@ impl Variant {
         for word in words {
             // A variant's one tile serves every length.
             tuning.long_sort_from = usize::MAX;
-            let (name, value) =
-                word.split_once('=').ok_or(format!("{word:?} is not name=value"))?;
-            *field(&mut tuning, work, is_wide, name)? = value.parse()?;
+            let (name, value) = setting(word)?;
+            *field(&mut tuning, work, is_wide, name)? = value;
         }
         Ok(Self { line, work, is_wide, tuning })
     }
@@ -83,6 +89,51 @@ pub fn run() -> Result {
         &cub,
         &variants.iter().filter(|variant| variant.is_wide).collect::<Vec<_>>(),
     )
+}
+
+pub fn run_keyed() -> Result {
+    let (device, cub) = (Device::open(0)?, Cub::load()?);
+    for line in std::io::stdin().lines() {
+        let line = line?;
+        let (wanted, settings) = line.split_once(':').ok_or(format!("{line:?} has no colon"))?;
+        let mut cells = String::new();
+        for case in Case::all().into_iter().filter(|case| case.name().contains(wanted)) {
+            let (mut tuning, mut len) = (Tuning::NVIDIA, 1 << 26);
+            for word in settings.split_whitespace() {
+                let (name, value) = setting(word)?;
+                *if name == "len" { &mut len } else { keyed_field(&mut tuning, case, name)? } =
+                    value;
+            }
+            // SAFETY: whoever tunes keeps to the limits in `Tuning`'s documentation.
+            unsafe { tuning.apply(&device)? };
+            let [ours, theirs] = case.compare(device.stream(), &cub, len)?;
+            cells +=
+                &format!("{:.0} µs {:.2} | ", 1e6 * ours.seconds, theirs.seconds / ours.seconds);
+        }
+        println!("{cells}{line}");
+    }
+    Ok(())
+}
+
+fn keyed_field<'a>(tuning: &'a mut Tuning, case: Case, name: &str) -> Result<&'a mut usize> {
+    let tile = match case {
+        Case::Bins(..) => &mut tuning.histogram,
+        Case::Runs(..) => &mut tuning.runs,
+    };
+    Ok(match name {
+        "threads" => &mut tile.threads,
+        "per_thread" => &mut tile.per_thread,
+        "blocks" => &mut tuning.histogram_blocks,
+        "copy_bytes" => &mut tuning.histogram_copy_bytes,
+        "rows" => &mut tuning.histogram_rows,
+        "prefetch" => &mut tuning.prefetch_bytes,
+        _ => return Err(format!("there is no setting {name:?}").into()),
+    })
+}
+
+fn setting(word: &str) -> Result<(&str, usize)> {
+    let (name, value) = word.split_once('=').ok_or(format!("{word:?} is not name=value"))?;
+    Ok((name, value.parse()?))
 }
 
 fn measure<T: Item>(device: &Device<Cuda>, cub: &Cub, variants: &[&Variant]) -> Result {

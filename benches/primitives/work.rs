@@ -9,7 +9,7 @@ use crate::cub::{Cub, Job, Type, Work};
 use crate::support::{Figure, Result, interleave};
 
 /// SplitMix64's finaliser, as a source of random bits on the device.
-const MIX: &str = "__device__ uint64_t mix(uint64_t z) {
+pub const MIX: &str = "__device__ uint64_t mix(uint64_t z) {
     z *= 0x9e3779b97f4a7c15;
     z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
     z = (z ^ z >> 27) * 0x94d049bb133111eb;
@@ -104,21 +104,22 @@ impl<T: Item> Input<T> {
         }
         Ok(stream.synchronize()?)
     }
+}
 
-    fn differences<V: Number>(
-        &self,
-        a: &Slice<V, Cuda>,
-        b: &Slice<V, Cuda>,
-        tolerance: f64,
-    ) -> Result<u64> {
-        let differs =
-            Code::new("a[i] != b[i] && !(fabs(double(a[i]) - double(b[i])) < tolerance * b[i])")
-                .reads("a", a)
-                .reads("b", b)
-                .value("tolerance", tolerance);
-        // SAFETY: the two sides' arrays are of one length.
-        Ok(unsafe { algo::map_reduce(&self.stream, a.len(), &differs, &Operator::sum())? })
-    }
+/// How many items of `a` differ from those of `b` by more than a share `tolerance`.
+pub fn differences<V: Number>(
+    stream: &Stream<Cuda>,
+    a: &Slice<V, Cuda>,
+    b: &Slice<V, Cuda>,
+    tolerance: f64,
+) -> Result<u64> {
+    let differs =
+        Code::new("a[i] != b[i] && !(fabs(double(a[i]) - double(b[i])) < tolerance * b[i])")
+            .reads("a", a)
+            .reads("b", b)
+            .value("tolerance", tolerance);
+    // SAFETY: the two sides' arrays are of one length.
+    Ok(unsafe { algo::map_reduce(stream, a.len(), &differs, &Operator::sum())? })
 }
 
 impl<T: Item> Arrays<T> {
@@ -186,10 +187,10 @@ impl<T: Item> Arrays<T> {
         )?;
 
         let tolerance = if work == Work::ExclusiveSum { T::TOLERANCE } else { 0.0 };
-        let wrong = input.differences(&ours.items, &theirs.items, tolerance)?
-            + input.differences(&ours.values, &theirs.values, 0.0)?
-            + input.differences(&ours.count, &theirs.count, 0.0)?
-            + input.differences(&ours.sum, &theirs.sum, T::TOLERANCE)?;
+        let wrong = differences(stream, &ours.items, &theirs.items, tolerance)?
+            + differences(stream, &ours.values, &theirs.values, 0.0)?
+            + differences(stream, &ours.count, &theirs.count, 0.0)?
+            + differences(stream, &ours.sum, &theirs.sum, T::TOLERANCE)?;
         if wrong > 0 {
             return Err(
                 format!("{work:?} of {len} items differs from CUB's in {wrong} places").into()
