@@ -9,8 +9,8 @@ use crate::types::Computed;
 
 /// A way to combine two items, with its identity: the item that changes nothing.
 ///
-/// It must be associative. A reduction also needs it to be commutative; a scan does not. Its items
-/// have at most 128 bytes.
+/// It must be associative. A reduction also needs it to be commutative; a scan and a reduction by
+/// key do not. Its items have at most 128 bytes.
 ///
 /// ```
 /// # use gpu_algo::Operator;
