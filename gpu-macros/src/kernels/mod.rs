@@ -230,7 +230,7 @@ fn include_bytes(path: &Path, span: Span) -> TokenStream {
     quote!(::core::include_bytes!(#path))
 }
 
-/// Stable Rust lets a macro warn in one way only: by using something that is deprecated.
+/// Stable Rust gives a macro no way to warn, so this uses something that is deprecated.
 fn warning(message: &str, span: Span) -> TokenStream {
     let used = quote_spanned!(span=> UNTYPED);
     quote! {
@@ -243,20 +243,20 @@ fn warning(message: &str, span: Span) -> TokenStream {
 }
 
 /// A warning if the source looks written for 32 lanes. It stays one under `deny(warnings)`, since
-/// the program may be right, and compiled before there was such a warning.
+/// the program may be right, and compiled before there was such a warning. For that reason it is
+/// an expectation that fails, and no deprecation, which a crate may forbid.
 fn lanes_warning(text: &str, span: Span) -> Option<TokenStream> {
     let finding = warning_of_32_lanes(text)?.replacen("warning: ", "", 1);
     let message = format!(
         "{finding} Add `as_cuda = true` to `kernels!`, or `as_cuda = false` if the source is right \
          for warps of 64"
     );
-    let used = quote_spanned!(span=> WRITTEN_FOR_32_LANES);
+    let unmet = quote_spanned!(span=> while_true);
     Some(quote! {
-        #[warn(warnings, deprecated)]
+        #[warn(warnings, unfulfilled_lint_expectations)]
         const _: () = {
-            #[deprecated(note = #message)]
-            const WRITTEN_FOR_32_LANES: () = ();
-            #used
+            #[expect(#unmet, reason = #message)]
+            const _: () = ();
         };
     })
 }
