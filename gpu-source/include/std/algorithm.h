@@ -25,6 +25,10 @@ template <class T, class... None>
 constexpr const T& clamp(const T& value, const T& low, const T& high, None...) {
     return value < low ? low : high < value ? high : value;
 }
+template <class T, class Less>
+constexpr const T& clamp(const T& value, const T& low, const T& high, Less is_less) {
+    return is_less(value, low) ? low : is_less(high, value) ? high : value;
+}
 template <class T> constexpr pair<const T&, const T&> minmax(const T& left, const T& right) {
     if (right < left) return {right, left};
     return {left, right};
@@ -86,7 +90,7 @@ template <class From, class To> constexpr To copy(From first, From last, To to) 
     return to;
 }
 template <class From, class Count, class To> constexpr To copy_n(From first, Count count, To to) {
-    return standard::copy(first, first + count, to);
+    return count > 0 ? standard::copy(first, first + count, to) : to;
 }
 template <class Iterator, class T>
 constexpr void fill(Iterator first, Iterator last, const T& value) {
@@ -94,8 +98,8 @@ constexpr void fill(Iterator first, Iterator last, const T& value) {
 }
 template <class Iterator, class Count, class T>
 constexpr Iterator fill_n(Iterator first, Count count, const T& value) {
-    standard::fill(first, first + count, value);
-    return first + count;
+    for (ptrdiff_t left = count; left > 0; --left, ++first) *first = value;
+    return first;
 }
 template <class Iterator> constexpr void reverse(Iterator first, Iterator last) {
     while (first != last && first != --last) standard::swap(*first++, *last);

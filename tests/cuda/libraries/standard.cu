@@ -88,6 +88,8 @@ __global__ void containers(TEST) {
     CHECK(lib::apply(lib::minus<>(), lib::make_tuple(own, 1)) == own - 1);
 
     CHECK(lib::min(own, 0) + lib::max(own, 0) == own && lib::clamp(own, -5, 5) * own >= 0);
+    CHECK(lib::clamp(3, 5, -5, lib::greater<>()) == 3);
+    CHECK(lib::fill_n(&left, -1, 0) == &left && lib::copy_n(&left, -1, &left) == &left);
     CHECK(cuda::maximum<>()(own, 2000) == 2000 && lib::max({own, 1001, -7}) == 1001);
     CHECK(lib::min(own, 2000, lib::greater<>()) == 2000);
     const int sorted[] = {-500, 0, 0, 500};
