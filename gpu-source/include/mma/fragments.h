@@ -148,6 +148,13 @@ ANYGPU_INLINE void mma_sync(Fragment<accumulator, m, n, k, New, NewLayout, lanes
 #undef ANYGPU_ANY_SHAPE
 #undef ANYGPU_FRAGMENT
 
+// The names that each vendor's namespace has.
+namespace of_both_vendors {
+using mma::accumulator, mma::matrix_a, mma::matrix_b, mma::col_major, mma::row_major;
+using mma::fill_fragment, mma::load_matrix_sync, mma::mma_sync, mma::store_matrix_sync;
+using mma::layout_t, mma::mem_col_major, mma::mem_row_major;
+}  // namespace of_both_vendors
+
 }  // namespace mma
 }  // namespace gpu
 

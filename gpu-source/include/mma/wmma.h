@@ -7,11 +7,7 @@
 namespace nvcuda {
 namespace wmma {
 
-using gpu::mma::accumulator, gpu::mma::matrix_a, gpu::mma::matrix_b;
-using gpu::mma::col_major, gpu::mma::row_major;
-using gpu::mma::fill_fragment, gpu::mma::load_matrix_sync, gpu::mma::mma_sync,
-    gpu::mma::store_matrix_sync;
-using gpu::mma::layout_t, gpu::mma::mem_col_major, gpu::mma::mem_row_major;
+using namespace gpu::mma::of_both_vendors;
 
 namespace precision {
 using gpu::mma::tf32;
