@@ -20,20 +20,31 @@ const LEVELS: [&[&str]; 4] = [&["|"], &["<<"], &["+", "-"], &["*"]];
 /// could give another value than plain arithmetic does.
 pub(super) fn evaluate(words: &[&str], known: &HashMap<String, i128>) -> Option<i128> {
     (words.len() <= MAX_WORDS).then_some(())?;
-    let is_wide = |word: &&str| match integer_value(word) {
-        Some(value) => i32::try_from(value).is_err() || word.ends_with(['u', 'U', 'l', 'L']),
-        None => known.get(*word).is_some_and(|value| i32::try_from(*value).is_err()),
-    };
-    let range = match words.iter().any(is_wide) {
-        true => 0..1 << u64::BITS,
-        false => i128::from(i32::MIN)..1 << (i32::BITS - 1),
-    };
-    value(words, known, &range)
+    value(words, known)
 }
 
-fn value(words: &[&str], known: &HashMap<String, i128>, range: &Range<i128>) -> Option<i128> {
-    let part = |words| value(words, known, range);
-    let result = match (LEVELS.iter().find_map(|level| last_operator(words, level)), words) {
+/// The values that an expression of these words is certain to have without wrapping.
+fn range_of(words: &[&str], known: &HashMap<String, i128>) -> Range<i128> {
+    let bits = |word: &&str| {
+        let literal = integer_value(word).map(i128::from);
+        let value = literal.or(known.get(*word).copied()).unwrap_or(0);
+        let has_suffix = |letters: [char; 2]| literal.is_some() && word.contains(letters);
+        if value > u32::MAX.into() || has_suffix(['l', 'L']) {
+            Some(u64::BITS)
+        } else {
+            (value > i32::MAX.into() || has_suffix(['u', 'U'])).then_some(u32::BITS)
+        }
+    };
+    let of_int = i128::from(i32::MIN)..1 << (i32::BITS - 1);
+    words.iter().filter_map(bits).max().map_or(of_int, |bits| 0..1 << bits)
+}
+
+fn value(words: &[&str], known: &HashMap<String, i128>) -> Option<i128> {
+    let part = |words| value(words, known);
+    let operator = LEVELS.iter().find_map(|level| last_operator(words, level));
+    // A shift has the type of its left side.
+    let typed = operator.filter(|at| words[*at] == "<<").map_or(words, |at| &words[..at]);
+    let result = match (operator, words) {
         (Some(at), _) => {
             let (left, right) = (part(&words[..at])?, part(&words[at + 1..])?);
             match words[at] {
@@ -49,7 +60,7 @@ fn value(words: &[&str], known: &HashMap<String, i128>, range: &Range<i128>) -> 
         (None, [word]) => integer_value(word).map(i128::from).or(known.get(*word).copied())?,
         _ => return None,
     };
-    range.contains(&result).then_some(result)
+    range_of(typed, known).contains(&result).then_some(result)
 }
 
 /// The index of the last of `operators` that is outside parentheses and follows an operand.
@@ -100,7 +111,19 @@ mod tests {
         assert_eq!(value("1 << 2 + 1 | A"), Some(12));
         assert_eq!(value("9 - 2 - ( A + 1 ) * - 3"), Some(22));
         assert_eq!(value("1u << 31"), Some(1 << 31));
-        for text in ["1 << 31", "- 1u", "B", "~ 0", "4 / 2", "( 1 ) ( 2 )", "1 +"] {
+        assert_eq!(value("0xffull << 28"), Some(0xff << 28));
+        for text in [
+            "0xffu << 28",
+            "0xffffffff + 1 | 1ull",
+            "1 << 31ull",
+            "1 << 31",
+            "- 1u",
+            "B",
+            "~ 0",
+            "4 / 2",
+            "( 1 ) ( 2 )",
+            "1 +",
+        ] {
             assert_eq!(value(text), None, "{text}");
         }
     }
