@@ -13,9 +13,12 @@ const ATTRIBUTES: &str = "__attribute__ __attribute __declspec __launch_bounds__
 const NOT_FUNCTIONS: [&str; 6] =
     ["typedef", "using", "__constant__", "__managed__", "static_assert", "_Static_assert"];
 
+/// The most words before the `{` of a namespace. It keeps the search for that short.
+const MOST_NAMESPACE_WORDS: usize = 64;
+
 /// One declaration of a namespace or a class. Each number is the index of a word.
 #[derive(Default)]
-pub(super) struct Declaration {
+pub(crate) struct Declaration {
     pub words: Range<usize>,
     /// The names that it declares, but for enumerators.
     pub names: Vec<usize>,
@@ -161,6 +164,11 @@ impl Declaration {
         words.text(start) == "template" && words.text(start + 1) != "<"
     }
 
+    /// Whether its name follows a `::`.
+    pub fn is_qualified(&self, words: &Words<'_>) -> bool {
+        self.names.last().is_some_and(|name| words.before(*name) == "::")
+    }
+
     /// The words up to the body or the members.
     pub fn head(&self) -> Range<usize> {
         self.words.start..self.body.or(self.members).unwrap_or(self.words.end)
@@ -171,6 +179,24 @@ impl Declaration {
         let before_body = self.words.start..self.body.unwrap_or(self.words.end);
         words.outer(before_body).any(|index| words.text(index) == word)
     }
+}
+
+/// The end of what `range` starts with, if that frames declarations and is not one itself.
+pub(crate) fn frame_end(words: &Words<'_>, range: Range<usize>) -> Option<usize> {
+    let index = range.start;
+    let end = match (words.text(index), words.text(index + 1)) {
+        ("}" | ";", _) => index + 1,
+        ("public" | "protected" | "private", ":") => index + 2,
+        ("_Pragma" | "__pragma", "(") => words.after(index + 1),
+        ("extern", "\"C\"" | "\"C++\"") if words.text(index + 2) == "{" => index + 3,
+        ("namespace", _) | ("inline", "namespace") => {
+            let is_end = |index: &usize| matches!(words.text(*index), "{" | "}" | "=" | ";");
+            let end = words.outer(range.clone()).take(MOST_NAMESPACE_WORDS).find(is_end)?;
+            (words.text(end) == "{").then_some(end + 1)?
+        }
+        _ => return None,
+    };
+    (end <= range.end).then_some(end)
 }
 
 /// Whether the parentheses at `open` hold a name, as in `void (*name)(int)`.

@@ -23,7 +23,8 @@ impl<'w> Outline<'_, 'w> {
         let is_useless = !is_for_device
             && !has("virtual")
             && (has("__host__") || self.names.is_for_host(words, head.clone()));
-        let has_host_body = !is_for_device && self.names.is_for_host(words, body.clone());
+        let has_host_body =
+            !is_for_device && self.names.has_host_body(words, all.clone(), body.start);
         let is_settled = declaration.body.is_some() || is_for_device || is_useless;
         let is_for_host = is_settled.then_some(is_useless || has_host_body);
         let are_all_for_host = are_others_for_host.into_iter().chain(is_for_host).min();
@@ -40,6 +41,10 @@ impl<'w> Outline<'_, 'w> {
             }
             (Some(_), _) => self.declared(declaration).map(Need::Member).collect(),
             _ if declaration.operator.is_some() => self.operands(declaration),
+            // Its class may be named through an alias.
+            _ if is_for_device && declaration.is_qualified(words) => {
+                self.declared(declaration).map(Need::Member).collect()
+            }
             _ if is_for_device => self.declared(declaration).map(Need::Name).collect(),
             _ => self.declared(declaration).map(Need::Global).collect(),
         };
@@ -77,9 +82,18 @@ impl<'w> Outline<'_, 'w> {
     /// What is used without its name, as an operator is, is needed with any class in its heading,
     /// or else always.
     pub(super) fn operands(&self, declaration: &Declaration) -> Vec<Need<'w>> {
-        let names = declaration.head().map(|index| self.words.text(index));
-        let classes = names.filter(|name| self.names.classes.contains(name));
-        let reasons: Vec<_> = classes.map(Need::Whole).collect();
+        let (words, mut heading) = (self.words, declaration.head());
+        // A kernel may use an operator's result and never name its type.
+        if declaration.has(words, "__device__") || declaration.has(words, "constexpr") {
+            heading.start = declaration.operator.unwrap_or(heading.start);
+        }
+        let is_class = |index: usize| self.names.classes.contains(words.text(index));
+        let reason = |index: usize| match words.text(index + 1) {
+            // The operand is a type in the class, such as an enumeration.
+            "::" => (!is_class(index + 2)).then(|| Need::Name(words.text(index))),
+            _ => Some(Need::Whole(words.text(index))),
+        };
+        let reasons: Vec<_> = heading.filter(|index| is_class(*index)).filter_map(reason).collect();
         if reasons.is_empty() { vec![Need::Root] } else { reasons }
     }
 

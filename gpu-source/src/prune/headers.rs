@@ -63,7 +63,7 @@ static ALWAYS_SUPPLIED: LazyLock<Supplied> = LazyLock::new(|| {
 
 /// Every name in some built-in headers, and in those that they include.
 #[derive(Default)]
-pub(super) struct Supplied(HashSet<&'static str>);
+pub(crate) struct Supplied(HashSet<&'static str>);
 
 impl Supplied {
     pub fn by<'a>(headers: impl Iterator<Item = &'a str>) -> Self {
@@ -82,7 +82,12 @@ impl Supplied {
 
     /// Whether a source that includes these headers may get `name`.
     pub fn contains(&self, name: &str) -> bool {
-        self.0.contains(name) || ALWAYS_SUPPLIED.0.contains(name)
+        self.spells(name) || ALWAYS_SUPPLIED.spells(name)
+    }
+
+    /// Whether these headers themselves have `name`.
+    pub fn spells(&self, name: &str) -> bool {
+        self.0.contains(name)
     }
 }
 

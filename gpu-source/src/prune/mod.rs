@@ -18,12 +18,13 @@ mod names;
 mod outline;
 mod words;
 
+pub(crate) use self::declaration::{Declaration, frame_end};
 use self::expand::{Expanded, expand};
 use self::graph::Need;
-pub(crate) use self::headers::is_in_host_folder;
+pub(crate) use self::headers::{Supplied, is_in_host_folder};
 use self::names::Names;
 use self::outline::Outline;
-use self::words::Words;
+pub(crate) use self::words::{Word, Words};
 use crate::edit::Edits;
 use crate::lex::Lexer;
 
@@ -59,7 +60,7 @@ pub fn prune(
     let words = Words::new(&expanded.words)?;
     let live = expanded.directives.iter().filter(|(_, is_live)| *is_live).map(|(it, _)| it);
     let includes: Vec<_> = live.filter_map(|it| Some((it, it.included_header()?.name))).collect();
-    let supplied = headers::Supplied::by(includes.iter().map(|it| it.1));
+    let supplied = Supplied::by(includes.iter().map(|it| it.1));
     let mut outline = Outline::new(&words, Names { supplied, ..Names::default() });
     link_macros(&mut outline, &expanded);
     if !outline.has_kernels {

@@ -95,10 +95,24 @@ impl<'w> Names<'w> {
     }
 
     /// Whether `range` has a launch, or a name that no device has. Not all such names are known.
-    pub fn is_for_host(&self, words: &Words<'w>, mut range: Range<usize>) -> bool {
+    pub fn is_for_host(&self, words: &Words<'w>, range: Range<usize>) -> bool {
+        self.has_host_body(words, range.clone(), range.start)
+    }
+
+    /// The same for the words of `range` from `body` on, which see the names declared before them.
+    pub fn has_host_body(&self, words: &Words<'w>, mut range: Range<usize>, body: usize) -> bool {
+        let mut locals = HashSet::new();
         range.any(|index| {
             let (word, next) = (words.text(index), words.text(index + 1));
+            // A parameter with no name may be a type after `const` or `struct`.
+            let may_be_type =
+                words.before(index) == "const" || words.is_class_key(index.wrapping_sub(1));
+            let is_before_value = matches!(next, "," | ")" | "=" | ";" | "[" | "(");
+            if is_before_value && !may_be_type && self.is_being_declared(words, index) {
+                locals.insert(word);
+            }
             match word {
+                _ if index < body => false,
                 "<<" => words.is_launch(index),
                 "throw" => next != "(",
                 "try" => true,
@@ -110,7 +124,7 @@ impl<'w> Names<'w> {
                 _ if next == "(" && self.is_host_function.get(word) == Some(&true) => {
                     !self.supplied.contains(word)
                 }
-                _ if self.is_known(word) => false,
+                _ if self.is_known(word) || locals.contains(word) => false,
                 "vector" | "map" => next == "<",
                 "string" => next == "&" || words.is_name(index + 1),
                 _ => HOST_NAMES.contains(&word) || has_host_prefix(word),

@@ -6,13 +6,10 @@
 use std::ops::Range;
 
 use super::constants::Constants;
-use super::declaration::Declaration;
+use super::declaration::{Declaration, frame_end};
 use super::graph::{Graph, Need};
 use super::names::Names;
 use super::words::Words;
-
-/// The most words before the `{` of a namespace. It keeps the search for that short.
-const MOST_NAMESPACE_WORDS: usize = 64;
 
 /// A run of words that stays if its item does. A source's parts cover it, in order.
 pub(super) struct Part {
@@ -56,7 +53,9 @@ impl<'s, 'w> Outline<'s, 'w> {
     pub fn scope(&mut self, mut range: Range<usize>, class: Option<Class<'w>>) -> bool {
         let mut has_host_field = false;
         while !range.is_empty() {
-            if let Some(end) = self.frame_end(range.clone()) {
+            if let Some(end) = frame_end(self.words, range.clone()) {
+                let namespaces = self.words.outer(range.start..end);
+                self.names.declared.extend(namespaces.map(|index| self.words.text(index)));
                 let item = self.graph.add(class.map(|class| class.item), vec![Need::Root]);
                 self.push(range.start..end, item, false);
                 range.start = end;
@@ -74,25 +73,6 @@ impl<'s, 'w> Outline<'s, 'w> {
             range.start = declaration.words.end;
         }
         has_host_field
-    }
-
-    /// The end of what `range` starts with, if that frames declarations and is not one itself.
-    fn frame_end(&mut self, range: Range<usize>) -> Option<usize> {
-        let (words, index) = (self.words, range.start);
-        let end = match (words.text(index), words.text(index + 1)) {
-            ("}" | ";", _) => index + 1,
-            ("public" | "protected" | "private", ":") => index + 2,
-            ("_Pragma" | "__pragma", "(") => words.after(index + 1),
-            ("extern", "\"C\"" | "\"C++\"") if words.text(index + 2) == "{" => index + 3,
-            ("namespace", _) | ("inline", "namespace") => {
-                let is_end = |index: &usize| matches!(words.text(*index), "{" | "}" | "=" | ";");
-                let end = words.outer(range.clone()).take(MOST_NAMESPACE_WORDS).find(is_end)?;
-                self.names.declared.extend(words.outer(index..end).map(|it| words.text(it)));
-                (words.text(end) == "{").then_some(end + 1)?
-            }
-            _ => return None,
-        };
-        (end <= range.end).then_some(end)
     }
 
     /// The class in `Class::name` or `Class<T>::name`, for a member that is defined outside it.

@@ -27,7 +27,7 @@ const TYPE_WORDS: [&str; 16] = [
 
 /// A token after expansion.
 #[derive(Clone, Debug)]
-pub(super) struct Word<'a> {
+pub(crate) struct Word<'a> {
     pub kind: TokenKind,
     pub text: Cow<'a, str>,
     /// The offset of the token, or of the outermost call of a macro that made it.
@@ -58,7 +58,7 @@ impl<'a> Word<'a> {
 }
 
 /// Words whose brackets all close.
-pub(super) struct Words<'w> {
+pub(crate) struct Words<'w> {
     words: &'w [Word<'w>],
     /// For each word, the index after it, or after the bracket that closes it.
     ends: Vec<usize>,

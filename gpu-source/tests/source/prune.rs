@@ -83,6 +83,31 @@ fn nothing_is_dropped_that_would_change_a_type_with_no_error() {
     );
 }
 
+/// Without each of these, the compiler would take a built-in operator, a general template or an
+/// aggregate's initialiser.
+#[test]
+fn nothing_is_dropped_that_would_change_a_call_with_no_error() {
+    check(
+        "struct Solver { enum Kind { fast, slow }; struct gone_item {}; };
+         __device__ bool operator<(Solver::Kind kept_left, Solver::Kind);
+         bool operator<(Solver::gone_item, Solver::gone_item);
+         enum Axis { x, y }; struct kept_mask {};
+         __device__ kept_mask operator|(Axis, Axis);
+         template <class T> struct Cell { __device__ int size(); };
+         using Small = Cell<char>;
+         template <> __device__ int Small::size() { return kept_size; }
+         struct Joint {
+             float angle;
+             constexpr Joint(float hipAngle) : angle(hipAngle * kept_scale) {}
+         };
+         constexpr float cuRound(float rand) { const float glBias = 1; return kept_bias + glBias; }
+         float plain(const cudaDeviceProp) { return gone_value; }
+         __global__ void k(Small cell) {
+             cell.size(), Joint{cuRound(Solver::fast < Solver::slow)}, x | y, plain(1);
+         }",
+    );
+}
+
 #[test]
 fn a_class_that_is_only_a_scope_loses_its_data() {
     let text = "class kept_base { std::string gone_name; virtual void gone_run() = 0; };
