@@ -19,6 +19,11 @@ impl Edits {
         self.replace(offset..offset, text);
     }
 
+    /// Whether just this range is replaced already.
+    pub(crate) fn replaces(&self, range: Range<usize>) -> bool {
+        self.0.contains_key(&(range.start, range.end))
+    }
+
     /// The edited text.
     pub fn apply(&self, text: &str) -> String {
         let mut edited = String::with_capacity(text.len());

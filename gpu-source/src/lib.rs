@@ -10,6 +10,7 @@ pub mod language;
 mod layout;
 pub mod lex;
 mod mismatch;
+mod own_names;
 mod prune;
 pub mod ptx;
 pub mod scan;

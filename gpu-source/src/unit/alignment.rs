@@ -2,7 +2,7 @@
 //! of the declaration. This moves it there.
 
 use crate::edit::Edits;
-use crate::lex::Lexer;
+use crate::lex::{Lexer, Token};
 
 const SPECIFIERS: [&str; 8] = [
     "__shared__",
@@ -20,7 +20,7 @@ pub(super) fn hoist_alignas(source: &str, edits: &mut Edits) {
     if !source.contains("alignas") {
         return;
     }
-    let (mut tokens, mut specifiers) = (Lexer::new(source), Vec::new());
+    let (mut tokens, mut specifiers) = (Lexer::new(source), Vec::<Token<'_>>::new());
     while let Some(token) = tokens.next() {
         if SPECIFIERS.contains(&token.text) {
             specifiers.push(token);
@@ -34,6 +34,8 @@ pub(super) fn hoist_alignas(source: &str, edits: &mut Edits) {
             });
             let Some(close) = close else { return };
             let mut moved = String::new();
+            // A `static` that another pass has taken away must not come back.
+            specifiers.retain(|word| !edits.replaces(word.offset..word.end()));
             for word in &specifiers {
                 edits.replace(word.offset..word.end(), "");
                 moved.extend([" ", word.text]);

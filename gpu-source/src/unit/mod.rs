@@ -20,6 +20,7 @@ pub use name::KernelName;
 use crate::edit::Edits;
 use crate::language::{declares_type, header_text, implied_includes, may_hide_words};
 use crate::lex::line_directive;
+use crate::own_names::OwnNames;
 use crate::ptx;
 use crate::scan::Scan;
 
@@ -147,8 +148,9 @@ impl Unit<'_> {
         alignment::hoist_alignas(self.source, &mut edits);
         let edited = edits.apply(self.source);
         let source = ptx::translate(&edited, prelude);
-        text += &implied_includes(&[self.defines, &source]);
-        text += self.defines;
+        let implied = implied_includes(&[self.defines, &source]);
+        let own = if is_as_cuda { OwnNames::default() } else { OwnNames::of(&source, &implied) };
+        text.extend([&own.marks(), &implied, self.defines, &own.includes()]);
         if is_as_cuda {
             text += header_text!("prelude/as_cuda.h");
         }

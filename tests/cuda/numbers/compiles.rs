@@ -9,7 +9,7 @@ use object::{Object, ObjectSection};
 use rayon::prelude::*;
 
 use super::table::{self, Row};
-use super::{KNOWN, SWITCHED_OFF, toolkit};
+use super::{KNOWN, OWN_NAMES, SWITCHED_OFF, toolkit};
 
 /// The sections of the table that NVRTC does not have built in.
 const IN_HEADERS: [&str; 3] = ["narrow", "memory", "tiny"];
@@ -48,6 +48,15 @@ fn everything_compiles_for_old_and_new_nvidia_gpus() -> Result<()> {
     jobs.into_par_iter().try_for_each(|(source, target)| {
         let checked = anygpu::check(source, target)?;
         assert!(!checked.warnings().contains("<anygpu/"), "{target}: {}", checked.warnings());
+        Ok(())
+    })
+}
+
+#[test]
+#[ignore = "needs NVRTC and hipRTC"]
+fn a_source_keeps_its_own_names_on_both_vendors() -> Result<()> {
+    ["sm_90", "gfx942"].into_iter().try_for_each(|target| {
+        assert_eq!(anygpu::check(OWN_NAMES, target)?.warnings(), "", "{target}");
         Ok(())
     })
 }

@@ -11,9 +11,13 @@ use anygpu::prelude::*;
 use anygpu::vector::Half2;
 
 const KNOWN: &str = include_str!("known.cu");
+const OWN_NAMES: &str = include_str!("own_names.cu");
 const SWITCHED_OFF: &str = include_str!("switched_off.cu");
 
-on_every_device!(quick: [known_values], slow: [known_values_as_cuda, cudas_switches]);
+on_every_device! {
+    quick: [known_values],
+    slow: [known_values_as_cuda, cudas_switches, a_source_keeps_its_own_names],
+}
 
 /// Runs the kernel `known`, which leaves the line of a check that failed.
 fn run_checks<B: GpuBackend>(device: &Device<B>, source: &str, as_cuda: bool) -> Result<()> {
@@ -39,4 +43,8 @@ fn known_values_as_cuda<B: GpuBackend>(device: &Device<B>) -> Result<()> {
 
 fn cudas_switches<B: GpuBackend>(device: &Device<B>) -> Result<()> {
     run_checks(device, SWITCHED_OFF, true)
+}
+
+fn a_source_keeps_its_own_names<B: GpuBackend>(device: &Device<B>) -> Result<()> {
+    run_checks(device, OWN_NAMES, false)
 }

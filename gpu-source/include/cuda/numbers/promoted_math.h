@@ -24,10 +24,18 @@ using IfPromoted = If<(!__is_class(Numbers) && ...) &&
 }  // namespace detail
 }  // namespace gpu
 
+// Ours would take the calls of a source's own form for integers that are not an exact match. So for
+// such a source, `ANYGPU_OWN_name` is a comma and another name.
+#define ANYGPU_SECOND(first, second, ...) second
+#define ANYGPU_SECOND_OF(...) ANYGPU_SECOND(__VA_ARGS__)
+#define ANYGPU_UNLESS_OWN(name) ANYGPU_SECOND_OF(ANYGPU_OWN_##name, name, )
+
 // Any template of a source's own is more special than one that takes a pack, and wins.
-#define ANYGPU_PROMOTED_TO(Result, name)                                               \
-    template <class... Numbers, class = gpu::detail::IfPromoted<Numbers...>>           \
-    ANYGPU_INLINE Result name(Numbers... numbers) { return name(double(numbers)...); } \
+#define ANYGPU_PROMOTED_TO(Result, name)                                     \
+    template <class... Numbers, class = gpu::detail::IfPromoted<Numbers...>> \
+    ANYGPU_INLINE Result ANYGPU_UNLESS_OWN(name)(Numbers... numbers) {       \
+        return name(double(numbers)...);                                     \
+    }                                                                        \
     namespace std { using ::name; }
 #define ANYGPU_PROMOTED(name) ANYGPU_PROMOTED_TO(double, name)
 ANYGPU_PROMOTED(sqrt) ANYGPU_PROMOTED(pow) ANYGPU_PROMOTED(exp) ANYGPU_PROMOTED(log)

@@ -17,11 +17,11 @@ ANYGPU_PROMOTED_TO(bool, isnan) ANYGPU_PROMOTED_TO(bool, isinf)
 ANYGPU_PROMOTED_TO(bool, isfinite) ANYGPU_PROMOTED_TO(bool, signbit)
 
 // The second parameter of these is an integer already.
-#define ANYGPU_SCALED(name)                                          \
-    template <class Number, class = gpu::detail::IfPromoted<Number>> \
-    ANYGPU_INLINE double name(Number number, int exponent) {         \
-        return name(double(number), exponent);                       \
-    }                                                                \
+#define ANYGPU_SCALED(name)                                                     \
+    template <class Number, class = gpu::detail::IfPromoted<Number>>            \
+    ANYGPU_INLINE double ANYGPU_UNLESS_OWN(name)(Number number, int exponent) { \
+        return name(double(number), exponent);                                  \
+    }                                                                           \
     namespace std { using ::name; }
 ANYGPU_SCALED(ldexp) ANYGPU_SCALED(scalbn)
 

@@ -1,0 +1,46 @@
+// A source that compiled before the headers had these names keeps its own meaning for each.
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+#include <utility>
+
+#define CHECK(...) if (!(__VA_ARGS__)) *line = __LINE__
+
+template <class T> __device__ int hexp2(T) { return 7; }
+namespace own {
+template <class T> __device__ int __hmax_nan(const T&, const T&) { return 7; }
+}
+__device__ int htanh = 7;
+extern "C" __global__ void h2tanh(__half2*) {}
+
+// hipRTC has always had templates that take these calls.
+#ifndef ANYGPU_HIP
+__device__ int pow(int, unsigned) { return 7; }
+__device__ int ceil(int, int) { return 7; }
+static_assert(sizeof(pow(short(2), 3u)) == sizeof(int) && sizeof(ceil(2u, 3)) == sizeof(int));
+#endif
+
+// The CPU has the system's library, beside which these have always been ambiguous.
+#ifndef ANYGPU_HOST
+using namespace std;
+#endif
+struct pair {
+    int low, high;
+};
+constexpr int extent = 7;
+template <class Low, class High> __device__ pair make_pair(const Low& low, const High& high) {
+    return {low, high};
+}
+__device__ int exchange(int, int) { return 7; }
+
+// The host reaches this on AMD only if it loses its `static`.
+static __constant__ alignas(16) int table[4] = {7};
+
+__global__ void known(__half2 halves, const unsigned char*, int* line) {
+    const __nv_bfloat16 one = __float2bfloat16(__low2float(halves));
+    using own::__hmax_nan;
+    CHECK(hexp2(one) == 7 && __hmax_nan(one, one) == 7 && htanh == 7);
+    CHECK(__bfloat162float(hsqrt(one)) == 1 && sqrt(4.0) == 2);
+    CHECK(table[threadIdx.x] == 7);
+    pair both = make_pair(1, extent);
+    CHECK(exchange(both.low, threadIdx.x) == both.high && std::move(both).low == 1);
+}
