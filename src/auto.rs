@@ -14,6 +14,14 @@ use crate::open::Fall;
 #[derive(Debug)]
 pub struct Auto(Opened);
 
+#[cfg(feature = "host")]
+impl Auto {
+    /// The CPU, whatever the process has chosen. The core keeps two families' handles apart.
+    pub(crate) fn on_the_cpu(host: crate::Host) -> Self {
+        Self(Opened::Host(host))
+    }
+}
+
 /// The calls of one back end that need no device.
 struct Family {
     name: &'static str,

@@ -48,9 +48,9 @@ pub use gpu_core::{
     LaunchShape, Layout, Managed, MemcpyKind, MemoryInfo, MemoryReport, MemoryType, Module,
     MutGrid, MutPointer, MutSpan, Pinned, Pitch, Place, Placement, PlacementOptions, Pod,
     PoolStatistics, Priority, Profile, ProfileRow, Ptr, RangeGuard, Rank, Real, Recorder, Result,
-    ReusableEvent, Slice, Source, SourceError, Stream, StreamPool, Suspect, Symbol, SymbolValue,
-    TemplateArg, TemplateValue, Tracked, VendorStatus, View, ViewMut, Zeroable, backend,
-    device_bind, device_check, device_event_create, device_event_destroy,
+    ReusableEvent, Slice, Source, SourceError, Stream, StreamPool, StreamReport, Suspect, Symbol,
+    SymbolValue, TemplateArg, TemplateValue, Tracked, VendorStatus, View, ViewMut, Zeroable,
+    backend, device_bind, device_check, device_event_create, device_event_destroy,
     device_event_elapsed_time, device_event_query, device_event_record, device_event_synchronize,
     device_free, device_get_attribute, device_get_count, device_get_symbol_size,
     device_host_get_device_pointer, device_host_register, device_host_unregister, device_id,
@@ -83,6 +83,8 @@ pub use gpu_math as math;
 #[doc(inline)]
 pub use gpu_mpi as mpi;
 pub use open::open;
+#[cfg(feature = "host")]
+pub use open::test_device;
 
 #[doc(inline)]
 pub use gpu_loops as loops;
@@ -129,6 +131,10 @@ mod manual {
     mod cpu {}
     #[doc = include_str!("../docs/debugging.md")]
     mod debugging {}
+    #[doc = include_str!("../docs/testing.md")]
+    mod testing {}
+    #[doc = include_str!("../docs/profiling.md")]
+    mod profiling {}
     #[doc = include_str!("../docs/backends.md")]
     mod backends {}
     #[cfg(all(feature = "cudarc", feature = "half"))]

@@ -18,6 +18,38 @@ pub fn open() -> Result<Device<Auto>> {
     Device::open(Placement::from_env(device_count)?.device())
 }
 
+/// Opens a CPU device of the caller's own, with every check on and each finding a fault.
+///
+/// A fault kills only that device, so a test that calls this cannot fail the tests beside it. The
+/// device closes when the last thing made on it drops. It has the type of [`open`]'s device, and is
+/// the CPU even on a machine with a GPU.
+///
+/// ```
+/// use anygpu::prelude::*;
+///
+/// anygpu::kernels!(mod buggy, source = "__global__ void clear(float* x) { x[gpu::index()] = 0; }");
+///
+/// # fn main() -> anygpu::Result<()> {
+/// let device = anygpu::test_device()?;
+/// let mut density = device.stream().zeros::<f32>(100)?;
+/// // SAFETY: the device stops the threads that are past the end.
+/// unsafe { buggy::load(&device)?.clear(device.stream(), Launch::new(1, 128), &mut density)? };
+/// assert_eq!(device.synchronize().unwrap_err().kind(), ErrorKind::KernelFault);
+///
+/// anygpu::test_device()?.synchronize()?;
+/// # Ok(())
+/// # }
+/// ```
+///
+/// # Errors
+/// `InvalidArgument` for a malformed `ANYGPU_*` variable.
+#[cfg(feature = "host")]
+#[track_caller]
+pub fn test_device() -> Result<Device<Auto>> {
+    let _call = gpu_core::OuterCall::enter("test_device");
+    Device::new(Auto::on_the_cpu(crate::Host::builder().debug(true).open(0)?))
+}
+
 /// Why [`Auto`] fell to the CPU, which nobody asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Fall {

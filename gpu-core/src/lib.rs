@@ -57,10 +57,12 @@ pub use backend::{
 };
 pub use bytemuck::{Pod, Zeroable};
 pub use context::MemoryReport;
+#[doc(hidden)]
+pub use context::poll_until;
 #[cfg(feature = "half")]
 pub use data::float16;
 pub use data::{CppType, DeviceCopy, Ptr, Real, TemplateArg, TemplateValue, vector};
-pub use device::{Device, Recorder, StreamPool};
+pub use device::{Device, Recorder, StreamPool, StreamReport};
 pub use error::{BufferInfo, During, Error, Fault, OuterCall, Result, Suspect};
 pub use faulty::{Faults, Faulty};
 pub use gpu_macros::DeviceCopy;

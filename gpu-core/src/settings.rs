@@ -14,7 +14,6 @@ pub(crate) struct Settings {
     /// `ANYGPU_BLAME_BINARIES`: have the stream announce launches that cannot announce themselves.
     pub blame_binaries: bool,
     /// `ANYGPU_TIMEOUT`: how long a wait may see no progress.
-    #[allow(dead_code)]
     pub timeout: Option<Duration>,
     pub checks: Checks,
 }

@@ -400,6 +400,10 @@ unsafe impl GpuBackend for Host {
         Ok(if fits { resident::most_blocks(block_threads) } else { 0 })
     }
 
+    fn running_launches(&self) -> Outcome<Vec<(StreamHandle, u64)>> {
+        Ok(self.context().running_launches())
+    }
+
     fn attribute(&self, attribute: DeviceAttribute) -> Outcome<usize> {
         self.poll_fault()?;
         crate::builder::attribute(attribute)

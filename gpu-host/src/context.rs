@@ -97,6 +97,11 @@ impl Context {
         self.check_alive().and(waited)
     }
 
+    pub(crate) fn running_launches(&self) -> Vec<(StreamHandle, u64)> {
+        let streams = lock(&self.streams);
+        streams.iter().filter_map(|(handle, it)| Some((*handle, it.running_launch()?))).collect()
+    }
+
     /// Lets each stream's thread end once its work has, and unregisters the caller's memory.
     pub(crate) fn close(&self) {
         self.registered.clear();

@@ -53,6 +53,8 @@ enum Activity {
 struct State {
     queue: VecDeque<Operation>,
     activity: Activity,
+    /// The tag of the operation that started last, if that is a launch.
+    launch: Option<u64>,
     /// The earliest position that a sleeping waiter needs.
     awaited: Option<u64>,
     fault: Option<Status>,
@@ -139,6 +141,12 @@ impl Stream {
         matches!(lock(&self.state).activity, Activity::Running | Activity::Transferring)
     }
 
+    /// The tag of the launch that it is running.
+    pub(crate) fn running_launch(&self) -> Option<u64> {
+        let state = lock(&self.state);
+        state.launch.filter(|_| state.activity == Activity::Running)
+    }
+
     /// Waits for the transfer that is under way, if any. The device is dead, so no other starts.
     pub(crate) fn wait_for_transfer(&self) {
         let mut state = lock(&self.state);
@@ -188,6 +196,10 @@ impl Stream {
                 state.activity = match operation {
                     Operation::Transfer(_) => Activity::Transferring,
                     _ => Activity::Running,
+                };
+                state.launch = match &operation {
+                    Operation::Launch(launch) => Some(launch.tag),
+                    _ => None,
                 };
                 return Some(operation);
             }

@@ -6,6 +6,9 @@ use std::process::{Command, ExitStatus};
 use std::sync::{Mutex, PoisonError};
 
 pub const IS_CHILD: &str = "ANYGPU_TEST_CHILD";
+/// The variables that a child gets only if its test sets them.
+const INHERITED: &str =
+    "STRICT SYNC CHECK BLAME BLAME_BINARIES TRACE PROFILE TIMEOUT SIGNAL DEBUG NAN GUARD GDB";
 const FINISHED: &str = "the child's test is finished";
 
 /// How a child ended.
@@ -43,7 +46,7 @@ pub fn run(variables: &[(&str, &str)], body: impl FnOnce()) -> Option<Ending> {
     let test = std::thread::current().name().expect("a test's thread has its name").to_owned();
     let mut command = Command::new(std::env::current_exe().unwrap());
     command.args([&test, "--exact", "--include-ignored", "--nocapture", "--quiet"]);
-    for inherited in ["STRICT", "SYNC", "CHECK", "BLAME", "BLAME_BINARIES", "TRACE", "PROFILE"] {
+    for inherited in INHERITED.split(' ') {
         command.env_remove(format!("ANYGPU_{inherited}"));
     }
     command.env(IS_CHILD, "1").env("RUST_BACKTRACE", "0").envs(variables.iter().copied());

@@ -9,11 +9,15 @@ mod caught;
 mod checks;
 mod child;
 mod gallery;
+mod hangs;
 mod recorders;
 mod rig;
 mod rust;
 mod simulated;
+mod stream_reports;
+mod stuck;
 mod timeline;
+mod tools;
 
 /// Makes a test of each generic function, on one back end.
 macro_rules! tests {
@@ -60,6 +64,19 @@ macro_rules! suite {
                 a_grid_names_the_axis_that_an_index_leaves,
                 checks_that_are_off_do_not_fire,
             },
+            hangs::{
+                every_wait_times_out,
+                no_slice_stays_lent_after_a_timeout,
+                with_sync_the_launch_itself_times_out,
+                a_long_queue_of_short_kernels_is_no_hang,
+                a_drop_gives_up_and_says_so,
+                borrowed_memory_goes_back_behind_the_hang,
+                the_process_exits_while_the_kernel_runs,
+            },
+            stream_reports::{
+                another_thread_learns_what_each_stream_is_running,
+                a_signal_prints_what_each_stream_is_running,
+            },
             rust::{
                 a_bad_index_in_rust,
                 a_bad_offset_in_rust,
@@ -87,13 +104,14 @@ mod host {
 }
 
 mod like_a_gpu {
-    suite!(crate::simulated::Simulated<false>, #[cfg(test)],);
+    suite!(crate::simulated::Simulated<false>, #[cfg(test)], hangs::{waits_inside_the_driver_time_out});
 }
 
 #[cfg(feature = "cuda")]
 mod cuda {
     suite! {
         anygpu::Cuda, #[ignore = "needs an NVIDIA GPU"],
+        hangs::{waits_inside_the_driver_time_out},
         blame::{a_misaligned_address_first, a_misaligned_address_midway, a_misaligned_address_last},
     }
 }
@@ -101,5 +119,5 @@ mod cuda {
 /// AMD's GPUs allow misaligned addresses.
 #[cfg(feature = "hip")]
 mod hip {
-    suite!(anygpu::Hip, #[ignore = "needs an AMD GPU"],);
+    suite!(anygpu::Hip, #[ignore = "needs an AMD GPU"], hangs::{waits_inside_the_driver_time_out});
 }

@@ -52,8 +52,15 @@ macro_rules! simulate {
         }
         .map_err(Self::without_detail)
     };
+    ($this:ident, RunningLaunches, $host:ident => $perform:expr) => {
+        Err(Status::unsupported("telling its launches"))
+    };
     ($this:ident, $call:ident, $host:ident => $perform:expr) => {{
         let $host = &$this.0;
+        // A vendor's driver waits for the whole device inside these.
+        if matches!(Call::$call, Call::Free | Call::ModuleLoad | Call::ModuleUnload) {
+            let _ = $host.sync();
+        }
         $perform.map_err(Self::without_detail)
     }};
 }

@@ -585,4 +585,11 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
         let _ = (stream, inspection);
         Err(Status::unsupported("checks from a stream"))
     }
+
+    /// Each stream that is running a launch, with that launch's [`tag`](crate::backend::LaunchRequest::tag).
+    /// It must not wait for any work, nor for a thread that does. The layer above asks which kernels
+    /// have announced themselves if there is no such call.
+    fn running_launches(&self) -> Outcome<Vec<(StreamHandle, u64)>> {
+        Err(Status::unsupported("telling which launches it is running"))
+    }
 }

@@ -7,7 +7,8 @@ use std::sync::atomic::Ordering;
 use super::{Context, blame};
 use crate::backend::*;
 use crate::error::{Site, last_words};
-use crate::{Error, ErrorKind, Result, fork};
+use crate::state::Queue;
+use crate::{Error, ErrorKind, Fault, Result, fork};
 
 /// How often each way of waiting is tried before the work is taken to be still running.
 const WAIT_ROUNDS: usize = 3;
@@ -42,7 +43,7 @@ impl<'a> DeviceCall<'a> {
         match death {
             Some((status, Some(fault))) => Err(self.error(status).with_fault(fault)),
             Some((status, None)) => Err(self.error(status)),
-            None => Ok(()),
+            None => self.context.hang().map_or(Ok(()), |(status, _)| Err(self.die(status.clone()))),
         }
     }
 
@@ -61,25 +62,7 @@ impl<'a> DeviceCall<'a> {
     #[cold]
     pub fn failed(self, status: Status, call: String) -> Error {
         if status.is_fatal() {
-            let mut death = self.context.death.lock();
-            let is_first = death.is_none();
-            let (first, fault) = death.get_or_insert_with(|| match status.kind() {
-                ErrorKind::KernelFault => {
-                    let (status, fault) = blame::investigate(self.context, status, Some(self.site));
-                    (status, Some(Arc::new(fault)))
-                }
-                _ => (status, None),
-            });
-            self.context.dead.store(true, Ordering::Release);
-            let mut error = self.error(first.clone()).in_backend_call(call);
-            if let Some(fault) = fault {
-                error = error.with_fault(Arc::clone(fault));
-            }
-            drop(death);
-            if is_first {
-                self.record_fault(&error);
-            }
-            return error;
+            return self.die(status).in_backend_call(call);
         }
         let concerned = status.detail().and_then(|detail| detail.allocation);
         let error = self.error(status).in_backend_call(call);
@@ -87,6 +70,32 @@ impl<'a> DeviceCall<'a> {
             Some(buffer) => error.note(format!("the memory is {buffer}")),
             None => error,
         }
+    }
+
+    fn die(self, status: Status) -> Error {
+        let mut death = self.context.death.lock();
+        let is_first = death.is_none();
+        let (first, fault) =
+            death.get_or_insert_with(|| match (status.kind(), self.context.hang()) {
+                (ErrorKind::KernelFault, _) => {
+                    let (status, fault) = blame::investigate(self.context, status, Some(self.site));
+                    (status, Some(Arc::new(fault)))
+                }
+                (ErrorKind::Timeout, Some((_, fault))) => {
+                    (status, Some(Arc::new(Fault { noticed: Some(self.site), ..fault.clone() })))
+                }
+                _ => (status, None),
+            });
+        self.context.dead.store(true, Ordering::Release);
+        let mut error = self.error(first.clone());
+        if let Some(fault) = fault {
+            error = error.with_fault(Arc::clone(fault));
+        }
+        drop(death);
+        if is_first {
+            self.record_fault(&error);
+        }
+        error
     }
 
     /// Kills the device for a failure that the safe layer cannot go on from.
@@ -145,7 +154,11 @@ impl<'a> DeviceCall<'a> {
     /// `stream` is a live stream of this device.
     pub unsafe fn drain(self, stream: Option<StreamHandle>) -> bool {
         let backend = self.backend();
-        let stops_work = |status: Status| status.is_fatal() && !self.context.info.faults_are_global;
+        let stops_work = |status: Status| {
+            status.is_fatal()
+                && status.kind() != ErrorKind::Timeout
+                && !self.context.info.faults_are_global
+        };
         let over = |waited: Outcome<()>| waited.map_or_else(stops_work, |()| true);
         // SAFETY: passed on to the caller.
         (0..WAIT_ROUNDS).any(|_| unsafe {
@@ -158,17 +171,38 @@ impl<'a> DeviceCall<'a> {
     /// As [`drain`](Self::drain), for work that uses something which its owner is about to take back.
     /// If the work may still be running, the process aborts with `error`.
     ///
+    /// A timeout does not abort it. A device that has one is never lent a slice, and frees nothing
+    /// once it hangs. A caller whose work uses another owner's memory must see to that itself.
+    ///
     /// # Safety
     /// As for [`drain`](Self::drain).
     pub unsafe fn drain_or_abort(self, stream: Option<StreamHandle>, error: &Error) {
         // SAFETY: passed on to the caller.
-        if !unsafe { self.drain(stream) } {
-            last_words(&format!(
-                "aborting, since the device may still be using borrowed memory: {error}"
-            ));
-            std::process::abort();
+        if !unsafe { self.drain(stream) } && self.context.hang().is_none() {
+            abort_for(error);
         }
     }
+
+    /// After `error` kept `queue` from being ordered behind the uses of another owner's memory, waits
+    /// for them. If they hang, it puts the queue behind all of the device's work instead.
+    pub fn hand_back(self, queue: &Queue, error: &Error) {
+        // SAFETY: no stream is given.
+        if !unsafe { self.drain(None) } && !self.follow_hung_work(queue) {
+            abort_for(error);
+        }
+    }
+
+    /// After `error` left work on `other` that uses this device's memory, leaks that if the work hangs.
+    pub fn join_hang_of(self, other: Self, error: &Error) {
+        if other.context.hang().is_some() && !self.context.share_hang_of(other.context) {
+            abort_for(error);
+        }
+    }
+}
+
+fn abort_for(error: &Error) -> ! {
+    last_words(&format!("aborting, since the device may still be using borrowed memory: {error}"));
+    std::process::abort();
 }
 
 #[allow(dead_code, reason = "clean-up makes some calls only unchecked")]

@@ -10,6 +10,7 @@ mod deferred;
 mod events;
 pub(crate) mod exit;
 mod findings;
+mod hang;
 mod log;
 mod report;
 mod timeline;
@@ -27,6 +28,8 @@ use deferred::DeferredFrees;
 use events::Events;
 use findings::Findings;
 pub use findings::report_finding;
+pub use hang::poll_until;
+use hang::{Watchdog, Watched};
 use report::MemoryLedger;
 pub use report::MemoryReport;
 use timeline::Timeline;
@@ -42,6 +45,8 @@ use crate::{Error, Fault};
 pub(crate) struct Context {
     /// Dropped by hand, or leaked if its work cannot be proved finished.
     pub backend: ManuallyDrop<Box<dyn Erased>>,
+    /// With `ANYGPU_TIMEOUT`, this has the device's own back end, and `backend` is a wrapper.
+    watchdog: Option<Arc<Watchdog>>,
     pub info: DeviceInfo,
     /// `cuda:0 NVIDIA H100`.
     pub label: Arc<str>,
@@ -58,7 +63,7 @@ pub(crate) struct Context {
     /// Set by the first batch.
     pub has_graphs: OnceLock<bool>,
     this: Weak<Self>,
-    pub queues: Queues,
+    pub queues: Arc<Queues>,
     pub events: Events,
     pub deferred_frees: DeferredFrees,
     pub pools: Pools,
@@ -72,27 +77,38 @@ pub(crate) struct Context {
 impl Context {
     pub fn new(backend: Box<dyn Erased>, info: DeviceInfo, mut settings: Settings) -> Arc<Self> {
         settings.pool &= !info.is_strict;
-        let context = Arc::new_cyclic(|this| Self {
-            backend: ManuallyDrop::new(backend),
-            label: format!("{}:{} {}", info.backend, info.ordinal, info.name).into(),
-            info,
-            settings,
-            dead: AtomicBool::new(false),
-            death: Lock::default(),
-            cleanup_error: Lock::default(),
-            handles: AtomicUsize::new(0),
-            frees: AtomicU64::new(0),
-            has_graphs: OnceLock::new(),
-            this: Weak::clone(this),
-            queues: Queues::default(),
-            events: Events::default(),
-            deferred_frees: DeferredFrees::default(),
-            pools: Pools::default(),
-            ledger: MemoryLedger::default(),
-            staging: Staging::default(),
-            blame_slots: BlameSlots::default(),
-            findings: Findings::default(),
-            timeline: Timeline::default(),
+        let context = Arc::new_cyclic(|this| {
+            let queues = Arc::default();
+            let (backend, watchdog) = match settings.timeout {
+                Some(limit) => {
+                    let watchdog = Watchdog::new(backend, limit, &info, &queues, this);
+                    (Box::new(Watched(Arc::clone(&watchdog))) as _, Some(watchdog))
+                }
+                None => (backend, None),
+            };
+            Self {
+                backend: ManuallyDrop::new(backend),
+                watchdog,
+                label: format!("{}:{} {}", info.backend, info.ordinal, info.name).into(),
+                info,
+                settings,
+                dead: AtomicBool::new(false),
+                death: Lock::default(),
+                cleanup_error: Lock::default(),
+                handles: AtomicUsize::new(0),
+                frees: AtomicU64::new(0),
+                has_graphs: OnceLock::new(),
+                this: Weak::clone(this),
+                queues,
+                events: Events::default(),
+                deferred_frees: DeferredFrees::default(),
+                pools: Pools::default(),
+                ledger: MemoryLedger::default(),
+                staging: Staging::default(),
+                blame_slots: BlameSlots::default(),
+                findings: Findings::default(),
+                timeline: Timeline::default(),
+            }
         });
         blame::watch(&context);
         exit::register_for_device();
@@ -111,6 +127,11 @@ impl Context {
         &**self.backend
     }
 
+    /// The back end that the device was made from, whose waits have no timeout.
+    pub fn own_backend(&self) -> &dyn Erased {
+        self.watchdog.as_ref().map_or(self.backend(), |watchdog| &*watchdog.inner)
+    }
+
     #[inline]
     pub fn is_dead(&self) -> bool {
         self.dead.load(Ordering::Acquire)
@@ -120,6 +141,12 @@ impl Context {
     pub fn revive(&self) {
         *self.death.lock() = None;
         self.dead.store(false, Ordering::Release);
+    }
+
+    /// Whether the two back ends understand each other's handles and ordinals. Two values of a type
+    /// that wraps any of several may not.
+    pub fn is_akin_to(&self, other: &Self) -> bool {
+        self.info.backend == other.info.backend
     }
 
     pub fn frees(&self) -> u64 {

@@ -4,9 +4,36 @@ use std::mem::ManuallyDrop;
 
 use crate::context::{Context, DeviceCall};
 use crate::error::Site;
+use crate::lock::Lock;
 use crate::state::Resource;
 use crate::stream::StreamCore;
 use crate::{Result, fork};
+
+/// The addresses of the devices that wait for their work in order to close. No `Arc` leads to them.
+static CLOSING: Lock<Vec<usize>> = Lock::new(Vec::new());
+
+/// Lists a device as closing, until it drops.
+struct Closing<'a>(&'a Context);
+
+impl<'a> Closing<'a> {
+    fn list(context: &'a Context) -> Self {
+        CLOSING.lock().push(std::ptr::from_ref(context).expose_provenance());
+        Self(context)
+    }
+}
+
+impl Drop for Closing<'_> {
+    fn drop(&mut self) {
+        CLOSING.lock().retain(|address| *address != std::ptr::from_ref(self.0).addr());
+    }
+}
+
+pub(super) fn for_each_closing(mut visit: impl FnMut(&Context)) {
+    for address in CLOSING.lock().iter() {
+        // SAFETY: a listed device is borrowed by its `Closing`, whose drop waits for this lock.
+        visit(unsafe { &*std::ptr::with_exposed_provenance(*address) });
+    }
+}
 
 impl DeviceCall<'_> {
     fn finish_queues(self) {
@@ -33,7 +60,7 @@ impl DeviceCall<'_> {
     /// # Safety
     /// As for `GpuBackend::reset`.
     pub unsafe fn reset_device(self, stream: &StreamCore) -> Result<()> {
-        if fork::in_child() {
+        if fork::in_child() || self.context.hang().is_some() {
             return self.usable();
         }
         stream.locals.clear();
@@ -81,8 +108,10 @@ impl Drop for Context {
             return;
         }
         if !ran_nothing() {
+            let closing = Closing::list(self);
             // SAFETY: no stream is given.
             let is_quiet = unsafe { call.drain(None) };
+            drop(closing);
             // Blame needs the journals, which count as finished from here on.
             self.report_unmet_fault();
             if !is_quiet {

@@ -4,7 +4,9 @@ mod close;
 mod recorder;
 pub(crate) mod registry;
 mod select;
+mod signal;
 mod stream_pool;
+mod stream_report;
 
 use std::any::Any;
 use std::fmt;
@@ -12,6 +14,7 @@ use std::sync::Arc;
 
 pub use recorder::Recorder;
 pub use stream_pool::StreamPool;
+pub use stream_report::StreamReport;
 
 use crate::backend::{DeviceInfo, MemoryInfo, Priority, Status, StreamHandle};
 use crate::context::{Context, DeviceCall, exit};
@@ -57,6 +60,7 @@ impl<B: GpuBackend> Device<B> {
         let info = backend.info().map_err(|status| site.error(status))?;
         let settings = Settings::from_env(&info).map_err(|status| site.error(status))?;
         exit::start_recorder_from_env().map_err(|status| site.error(status))?;
+        signal::listen_from_env().map_err(|status| site.error(status))?;
         let context = Context::new(Box::new(backend), info, settings);
         Ok(Self::from_default_stream(Stream::from_core(StreamCore::default_of(context))))
     }
@@ -73,7 +77,7 @@ impl<B: GpuBackend> Device<B> {
 
     /// The back end's own value.
     pub fn backend(&self) -> &B {
-        let backend: &dyn Any = self.context().backend();
+        let backend: &dyn Any = self.context().own_backend();
         backend.downcast_ref().expect("a `Device<B>` is only ever made from a `B`")
     }
 
@@ -162,7 +166,8 @@ impl<B: GpuBackend> Device<B> {
     pub fn trim(&self) -> Result<()> {
         let call = self.call("trim");
         call.usable()?;
-        call.trim_pools()
+        // A free that times out kills the device, and returns nothing itself.
+        call.trim_pools().and_then(|()| call.usable())
     }
 
     /// Whether this device's kernels could reach the memory of `peer`.
@@ -171,9 +176,13 @@ impl<B: GpuBackend> Device<B> {
     /// Those of the driver.
     #[track_caller]
     pub fn can_access_peer(&self, peer: &Self) -> Result<bool> {
-        let call = self.call("can_access_peer");
-        if self.info().ordinal == peer.info().ordinal {
-            return call.usable().map(|()| true);
+        self.reaches(self.call("can_access_peer"), peer)
+    }
+
+    fn reaches(&self, call: DeviceCall<'_>, peer: &Self) -> Result<bool> {
+        let is_akin = self.context().is_akin_to(peer.context());
+        if !is_akin || self.info().ordinal == peer.info().ordinal {
+            return call.usable().map(|()| is_akin);
         }
         call.can_access_peer(peer.info().ordinal)
     }
@@ -186,15 +195,12 @@ impl<B: GpuBackend> Device<B> {
     #[track_caller]
     pub fn enable_peer_access(&self, peer: &Self) -> Result<()> {
         let (call, ordinal) = (self.call("enable_peer_access"), peer.info().ordinal);
-        if self.info().ordinal == ordinal {
-            return call.usable();
-        }
-        if !call.can_access_peer(ordinal)? {
+        if !self.reaches(call, peer)? {
             let message =
                 format!("this device cannot reach the memory of {}", peer.context().label);
             return Err(call.error(Status::new(ErrorKind::Unsupported, message)));
         }
-        call.enable_peer_access(ordinal)
+        if self.info().ordinal == ordinal { Ok(()) } else { call.enable_peer_access(ordinal) }
     }
 
     /// This device's own value of type `T`, made by `create` on first use.

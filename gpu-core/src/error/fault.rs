@@ -29,7 +29,6 @@ pub struct Fault {
 pub(crate) enum Verdict {
     Faulted,
     /// It is still running.
-    #[allow(dead_code)]
     Hangs,
     /// A check found a mistake, and the work went on.
     Warned,

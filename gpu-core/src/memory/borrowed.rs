@@ -40,6 +40,7 @@ impl<B: GpuBackend> Stream<B> {
     ///   had by then. Meanwhile nothing else writes them, nor reads them if they are written here.
     /// - On the CPU, a wait that returns a fatal error does not prove that: a kernel of another
     ///   stream may run on. Memory that this device did not allocate is then leaked, not reused.
+    ///   The same goes for a `Timeout` on any device.
     ///
     /// # Errors
     /// `InvalidArgument` if `ptr` is not aligned or is no memory that the device knows, if the size
@@ -102,8 +103,7 @@ impl<T, B> Drop for Borrowed<T, B> {
         if let Err(error) = call.without_unwinding(|| note_write(&self.owner, &self.region)) {
             // A batch that fails to send never runs what it held.
             let _ = call.send_batches();
-            // SAFETY: no stream is given.
-            unsafe { call.drain_or_abort(None, &error) };
+            call.hand_back(&self.owner.home.queue, &error);
             call.keep(error);
         }
     }

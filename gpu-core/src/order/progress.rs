@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::Result;
-use crate::backend::EventKind;
+use crate::backend::{Erased, EventKind};
 use crate::context::DeviceCall;
 use crate::state::{EventLease, Fence, Fences, Queue, QueueState};
 
@@ -112,8 +112,19 @@ impl Queue {
         Ok(idle)
     }
 
+    /// Learns whether the work that the back end has is finished, unless another thread has the order.
+    pub fn note_if_idle(&self, backend: &dyn Erased) {
+        let Some(state) = self.state.try_lock() else { return };
+        // SAFETY: the handle is destroyed only under the lock that is held here.
+        let is_idle = |handle| matches!(unsafe { backend.stream_query(handle) }, Ok(true));
+        if self.completed() < self.issued() && self.handle().is_some_and(is_idle) {
+            self.finish(self.sent(&state));
+        }
+    }
+
     /// As [`synchronize`](Self::synchronize), for work that uses memory which the caller is about
-    /// to give back. It returns, with the first error, only once that work cannot be running.
+    /// to give back. It returns, with the first error, only once that work cannot be running, or
+    /// has timed out.
     pub fn settle(&self, call: DeviceCall<'_>) -> Result<()> {
         let Err(error) = call.without_unwinding(|| self.synchronize(call)) else {
             return Ok(());
@@ -153,7 +164,8 @@ impl<'a> DeviceCall<'a> {
                 queue.finish(position);
             }
         }
-        Ok(())
+        // A borrowed stream that was given back after a timeout counts as finished.
+        self.usable()
     }
 
     pub fn poll(self) -> Poll<'a> {

@@ -16,6 +16,8 @@ const FIRST_CAPACITY: usize = 2048;
 /// the graph's number, and the step's index in the low bits.
 const GRAPH_BIT: u64 = 1 << 63;
 const STEP_BITS: u32 = 24;
+/// No tag has this bit. The host sets it in a slot, to notice the next store even of the same tag.
+const SEEN_BIT: u64 = 1 << 62;
 
 /// One piece of work that can fault.
 #[derive(Clone, Copy, Debug)]
@@ -84,11 +86,18 @@ impl Journal {
 
     /// The tag of the last kernel that started, or 0.
     pub fn announced(&self) -> u64 {
-        if self.slot.is_null() {
-            return 0;
-        }
+        self.slot_cell().map_or(0, |slot| slot.load(Ordering::Acquire) & !SEEN_BIT)
+    }
+
+    /// Whether any kernel has started since this was last asked.
+    pub fn take_announcement(&self) -> bool {
+        self.slot_cell()
+            .is_some_and(|slot| slot.fetch_or(SEEN_BIT, Ordering::AcqRel) & SEEN_BIT == 0)
+    }
+
+    fn slot_cell(&self) -> Option<&AtomicU64> {
         // SAFETY: the slot is aligned pinned memory, which its device frees after the journal.
-        unsafe { AtomicU64::from_ptr(self.slot.as_raw()) }.load(Ordering::Acquire)
+        (!self.slot.is_null()).then(|| unsafe { AtomicU64::from_ptr(self.slot.as_raw()) })
     }
 
     #[inline]

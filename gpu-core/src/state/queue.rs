@@ -94,6 +94,10 @@ impl Queue {
         self.handle.get()
     }
 
+    pub fn is_exposed(&self) -> bool {
+        self.exposed.load(Ordering::Relaxed)
+    }
+
     /// Whether its work ran on `stream`.
     pub fn ran_on(&self, stream: StreamHandle) -> bool {
         self.handle() == Some(stream) || self.borrowed.is_some_and(|(lent, _)| lent == stream)

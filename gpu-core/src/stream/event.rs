@@ -44,12 +44,17 @@ impl<B: GpuBackend> Stream<B> {
     /// not wait. Buffers need no such call; memory behind raw pointers does.
     ///
     /// # Errors
-    /// `InvalidArgument` in a capture.
+    /// `InvalidArgument` in a capture, or for an event of another back end.
     #[track_caller]
     pub fn wait(&self, event: &Event<B>) -> Result<()> {
         let (call, queue) = self.core().live(Site::caller("wait"), "a wait for an event")?;
         let EventCore { lease, position, home, .. } = &*event.shared;
         home.context.at(call.site).usable()?;
+        if !call.context.is_akin_to(&home.context) {
+            let message =
+                format!("the event is of {}, which is another back end", home.context.label);
+            return Err(call.invalid(message));
+        }
         let fence = Fence { queue: home.queue.id, position: *position };
         let fence = Arc::ptr_eq(&home.context, &self.core().home.context).then_some(fence);
         // SAFETY: the lease keeps the event alive, and `B` is its type of back end.

@@ -38,6 +38,8 @@ impl<B: GpuBackend> Stream<B> {
         let handle = expose(call, queue)?;
         let mut noted = Ok(());
         let closing = Closing(|| {
+            // SAFETY: this `Stream` keeps the handle alive.
+            unsafe { call.note_foreign_work(handle) };
             let ordered = call.without_unwinding(|| queue.order(call, accesses));
             noted = ordered.inspect_err(|_| drop(queue.settle(call)));
         });
@@ -81,6 +83,10 @@ impl StreamCore {
         accesses.iter().try_for_each(|access| access.region.check_device(call))?;
         for Access { region, write, .. } in accesses {
             region.allocation().times_lent[usize::from(*write)].fetch_add(1, Ordering::Relaxed);
+        }
+        if let Some(handle) = queue.handle().filter(|_| queue.is_exposed()) {
+            // SAFETY: this stream keeps the handle alive.
+            unsafe { call.note_foreign_work(handle) };
         }
         queue.order(call, accesses).map(|()| (call, queue))
     }

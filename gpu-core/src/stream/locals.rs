@@ -59,6 +59,11 @@ impl Locals {
         Ok(unsafe { &*Arc::as_ptr(&value) })
     }
 
+    /// Keeps the values from ever dropping.
+    pub fn leak(&mut self) {
+        std::mem::forget(std::mem::take(self.values.get_mut()));
+    }
+
     pub fn clear(&self) {
         self.last_borrowed.store(std::ptr::null_mut(), Ordering::Release);
         let values = std::mem::take(&mut *self.values.lock());

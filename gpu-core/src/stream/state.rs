@@ -184,6 +184,13 @@ fn free_dropped_buffers(call: DeviceCall<'_>) -> Result<()> {
 
 impl Drop for StreamCore {
     fn drop(&mut self) {
+        // A vendor library's handle would wait for the work that hangs, or free what that uses.
+        if self.home.context.hang().is_some() {
+            self.locals.leak();
+            if let Role::Default { device_locals } = &mut self.role {
+                device_locals.leak();
+            }
+        }
         if self.capture.is_none() && matches!(self.role, Role::Other { .. }) {
             self.home.queue.retire(&self.home.context);
         }

@@ -13,6 +13,7 @@ use crate::backend::{DevicePtr, MemoryType};
 use crate::context::DeviceCall;
 use crate::error::Site;
 use crate::order::Region;
+use crate::pool::Owned;
 use crate::state::Queue;
 use crate::stream::StreamCore;
 use crate::{Buffer, Error, GpuBackend, Result, Slice, Stream, Tracked, host_memory};
@@ -88,7 +89,7 @@ impl StreamCore {
         {
             return Ok(());
         }
-        copy_and_wait(call, queue, dst, src.as_ptr().into(), true)
+        self.copy_slice(call, dst, src.as_ptr().into(), true)
     }
 
     /// `dst` is as large as the region, and is wholly written on success.
@@ -98,7 +99,42 @@ impl StreamCore {
         if dst.is_empty() || staged::download(call, queue, src, dst)? {
             return Ok(());
         }
-        copy_and_wait(call, queue, src, dst.as_mut_ptr().into(), false)
+        self.copy_slice(call, src, dst.as_mut_ptr().into(), false)
+    }
+
+    /// Copies between `region` and as many bytes at `host`.
+    ///
+    /// After a timeout the copy is still queued, so a device that has one is lent pinned memory of
+    /// its own in place of the slice. That is never used again, as the device is then dead.
+    fn copy_slice(
+        &self,
+        call: DeviceCall<'_>,
+        region: &Region,
+        host: DevicePtr,
+        up: bool,
+    ) -> Result<()> {
+        let queue = &self.home.queue;
+        if call.context.settings.timeout.is_none() {
+            return copy_and_wait(call, queue, region, host, up);
+        }
+        let most = region.bytes.min(slots::WHOLE.bytes);
+        let owner = Owned::allocate(&self.home, call.site, MemoryType::Host, most)?;
+        let pinned = owner.allocation().ptr.as_raw::<u8>();
+        (0..region.bytes).step_by(most).try_for_each(|offset| {
+            let (piece, bytes) = (host.byte_add(offset).as_raw(), most.min(region.bytes - offset));
+            // SAFETY: the piece lies in the slice and the part in the region. The host touches the
+            // pinned memory, which is this call's own, only while no copy is queued.
+            unsafe {
+                if up {
+                    pinned.copy_from_nonoverlapping(piece, bytes);
+                }
+                copy_and_wait(call, queue, &region.part(offset, bytes, bytes), pinned.into(), up)?;
+                if !up {
+                    pinned.copy_to_nonoverlapping(piece, bytes);
+                }
+            }
+            Ok(())
+        })
     }
 
     /// The region holds `len` items of `T`.

@@ -50,7 +50,7 @@ fn copy_between(
     if dst.bytes == 0 {
         return Ok(());
     }
-    if !dst.is_pinned() && !src.is_pinned() {
+    if !dst.is_pinned() && !src.is_pinned() && here.0.context.is_akin_to(there.0.context) {
         match copy_directly(here, dst, there, src) {
             Err(error) if error.kind() == ErrorKind::Unsupported => {}
             done => return done,
@@ -85,8 +85,9 @@ fn copy_directly(here: Side<'_>, dst: &Region, there: Side<'_>, src: &Region) ->
         follow(there, here)?;
         read_source()
     });
-    if queued && tracked.is_err() {
+    if queued && let Err(error) = &tracked {
         let _ = here.1.settle(call);
+        there.0.join_hang_of(call, error);
     }
     tracked
 }

@@ -10,7 +10,9 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use cudarc::driver::{CudaStream, CudaView, CudaViewMut, DeviceSlice, SyncOnDrop, sys};
-use gpu_core::{Access, Borrowed, DevicePtr, GpuBackend, Pod, Result, Slice, View, ViewMut};
+use gpu_core::{
+    Access, Borrowed, DevicePtr, ErrorKind, GpuBackend, Pod, Result, Slice, View, ViewMut,
+};
 
 use super::lent::wait_for;
 use super::{Bridge, Lent, LentMut, checked, require_context};
@@ -149,17 +151,20 @@ impl<'env, B: GpuBackend> Scope<'env, B> {
     pub(super) fn close(&self) -> Result<()> {
         let (stream, shared) = (self.bridge.stream(), self.bridge.cudarc_stream());
         let lent = self.lent.take();
-        let mut closed = if lent.is_empty() { Ok(()) } else { stream.order_accesses(&lent) };
+        let closed = if lent.is_empty() { Ok(()) } else { stream.order_accesses(&lent) };
+        // A device that hangs reuses none of its memory, and a wait for it might never end.
+        let is_unordered = closed.as_ref().is_err_and(|error| error.kind() != ErrorKind::Timeout);
+        let mut returned = Ok(());
         for Loan { memory, notice, home } in self.borrowed.take() {
             drop(memory);
-            closed = closed.and(self.join(home, shared));
+            returned = returned.and(self.join(home, shared));
             drop(notice);
-            closed = closed.and(checked(&stream.device(), home.context().check_err()));
+            returned = returned.and(checked(&stream.device(), home.context().check_err()));
         }
-        if closed.is_err() {
+        if is_unordered || returned.is_err() {
             wait_for(shared);
         }
-        closed
+        closed.and(returned)
     }
 }
 

@@ -24,6 +24,7 @@ pub(super) struct Build<'a> {
     toolchain: Toolchain,
     folder: Folder,
     target: Target,
+    for_gdb: bool,
     request: &'a CompileRequest<'a>,
 }
 
@@ -35,12 +36,14 @@ fn io_failure(error: io::Error) -> Status {
 
 impl<'a> Build<'a> {
     pub(super) fn new(target: Target, request: &'a CompileRequest<'a>) -> Outcome<Self> {
-        let toolchain = Toolchain::find()?;
-        Ok(Self { toolchain, folder: Folder::new().map_err(io_failure)?, target, request })
+        let (toolchain, for_gdb) = (Toolchain::find()?, flags::is_for_gdb()?);
+        Ok(Self { toolchain, folder: Folder::new().map_err(io_failure)?, target, for_gdb, request })
     }
 
     /// Gives the library, the compiler's warnings and its inputs.
     pub(super) fn run(&self, source: &str) -> Outcome<Compiled> {
+        let stepped = self.for_gdb.then(|| without_inlined_rust(source));
+        let source = stepped.as_deref().unwrap_or(source);
         self.write("source.cpp", source)?;
         let search =
             HeaderSearch { folders: Vec::new(), forced: self.forced(), built_in: &self.headers() };
@@ -100,6 +103,7 @@ impl<'a> Build<'a> {
         Flags {
             options,
             strict,
+            for_gdb: self.for_gdb,
             watch: if strict { Watch::Accesses } else { Watch::Nothing },
             processor: if is_native && !strict { processor::flags() } else { Vec::new() },
             may_fuse: has_flag(&["-ffp-contract=fast", "-ffast-math", "-Ofast"]),
@@ -117,6 +121,7 @@ impl<'a> Build<'a> {
     fn split_and_compile(&self, text: &str, flags: &mut Flags<'_>) -> Outcome<String> {
         let ban = match flags.watch {
             _ if flags.strict => Some("strict mode watches each thread"),
+            _ if flags.for_gdb => Some("a debugger follows each thread"),
             Watch::Accesses | Watch::Steps => Some("the source uses `volatile`"),
             _ => text
                 .contains("namespace anygpu_not_split")
@@ -241,6 +246,12 @@ impl<'a> Build<'a> {
             Status::new(ErrorKind::Compile, message)
         })
     }
+}
+
+/// Lets each function that was translated from Rust be called. Where one is inlined, gdb puts a
+/// breakpoint on its caller's line behind the call. Each such function follows a `#line`.
+fn without_inlined_rust(source: &str) -> String {
+    source.replace(".rs\"\nRS_FN ", ".rs\"\n__device__ inline ")
 }
 
 /// Splits the log of `-Wp,-v` into the folders that are searched, or would be if they were there,

@@ -1,6 +1,6 @@
 //! The flags of each step of a build.
 
-use gpu_core::backend::CompileOptions;
+use gpu_core::backend::{CompileOptions, Outcome};
 
 /// For preprocessing too, since some of them define macros.
 const LANGUAGE: &[&str] = &[
@@ -54,6 +54,10 @@ const STRICT: &[&str] = &[
     "-fno-builtin-memmove",
     "-fno-builtin-memset",
 ];
+
+/// Every statement keeps its line and every variable its place. These come last, to win.
+/// With DWARF 5, gdb 13 does not find `threadIdx` in its inline namespace.
+const FOR_GDB: &[&str] = &["-O0", "-g2", "-gdwarf-4", "-gz=none"];
 
 const LINK: &[&str] = &[
     "-shared",
@@ -156,6 +160,7 @@ pub(super) enum Watch {
 pub(super) struct Flags<'a> {
     pub(super) options: &'a CompileOptions,
     pub(super) strict: bool,
+    pub(super) for_gdb: bool,
     pub(super) watch: Watch,
     /// The flags that choose the processor, unless the user's do.
     pub(super) processor: Vec<String>,
@@ -164,6 +169,11 @@ pub(super) struct Flags<'a> {
     /// Whether any kernel surely runs without fibers.
     pub(super) has_loops: bool,
     pub(super) avoids_fused_instructions: bool,
+}
+
+/// Whether `ANYGPU_GDB` asks for kernels that a debugger can step through.
+pub(crate) fn is_for_gdb() -> Outcome<bool> {
+    Ok(gpu_core::settings::switch("ANYGPU_GDB")?.unwrap_or(false))
 }
 
 /// For `vector_exp.cpp`, whose arithmetic no flag of the user's may change.
@@ -203,6 +213,7 @@ impl Flags<'_> {
             when(self.strict, STRICT),
             when(self.strict, family.strict),
             when(self.watch == Watch::Steps, family.lockstep),
+            when(self.for_gdb, FOR_GDB),
         ])
     }
 

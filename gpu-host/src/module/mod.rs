@@ -6,6 +6,7 @@ mod image;
 use std::collections::HashMap;
 use std::io::Write;
 use std::ops::Range;
+use std::os::fd::IntoRawFd;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
@@ -210,6 +211,13 @@ impl Module {
         let copy = tempfile::Builder::new().prefix(&prefix).suffix(".so").tempfile();
         let mut copy = copy.map_err(|error| error.to_string())?;
         copy.write_all(&self.file).map_err(|error| error.to_string())?;
+        let mut path = copy.path().to_owned();
+        if crate::compile::is_for_gdb().unwrap_or(false) {
+            // A debugger that attaches later reads the file by this name, which lasts as long as the
+            // process and leaves nothing behind. It is never closed, so no other load gets the name.
+            let kept = copy.reopen().map_err(|error| error.to_string())?.into_raw_fd();
+            path = format!("/proc/{}/fd/{kept}", std::process::id()).into();
+        }
         let explain = |error: libloading::Error| match std::error::Error::source(&error) {
             Some(cause) => cause.to_string(),
             None => error.to_string(),
@@ -217,7 +225,7 @@ impl Module {
         // SAFETY: the caller vouches for the constructors, and the entry is only an address. The
         // other function has that type in `grid_barrier.h`.
         unsafe {
-            let open = libloading::Library::new(copy.path()).map_err(explain)?;
+            let open = libloading::Library::new(path).map_err(explain)?;
             let entry = *open.get::<*const u8>("anygpu_enter").map_err(explain)?;
             if let Ok(lend) = open.get::<unsafe extern "C" fn(GridWait)>("anygpu_lend_grid_wait") {
                 lend(resident::wait_for_grid);

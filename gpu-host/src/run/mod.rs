@@ -48,7 +48,7 @@ pub(crate) struct QueuedLaunch {
     shared_bytes: usize,
     arguments: Vec<AlignedBytes>,
     stream: StreamHandle,
-    tag: u64,
+    pub(crate) tag: u64,
     /// The threads that are running its blocks, and the first fault that one of them met.
     workers: AtomicUsize,
     fault: OnceLock<Status>,

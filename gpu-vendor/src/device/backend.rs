@@ -15,7 +15,7 @@ use gpu_core::backend::{
 use super::graph::Chain;
 use super::scope::{allow, c_name};
 use super::vendor::check_pitches;
-use super::{AlignedBinary, Vendor, VendorDevice, poll};
+use super::{AlignedBinary, Vendor, VendorDevice};
 
 /// The vendor's null stream, which serves the calls that have none. Ours never wait for it.
 fn null_stream() -> StreamHandle {
@@ -295,7 +295,7 @@ unsafe impl<V: Vendor> GpuBackend for VendorDevice<V> {
     unsafe fn event_sync(&self, event: EventHandle) -> Outcome<()> {
         if V::POLLS_EVENTS {
             // SAFETY: the caller's promise.
-            return poll::until(|| unsafe { self.event_query(event) });
+            return gpu_core::poll_until(|| unsafe { self.event_query(event) });
         }
         // SAFETY: the caller's promise.
         self.call(|| unsafe { self.calls.event_sync(event) })

@@ -7,7 +7,6 @@ mod graph;
 mod hints;
 mod image;
 mod kernel;
-mod poll;
 mod profiler;
 mod scope;
 mod vendor;

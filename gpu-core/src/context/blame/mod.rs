@@ -24,8 +24,14 @@ static MET: AtomicBool = AtomicBool::new(false);
 
 impl Context {
     /// Prints a kernel's fault that no call has returned, because the program ends or drops its
-    /// device without waiting. It does not wait either.
+    /// device without waiting; or a timeout that only a drop has met. It does not wait either.
     pub fn report_unmet_fault(&self) {
+        if let Some((status, fault)) = self.hang().filter(|_| self.death.lock().is_none()) {
+            let text = self.describe_fault(status, fault);
+            return last_words(&format!(
+                "{text}\n  a clean-up waited for it, so no call returned this error"
+            ));
+        }
         if MET.load(Ordering::Relaxed) || self.is_dead() {
             return;
         }
@@ -88,7 +94,7 @@ pub(crate) fn investigate(
     let mut unannounced = Vec::new();
     for queue in queues.unwrap_or_default() {
         let journal = if dying { queue.journal.try_lock() } else { Some(queue.journal.lock()) };
-        foreign_work |= journal.is_none() || queue.exposed.load(Ordering::Relaxed);
+        foreign_work |= journal.is_none() || queue.is_exposed();
         let Some(journal) = journal else { continue };
         let pending = journal.pending(queue.id, queue.completed());
         match detail.launch {

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use gpu_core::backend::Outcome;
+use crate::backend::Outcome;
 
 /// How long a wait spins before it starts to sleep. AMD's runtime spins for as long in its own.
 const SPIN: Duration = Duration::from_micros(100);
@@ -13,7 +13,7 @@ const SLEEP_DIVISOR: u32 = 16;
 const LONGEST_SLEEP: Duration = Duration::from_millis(1);
 
 /// Returns once `is_done` says yes, or fails.
-pub(super) fn until(mut is_done: impl FnMut() -> Outcome<bool>) -> Outcome<()> {
+pub fn poll_until(mut is_done: impl FnMut() -> Outcome<bool>) -> Outcome<()> {
     let start = Instant::now();
     while !is_done()? {
         match start.elapsed() {
