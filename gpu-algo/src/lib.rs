@@ -23,6 +23,8 @@ mod segmented;
 mod select;
 mod sort;
 mod source;
+mod sparse;
+mod transpose;
 #[doc(hidden)]
 pub mod tuning;
 mod types;
@@ -55,4 +57,6 @@ pub use select::{
     select_into,
 };
 pub use sort::{Order, sort, sort_by_key, sort_by_key_with, sort_with};
+pub use sparse::{Csr, spmv};
+pub use transpose::transpose;
 pub use types::{Flag, Index, Integer, Key, Narrow, Number};

@@ -17,7 +17,9 @@ mod scan;
 mod search;
 mod select;
 mod sort;
+mod sparse;
 mod streams;
+mod transpose;
 
 /// A module for each device, with a test for each case.
 macro_rules! suite {
@@ -54,6 +56,8 @@ suite! {
     runs: unique_keys_and_run_lengths, reductions_by_key, sums_by_key_are_accurate_and_repeat;
     narrow: narrow_integers, half_floats_add_up_in_f32, narrow_keys_sort, any_all_and_count;
     permute: gathers_and_scatters, counting_up;
+    transpose: transposes;
+    sparse: sparse_products, sparse_products_repeat_their_bits, triplets_are_checked;
     loops: loops_over_ranges, signed_indices, loops_over_halves, functors_small_and_large;
     streams: graphs_replay, primitives_run_in_batches_and_device_loops, threads_share_a_stream,
         cells_are_binned_in_batches_and_graphs;
