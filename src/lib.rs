@@ -137,7 +137,7 @@ mod manual {
     mod profiling {}
     #[doc = include_str!("../docs/backends.md")]
     mod backends {}
-    #[cfg(all(feature = "cudarc", feature = "half"))]
+    #[cfg(all(feature = "cudarc", feature = "dlpack", feature = "half", feature = "npy"))]
     #[doc = include_str!("../docs/interop.md")]
     mod interop {}
     #[doc = include_str!("../docs/kernels.md")]
@@ -157,4 +157,7 @@ mod manual {
     #[cfg(feature = "algo")]
     #[doc = include_str!("../docs/primitives.md")]
     mod primitives {}
+    #[cfg(feature = "algo")]
+    #[doc = include_str!("../docs/sparse.md")]
+    mod sparse {}
 }
