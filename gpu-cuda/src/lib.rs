@@ -15,7 +15,8 @@ pub mod interop;
 mod module;
 mod nvrtc;
 mod params;
-mod search;
+#[doc(hidden)]
+pub mod search;
 mod sys;
 mod texture;
 

@@ -25,7 +25,7 @@ pub fn nvtx() -> Search {
 }
 
 /// Looks wherever a part of the toolkit is installed. CUDA 12 has a wheel folder for each part.
-fn in_toolkits(search: Search, cuda12_wheel: &str) -> Search {
+pub fn in_toolkits(search: Search, cuda12_wheel: &str) -> Search {
     let wheels =
         |packages: PathBuf| ["nvidia/cu13/lib", cuda12_wheel].map(|lib| packages.join(lib));
     search

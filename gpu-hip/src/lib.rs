@@ -12,7 +12,8 @@ mod hiprtc;
 mod info;
 mod params;
 mod runtime;
-mod search;
+#[doc(hidden)]
+pub mod search;
 mod sys;
 
 use std::sync::Arc;

@@ -27,7 +27,7 @@ pub fn roctx() -> Search {
     in_rocm(Search::driver("ROCTX", "ANYGPU_ROCTX", names))
 }
 
-fn in_rocm(search: Search) -> Search {
+pub fn in_rocm(search: Search) -> Search {
     search
         .folders(folders_under("ROCM_PATH", &["lib", "lib64"]))
         .folders(folders_under("HIP_PATH", &["lib", "lib64"]))

@@ -6,6 +6,7 @@ mod event;
 mod fingerprint;
 mod finished;
 mod foreign;
+mod library;
 mod locals;
 mod notes;
 mod state;

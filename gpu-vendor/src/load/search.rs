@@ -60,6 +60,16 @@ impl Search {
         Self { absent: kind, broken: kind, ..Self::driver(title, variable, names) }
     }
 
+    /// As [`driver`](Self::driver), for a library that only some calls need: without it, those are
+    /// `Unsupported`.
+    pub fn optional(
+        title: &'static str,
+        variable: &'static str,
+        names: &'static [&'static str],
+    ) -> Self {
+        Self { absent: ErrorKind::Unsupported, ..Self::driver(title, variable, names) }
+    }
+
     /// Looks at this file, or in this folder, and nowhere else.
     #[must_use]
     pub fn only(mut self, place: &Path) -> Self {

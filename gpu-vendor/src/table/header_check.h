@@ -5,6 +5,7 @@
 
 using c_char = char;
 using c_int = int;
+using c_longlong = long long;
 using c_uint = unsigned int;
 using c_ulonglong = unsigned long long;
 using c_void = void;

@@ -32,6 +32,14 @@ impl HeaderCheck {
         self
     }
 
+    /// As [`functions`](Self::functions), with C++ `aliases` that hold only for these. So one table
+    /// can serve a family of functions that differ in a type.
+    pub fn functions_with(&mut self, aliases: &str, functions: &[Function]) -> &mut Self {
+        self.source += &format!("namespace scope_{} {{\n{aliases}\n", self.source.len());
+        self.functions(functions).source += "}\n";
+        self
+    }
+
     /// Asserts each constant's value.
     pub fn constants(&mut self, constants: &[Constant]) -> &mut Self {
         for (name, value) in constants {
