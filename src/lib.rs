@@ -148,6 +148,9 @@ mod manual {
     mod grid_sync {}
     #[doc = include_str!("../docs/loops.md")]
     mod loops {}
+    #[cfg(feature = "math")]
+    #[doc = include_str!("../docs/math.md")]
+    mod math {}
     #[doc = include_str!("../docs/rust-kernels.md")]
     mod rust_kernels {}
     #[doc = include_str!("../docs/porting.md")]

@@ -1,0 +1,53 @@
+"""Reads products and transforms as JSON, prints those that NumPy disputes, and counts the rest."""
+
+import json
+import sys
+from typing import Any
+
+import numpy as np
+
+Case = dict[str, Any]
+
+
+def array(described: Case) -> np.ndarray:
+    parts = np.array(described["parts"], dtype=np.float64)
+    return parts.view(np.complex128).reshape(described["shape"])
+
+
+def factor(described: Case, form: str) -> np.ndarray:
+    matrix = array(described)
+    return {"Plain": matrix, "Transposed": matrix.mT, "Adjoint": matrix.mT.conj()}[form]
+
+
+def product(case: Case) -> np.ndarray:
+    a, b = map(factor, [case["a"], case["b"]], case["forms"])
+    return complex(*case["alpha"]) * (a @ b) + complex(*case["beta"]) * array(case["before"])
+
+
+def transform(case: Case) -> np.ndarray:
+    signal, rank, norm = array(case["input"]), case["rank"], case["norm"].lower()
+    axes = range(-rank, 0)
+    kind = case["kind"].removesuffix("InPlace")
+    if kind == "RealForward":
+        return np.fft.rfftn(signal.real, axes=axes, norm=norm)
+    if kind == "RealInverse":
+        return np.fft.irfftn(signal, s=case["found"]["shape"][-rank:], axes=axes, norm=norm)
+    if kind == "Forward":
+        return np.fft.fftn(signal, axes=axes, norm=norm)
+    return np.fft.ifftn(signal, axes=axes, norm=norm)
+
+
+def agrees(case: Case) -> bool:
+    found = array(case["found"])
+    expected = transform(case) if "kind" in case else product(case)
+    allowed = case["tolerance"] * np.abs(expected).max(initial=0)
+    return found.shape == expected.shape and bool((np.abs(found - expected) <= allowed).all())
+
+
+def main() -> None:
+    cases = json.load(sys.stdin)
+    disputed = [case["what"] for case in cases if not agrees(case)]
+    print(*disputed, f"{len(cases) - len(disputed)} agree", sep="\n")
+
+
+main()
