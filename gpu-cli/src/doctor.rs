@@ -67,7 +67,8 @@ struct Problem {
 /// What one back end answered.
 struct Findings {
     name: &'static str,
-    libraries: Vec<LibraryReport>,
+    /// Each with the way to install it, if only some programs need it and it is not usable.
+    libraries: Vec<(LibraryReport, Option<&'static str>)>,
     devices: Result<Vec<DeviceInfo>, Problem>,
     compiler: Result<String, Problem>,
 }
@@ -119,6 +120,8 @@ fn examine<B: GpuBackend>(
     let compiler = damage.map_or_else(|| compiler.identity(), Err);
     let compiler =
         compiler.map_err(|status| Problem { cause: status.to_string(), fix: advice.no_compiler });
+    let essential = libraries.into_iter().map(|library| (library, None));
+    let libraries = essential.chain(gpu_math::libraries(advice.backend)).collect();
     Findings { name: advice.backend, libraries, devices, compiler }
 }
 
@@ -195,10 +198,16 @@ fn print(report: &Report) -> io::Result<()> {
     output::line(format_args!("anygpu {}", env!("CARGO_PKG_VERSION")))?;
     for backend in &report.backends {
         output::line(format_args!("\n{}", backend.name))?;
-        for library in &backend.libraries {
+        for (library, fix) in &backend.libraries {
             let found = library.path.as_deref().map_or("not loaded".to_owned(), text);
             let version = library.version.as_ref().map(|version| format!(", version {version}"));
             field("library", &format!("{}: {found}{}", library.name, version.unwrap_or_default()))?;
+            if let Some((fix, problem)) = fix.zip(library.problem.as_ref()) {
+                if problem.kind() != ErrorKind::Unsupported {
+                    field("", problem.message())?;
+                }
+                field("", &format!("fix: {fix}"))?;
+            }
         }
         match &backend.devices {
             Ok(devices) => {
@@ -252,13 +261,14 @@ fn document(report: &Report) -> Value {
 }
 
 fn backend_document(backend: &Findings) -> Value {
-    let library = |library: &LibraryReport| {
+    let library = |(library, fix): &(LibraryReport, Option<&str>)| {
         json!({
             "name": library.name,
             "path": library.path.as_deref().map(text),
             "version": library.version,
             "searched": library.searched.iter().map(|path| text(path)).collect::<Value>(),
             "problem": library.problem.as_ref().map(ToString::to_string),
+            "fix": fix,
         })
     };
     json!({

@@ -38,6 +38,18 @@ fn what_would_stop_a_program_fails_with_its_fix() {
 }
 
 #[test]
+fn a_missing_library_of_math_has_a_fix_but_is_no_failure() {
+    let sandbox = Sandbox::new();
+    let broken = sandbox.path("librocblas.so.5");
+    fs::write(&broken, "").unwrap();
+    let variables = [("ANYGPU_CUFFT", "/absent"), ("ANYGPU_ROCBLAS", broken.to_str().unwrap())];
+    doctor(&sandbox, "", &variables)
+        .exits(0)
+        .says("cuFFT: not loaded\n            fix: for FFTs, install cuFFT: `pip install nvidia-cufft`")
+        .says("librocblas.so.5 cannot be used");
+}
+
+#[test]
 fn a_cache_that_others_can_write_is_a_problem_but_no_failure() {
     let sandbox = Sandbox::new();
     fs::create_dir(sandbox.path("cache")).unwrap();
@@ -62,7 +74,7 @@ fn the_document_has_the_promised_fields() {
         ("/cache", "bytes entries folder limit_bytes"),
         ("/placement", "device launcher local_rank local_size rank sharers"),
         ("/backends/0", "compiler devices libraries name problems"),
-        ("/backends/0/libraries/0", "name path problem searched version"),
+        ("/backends/0/libraries/0", "fix name path problem searched version"),
         (
             "/default_device",
             "architecture backend driver_version multiprocessors name ordinal pci_id total_memory \
