@@ -16,17 +16,25 @@ pub(crate) struct Settings {
     /// `ANYGPU_TIMEOUT`: how long a wait may see no progress.
     pub timeout: Option<Duration>,
     pub checks: Checks,
+    /// Whether any checking mode is on, which brings the check of each launch's shape.
+    pub is_checking: bool,
 }
 
 impl Settings {
     pub fn from_env(info: &DeviceInfo) -> Outcome<Self> {
+        let checks = Checks::from_env(info.is_debug)?;
+        // Strict mode stops an overrun itself, and would take a band for a part of its buffer.
+        let checks = Checks { guard: checks.guard && !info.is_strict, ..checks };
+        // A malformed `ANYGPU_CHECK` is for the compilation to report.
+        let checks_bounds = matches!(switch("ANYGPU_CHECK"), Ok(Some(true)));
         Ok(Self {
             sync: switch("ANYGPU_SYNC")?.unwrap_or(false),
-            pool: switch("ANYGPU_POOL")?.unwrap_or(true),
+            pool: switch("ANYGPU_POOL")?.unwrap_or(true) && !checks.guard,
             blame_binaries: switch("ANYGPU_BLAME_BINARIES")?.unwrap_or(false),
             timeout: variable("ANYGPU_TIMEOUT", "a number of seconds, or 0 for none", seconds)?
                 .filter(|limit| !limit.is_zero()),
-            checks: Checks::from_env(info.is_debug)?,
+            checks,
+            is_checking: info.is_strict || checks_bounds || checks != Checks::default(),
         })
     }
 }
@@ -54,6 +62,12 @@ impl Checks {
         let (nan, infinity) =
             variable("ANYGPU_NAN", "1, inf or 0", nan_and_infinity)?.unwrap_or((debug, false));
         Ok(Self { debug, nan, infinity, guard: switch("ANYGPU_GUARD")?.unwrap_or(debug) })
+    }
+
+    /// Whether a launch's memory is looked at before and after it.
+    #[inline]
+    pub(crate) fn watches_memory(self) -> bool {
+        self.nan || self.guard
     }
 }
 

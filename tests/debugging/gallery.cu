@@ -61,3 +61,26 @@ __global__ void invert(float* density, size_t n) {
 __global__ void mean(int* sum, int count) {
     *sum /= count;
 }
+
+// Threads with the same key add to one bin, with no atomic.
+__global__ void histogram(const uint32_t* key, uint32_t* bins, size_t n) {
+    size_t i = gpu::index();
+    if (i < n) bins[key[i]] += 1;
+}
+
+// A cell's neighbours are being written while it reads them.
+__global__ void smooth(float* x, size_t n) {
+    size_t i = gpu::index();
+    if (i > 0 && i + 1 < n) x[i] = 0.5f * (x[i - 1] + x[i + 1]);
+}
+
+// One cell loses a little at each step, until there is nothing left to take the root of.
+__global__ void decay(float* x, size_t n) {
+    size_t i = gpu::index();
+    if (i < n) x[i] = sqrtf(x[i] * x[i] - (i == 77 ? 0.01f : 0.f));
+}
+
+__global__ void plane(float* x, size_t nx, size_t ny) {
+    size_t i = gpu::index(), j = gpu::index_y();
+    if (i < nx && j < ny) x[i + nx * j] = 1;
+}

@@ -15,6 +15,12 @@ fn strict() -> Result<(Stream<Host>, bugs::Kernels<Host>)> {
     Ok((device.stream().clone(), bugs))
 }
 
+/// As [`strict`], with every check on, and findings as faults.
+fn checked() -> Result<(Stream<Host>, bugs::Kernels<Host>)> {
+    let device = Device::new(Host::builder().debug(true).seed(1).open(0)?)?;
+    Ok((device.stream().clone(), bugs::load(&device)?))
+}
+
 #[test]
 fn a_missing_bounds_check() -> Result<()> {
     let (stream, bugs) = strict()?;
@@ -149,6 +155,29 @@ fn memory_that_was_never_written() -> Result<()> {
     let mut density = unsafe { stream.uninit::<f32>(4)? };
     unsafe { bugs.twice(&stream, Launch::new(1, 4), &mut density)? };
     assert!(stream.download(&density)?.iter().all(|poisoned| poisoned.is_nan()));
+    Ok(())
+}
+
+#[test]
+fn a_nan_after_a_hundred_steps() -> Result<()> {
+    let (stream, bugs) = checked()?;
+    let mut energy = stream.upload(&[1.0f32; 100])?.with_label("energy");
+    let step = |_| unsafe { bugs.decay(&stream, Launch::over(100), &mut energy, 100) };
+    let outcome = (0..200).try_for_each(step).and_then(|()| stream.synchronize());
+    faulted(outcome, "new NaN: written to `x[77]` by launch number 10")
+        .in_kernel("decay", "sqrtf")
+        .on_buffer("energy");
+    Ok(())
+}
+
+#[test]
+fn a_plane_launched_as_a_line() -> Result<()> {
+    let (stream, bugs) = checked()?;
+    let mut cells = stream.zeros::<f32>(1000)?;
+    let launched = unsafe { bugs.plane(&stream, Launch::over(1000), &mut cells, 40, 25) };
+    faulted(launched, "| size_t i = gpu::index(), j = gpu::index_y();").in_call("bugs.plane(");
+    unsafe { bugs.plane(&stream, Launch::over((40, 25)), &mut cells, 40, 25)? };
+    assert_eq!(stream.download(&cells)?, [1.0; 1000]);
     Ok(())
 }
 

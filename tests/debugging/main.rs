@@ -8,16 +8,21 @@ mod blame;
 mod caught;
 mod checks;
 mod child;
+mod excerpts;
 mod gallery;
+mod guards;
 mod hangs;
+mod nans;
 mod recorders;
 mod rig;
 mod rust;
+mod shapes;
 mod simulated;
 mod stream_reports;
 mod stuck;
 mod timeline;
 mod tools;
+mod warnings;
 
 /// Makes a test of each generic function, on one back end.
 macro_rules! tests {
@@ -76,6 +81,25 @@ macro_rules! suite {
             stream_reports::{
                 another_thread_learns_what_each_stream_is_running,
                 a_signal_prints_what_each_stream_is_running,
+            },
+            guards::{
+                an_overrun_by_one_item_is_named,
+                an_overrun_that_reads_another_band_is_named,
+                an_overrun_through_an_undeclared_pointer_blames_no_later_launch,
+                the_checks_leak_nothing,
+            },
+            nans::{
+                the_first_launch_that_makes_a_nan_is_named,
+                old_nans_are_no_findings_and_hide_none,
+                a_nan_is_found_in_any_type,
+                a_nan_is_found_behind_pointers,
+                infinities_count_if_asked,
+                nans_of_rust_kernels_and_primitives_are_named,
+                with_debug_a_nan_is_a_fault,
+            },
+            shapes::{
+                a_launch_with_too_few_dimensions_is_named,
+                a_launch_with_an_axis_that_is_never_read_is_named,
             },
             rust::{
                 a_bad_index_in_rust,

@@ -592,4 +592,19 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     fn running_launches(&self) -> Outcome<Vec<(StreamHandle, u64)>> {
         Err(Status::unsupported("telling which launches it is running"))
     }
+
+    /// Tells a [strict](DeviceInfo::is_strict) back end that, from this point of the stream on,
+    /// foreign code may have written the range, which is then no longer unwritten memory.
+    ///
+    /// # Safety
+    /// The range is valid until the stream has reached this point.
+    unsafe fn stream_lend(
+        &self,
+        stream: StreamHandle,
+        ptr: DevicePtr,
+        bytes: usize,
+    ) -> Outcome<()> {
+        let _ = (stream, ptr, bytes);
+        Ok(())
+    }
 }

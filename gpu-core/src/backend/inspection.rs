@@ -10,7 +10,6 @@ use super::Status;
 pub struct Inspection(Arc<dyn Fn() -> Vec<Status> + Send + Sync>);
 
 impl Inspection {
-    #[allow(dead_code)]
     pub(crate) fn new(check: impl Fn() -> Vec<Status> + Send + Sync + 'static) -> Self {
         Self(Arc::new(check))
     }

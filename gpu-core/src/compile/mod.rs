@@ -1,6 +1,7 @@
 //! From kernel source to a loadable binary, with no device: preludes, instrumentation, type
 //! descriptions, the disk cache and bundles.
 
+mod axes;
 mod binary;
 mod bundle;
 mod bytes;
@@ -21,6 +22,7 @@ mod report;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use axes::{AxisUse, bare_name};
 pub use binary::{
     Format, GRID_BARRIER_MARK, kernels_that_sync_grids, kernels_that_wait_first, require_whole_elf,
 };

@@ -13,7 +13,7 @@ use super::names::has_word;
 use super::{Bundle, Cache, HeaderSearch, Image};
 use crate::ErrorKind;
 use crate::backend::{CompileOptions, Compiler, Inputs, Outcome, Status};
-use crate::settings::switch;
+use crate::settings::{Checks, switch};
 
 /// Flags that make a compiler read files. They matter only if it does not state its inputs.
 const INCLUDE_FLAGS: [&str; 7] =
@@ -43,6 +43,16 @@ impl Program {
     /// [`InvalidArgument`](ErrorKind::InvalidArgument) for a source that is too large, or a define or
     /// an environment variable that is malformed.
     pub fn new(source: Source, options: CompileOptions, bundle: Option<&[u8]>) -> Outcome<Self> {
+        Self::for_device(source, options, bundle, Checks::default())
+    }
+
+    /// As [`new`](Self::new), for a device with these `checks`.
+    pub(crate) fn for_device(
+        source: Source,
+        options: CompileOptions,
+        bundle: Option<&[u8]>,
+        checks: Checks,
+    ) -> Outcome<Self> {
         source.check_size().map_err(invalid)?;
         let defines = define_directives(&options.defines).map_err(invalid)?;
         let texts = [source.text(), &defines];
@@ -52,7 +62,7 @@ impl Program {
             |words: &[&str]| is_partly_hidden || texts.iter().any(|text| has_word(text, words));
         let checks_wanted = match options.bounds_checks {
             Some(wanted) => wanted,
-            None => switch("ANYGPU_CHECK")?.unwrap_or(cfg!(debug_assertions)),
+            None => switch("ANYGPU_CHECK")?.unwrap_or(cfg!(debug_assertions) || checks.debug),
         };
         let bounds_checks = checks_wanted && may_use(&["Span"]);
         Ok(Self {

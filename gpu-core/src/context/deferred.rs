@@ -85,7 +85,7 @@ impl DeviceCall<'_> {
         // only after its fences.
         let (outcome, call) = unsafe {
             match resource {
-                Resource::Memory(ptr) => (backend.free(ptr), "free"),
+                Resource::Memory(ptr) => (backend.free(self.context.watch.unguard(ptr)), "free"),
                 Resource::Module(module) => (backend.module_unload(module), "module_unload"),
                 Resource::Graph(graph) => (backend.graph_destroy(graph), "graph_destroy"),
                 Resource::Texture(units, made) => (units.destroy(made), "destroy"),

@@ -4,11 +4,11 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::{Context, open_devices};
+use super::{Context, DeviceCall, open_devices};
 use crate::backend::{DevicePtr, Outcome, Status};
 use crate::error::{Verdict, last_words};
 use crate::lock::Lock;
-use crate::{BufferInfo, Fault};
+use crate::{BufferInfo, Fault, Result, Suspect};
 
 type SourceLine = Option<(String, u32)>;
 
@@ -17,6 +17,16 @@ type SourceLine = Option<(String, u32)>;
 pub(crate) struct Findings {
     /// By the class of mistake, the kernel and its lines.
     told: Lock<HashSet<(String, String, [SourceLine; 2])>>,
+}
+
+impl Findings {
+    /// Whether no such finding has been told yet. It counts as told from now on.
+    fn is_news(&self, finding: &Status, fault: &Fault) -> bool {
+        let class = finding.message().split(':').next().unwrap_or_default().to_owned();
+        let mut lines = [fault.source.clone(), fault.other_source.clone()];
+        lines.sort();
+        self.told.lock().insert((class, fault.kernel().to_owned(), lines))
+    }
 }
 
 /// Reports a mistake that a back end has found in a launch which is not yet finished.
@@ -68,14 +78,16 @@ impl Context {
             }
         }
         fault.certain = fault.suspects.len() == 1;
-        let class = finding.message().split(':').next().unwrap_or_default().to_owned();
-        let mut lines = [detail.source, detail.other_source];
-        lines.sort();
-        if self.findings.told.lock().insert((class, fault.kernel().to_owned(), lines)) {
+        if self.findings.is_news(&finding, &fault) {
             fault.buffer = self.memory_behind(detail.allocation, detail.address);
-            last_words(&self.describe_fault(&finding, &fault));
+            self.warn(&finding, fault);
         }
         Ok(())
+    }
+
+    fn warn(&self, finding: &Status, mut fault: Fault) {
+        self.sources.quote(&mut fault, false);
+        last_words(&self.describe_fault(finding, &fault));
     }
 
     /// The buffer that starts at `allocation` or else holds `address`, and that place in it.
@@ -88,5 +100,23 @@ impl Context {
         let offset = address.map(|it| it.address().wrapping_sub(buffer.device_ptr().address()));
         buffer.offset = offset.filter(|offset| *offset < buffer.bytes());
         Some(buffer)
+    }
+}
+
+impl DeviceCall<'_> {
+    /// Reports a finding about a launch that is not queued yet. As an error it refuses the launch,
+    /// and leaves the device alive.
+    pub fn object_to(self, launch: Suspect, finding: Status) -> Result<()> {
+        let (context, detail) = (self.context, finding.detail().cloned().unwrap_or_default());
+        let mut fault =
+            Fault { suspects: vec![launch], certain: true, ..Fault::new(&detail, None) };
+        if context.settings.checks.debug {
+            context.sources.quote(&mut fault, false);
+            return Err(self.error(finding).with_fault(Arc::new(fault)));
+        }
+        if context.findings.is_news(&finding, &fault) {
+            context.warn(&finding, Fault { verdict: Verdict::Warned, ..fault });
+        }
+        Ok(())
     }
 }

@@ -13,6 +13,7 @@ mod findings;
 mod hang;
 mod log;
 mod report;
+mod sources;
 mod timeline;
 
 use std::mem::ManuallyDrop;
@@ -32,6 +33,7 @@ pub use hang::poll_until;
 use hang::{Watchdog, Watched};
 use report::MemoryLedger;
 pub use report::MemoryReport;
+use sources::Sources;
 use timeline::Timeline;
 pub(crate) use timeline::Unfinished;
 
@@ -39,7 +41,7 @@ use crate::backend::{DeviceInfo, Erased, Status};
 use crate::error::Site;
 use crate::lock::Lock;
 use crate::settings::Settings;
-use crate::state::{Pools, Queue, Queues, Staging};
+use crate::state::{Pools, Queue, Queues, Staging, WatchState};
 use crate::{Error, Fault};
 
 pub(crate) struct Context {
@@ -71,6 +73,8 @@ pub(crate) struct Context {
     pub staging: Staging,
     pub blame_slots: BlameSlots,
     pub findings: Findings,
+    pub sources: Sources,
+    pub watch: Arc<WatchState>,
     pub timeline: Timeline,
 }
 
@@ -107,6 +111,8 @@ impl Context {
                 staging: Staging::default(),
                 blame_slots: BlameSlots::default(),
                 findings: Findings::default(),
+                sources: Sources::default(),
+                watch: Arc::default(),
                 timeline: Timeline::default(),
             }
         });

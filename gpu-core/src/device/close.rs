@@ -49,6 +49,7 @@ impl DeviceCall<'_> {
         self.reap_resources();
         self.release_idle_segments();
         self.release_staging();
+        self.release_scanner();
         self.release_queues();
         self.release_events();
         self.release_timeline();

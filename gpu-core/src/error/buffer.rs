@@ -4,6 +4,8 @@ use std::fmt;
 use std::panic::Location;
 use std::sync::Arc;
 
+use gpu_source::{Layout, Shape};
+
 use crate::backend::{DevicePtr, MemoryType};
 use crate::units::Bytes;
 
@@ -14,6 +16,27 @@ pub(crate) struct BufferRecord {
     pub bytes: usize,
     pub label: Option<Arc<str>>,
     pub location: &'static Location<'static>,
+    /// Only the checking modes note it.
+    pub item: Option<&'static ItemType>,
+}
+
+/// The type that a buffer was allocated with.
+#[derive(Debug)]
+pub(crate) struct ItemType {
+    pub size: usize,
+    name: fn() -> &'static str,
+}
+
+impl ItemType {
+    pub fn of<T>() -> &'static Self {
+        const { &Self { size: size_of::<T>(), name: std::any::type_name::<T> } }
+    }
+
+    /// Its layout, if it is a plain float. An allocation asks too little of its type to tell more.
+    pub fn float_layout(&self) -> Option<Layout> {
+        let name = (self.name)();
+        matches!(name, "f32" | "f64").then(|| Layout::new(name, self.size, self.size, Shape::Float))
+    }
 }
 
 impl BufferRecord {
@@ -24,7 +47,7 @@ impl BufferRecord {
         bytes: usize,
         location: &'static Location<'static>,
     ) -> Self {
-        Self { ptr, kind, bytes, label: None, location }
+        Self { ptr, kind, bytes, label: None, location, item: None }
     }
 
     /// Pinned memory is the host's.
@@ -46,6 +69,11 @@ pub struct BufferInfo {
 impl BufferInfo {
     pub(crate) fn new(record: BufferRecord, freed: bool) -> Self {
         Self { record, freed, offset: None }
+    }
+
+    /// The index of the item that a fault concerns.
+    pub(crate) fn item(&self) -> Option<usize> {
+        self.offset?.checked_div(self.record.item?.size)
     }
 
     /// The label, if it was given one.
@@ -77,8 +105,10 @@ impl BufferInfo {
 impl fmt::Display for BufferInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let state = if self.freed { "freed " } else { "" };
-        if let Some(offset) = self.offset {
-            write!(f, "byte {offset} of ")?;
+        match (self.item(), self.offset) {
+            (Some(item), _) => write!(f, "item {item} of ")?,
+            (None, Some(offset)) => write!(f, "byte {offset} of ")?,
+            (None, None) => {}
         }
         match self.label() {
             Some(label) => write!(f, "the {state}buffer {label:?}")?,

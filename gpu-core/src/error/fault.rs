@@ -3,7 +3,7 @@
 use std::fmt;
 use std::panic::Location;
 
-use super::{BufferInfo, Site};
+use super::{BufferInfo, Excerpt, Site};
 use crate::backend::FaultDetail;
 
 /// Suspects past this many are counted, not listed.
@@ -20,6 +20,8 @@ pub struct Fault {
     pub(crate) other_source: Option<(String, u32)>,
     pub(crate) thread: Option<([u32; 3], [u32; 3])>,
     pub(crate) buffer: Option<BufferInfo>,
+    /// The text of its lines, where that was at hand.
+    pub(crate) excerpts: Vec<Excerpt>,
     /// The call that first met the fault; none if the process is dying of it.
     pub(crate) noticed: Option<Site>,
 }
@@ -56,6 +58,7 @@ impl Fault {
             other_source: detail.other_source.clone(),
             thread: detail.thread,
             buffer: None,
+            excerpts: Vec::new(),
             noticed,
         }
     }
@@ -91,6 +94,11 @@ impl Fault {
         self.source.as_ref().map(|(file, line)| (file.as_str(), *line))
     }
 
+    /// The file and line of the other access, for a race.
+    pub fn other_source_line(&self) -> Option<(&str, u32)> {
+        self.other_source.as_ref().map(|(file, line)| (file.as_str(), *line))
+    }
+
     /// The block and the thread, for a failed check and in strict mode.
     pub fn block_and_thread(&self) -> Option<([u32; 3], [u32; 3])> {
         self.thread
@@ -99,6 +107,17 @@ impl Fault {
     /// The buffer that was misused, for a span out of bounds and in strict mode.
     pub fn buffer(&self) -> Option<&BufferInfo> {
         self.buffer.as_ref()
+    }
+
+    /// The index in that [`buffer`](Self::buffer) of the item that a race, a NaN or a read of
+    /// unwritten memory concerns. It counts items of the type that the buffer was allocated with.
+    pub fn item(&self) -> Option<usize> {
+        self.buffer.as_ref()?.item()
+    }
+
+    /// Writes the text of its lines, which follows the rest of a report.
+    pub(crate) fn write_excerpts(&self, f: &mut dyn fmt::Write) -> fmt::Result {
+        self.excerpts.iter().try_for_each(|excerpt| write!(f, "{excerpt}"))
     }
 
     /// Writes the report around its `cause`, all but who noticed.

@@ -2,6 +2,7 @@
 
 mod buffer;
 mod during;
+mod excerpt;
 mod fault;
 mod frames;
 mod outer;
@@ -11,8 +12,9 @@ use std::panic::Location;
 use std::sync::Arc;
 
 pub use buffer::BufferInfo;
-pub(crate) use buffer::BufferRecord;
+pub(crate) use buffer::{BufferRecord, ItemType};
 pub use during::During;
+pub(crate) use excerpt::Excerpt;
 pub(crate) use fault::{Extent, Verdict};
 pub use fault::{Fault, Suspect};
 use frames::Frames;
@@ -214,6 +216,7 @@ impl fmt::Display for Error {
                     write!(f, "\n  returned again by {} at {}", site.call, site.location)?;
                 }
             }
+            fault.write_excerpts(f)?;
         } else {
             write!(f, "{}", status.to_string().trim_end())?;
             write!(f, "\n  in {} at {}{on_device}", site.call, site.location)?;

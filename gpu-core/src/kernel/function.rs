@@ -11,11 +11,11 @@ use super::cooperative::Residency;
 use super::shape::{self, Fit, LaunchShape, Request};
 use super::{Arg, KernelArgs, Launch};
 use crate::backend::{CachePreference, KernelAttributes, KernelHandle};
-use crate::compile::KernelImage;
+use crate::compile::{AxisUse, KernelImage};
 use crate::context::DeviceCall;
 use crate::error::Site;
 use crate::lock::Lock;
-use crate::order::{EntryPoint, Signature};
+use crate::order::{EntryPoint, MOST_ARGUMENTS, Signature};
 use crate::state::LoadedKernel;
 use crate::{GpuBackend, Result, Stream};
 
@@ -32,6 +32,11 @@ pub struct Kernel<B> {
 pub(crate) struct Function {
     pub entry: Arc<EntryPoint>,
     attributes: KernelAttributes,
+    /// A launch with this many arguments takes the slow way. It is 0 in a checking mode, which so
+    /// costs other launches no test of its own.
+    pub(super) unchecked_below: usize,
+    /// It claims nothing outside the checking modes.
+    pub(super) axis_use: AxisUse,
     /// The dynamic shared memory that needs no further opt-in. It only rises, under `fits`.
     shared_allowed: AtomicUsize,
     plain_fit: OnceLock<Fit>,
@@ -48,6 +53,7 @@ impl Function {
         binary: &LoadedBinary,
         image: &KernelImage,
         replicas: Vec<Replica>,
+        axis_use: AxisUse,
     ) -> Result<Arc<Self>> {
         let call = binaries.at(site);
         // SAFETY: `binaries` keeps the module loaded.
@@ -67,6 +73,8 @@ impl Function {
         Ok(Arc::new(Self {
             entry: Arc::new(EntryPoint { kernel, has_run: false.into(), signature, loans }),
             attributes,
+            unchecked_below: if call.context.settings.is_checking { 0 } else { MOST_ARGUMENTS + 1 },
+            axis_use,
             shared_allowed: AtomicUsize::new(shared_allowed),
             plain_fit: OnceLock::new(),
             fits: Lock::default(),

@@ -25,6 +25,8 @@ pub struct Launch<'a> {
     pub(super) request: Request,
     /// The block that the user chose, in place of the request's.
     pub(super) block: Option<[u32; 3]>,
+    /// How many axes the user spelled out, which tells a range of one row from a plain count.
+    pub(super) dimensions: u8,
     pub(super) is_cooperative: bool,
     pub(super) shared_bytes: usize,
     /// How many declarations were made, which may be more than fit.
@@ -40,26 +42,28 @@ impl<'a> Launch<'a> {
     /// device. The grid is rounded up, so the kernel checks its index.
     #[inline]
     pub fn over(items: impl Items) -> Self {
-        Self::of(Request::Over(items.counts()))
+        Self::of(items.anygpu_given(), Request::Over(items.counts()))
     }
 
     /// A grid that fills the device, for a kernel that loops over `items` by `gpu::stride()`.
     #[inline]
     pub fn strided(items: usize) -> Self {
-        Self::of(Request::Strided(items))
+        Self::of(1, Request::Strided(items))
     }
 
     /// Exactly `grid` blocks of `block` threads.
     #[inline]
     pub fn new(grid: impl Dimensions, block: impl Dimensions) -> Self {
-        Self::of(Request::Exact { grid: grid.axes(), block: block.axes() })
+        let dimensions = grid.anygpu_given().max(block.anygpu_given());
+        Self::of(dimensions, Request::Exact { grid: grid.axes(), block: block.axes() })
     }
 
     #[inline]
-    fn of(request: Request) -> Self {
+    fn of(dimensions: u8, request: Request) -> Self {
         Self {
             request,
             block: None,
+            dimensions,
             is_cooperative: false,
             shared_bytes: 0,
             declared: 0,
@@ -72,6 +76,7 @@ impl<'a> Launch<'a> {
     /// [`over`](Self::over) or [`strided`](Self::strided) follows from it.
     #[inline]
     pub fn block(mut self, threads: impl Dimensions) -> Self {
+        self.dimensions = self.dimensions.max(threads.anygpu_given());
         self.block = Some(threads.axes());
         self
     }
@@ -145,21 +150,35 @@ macro_rules! axes {
         pub trait $name {
             /// The three axes; those not given are 1.
             fn $method(self) -> [$number; 3];
+
+            /// How many axes were given.
+            #[doc(hidden)]
+            fn anygpu_given(&self) -> u8 {
+                3
+            }
         }
 
         axes!(@each $name, $method, $number;
-            $number, x => [x, 1, 1];
-            ($number, $number), (x, y) => [x, y, 1];
-            ($number, $number, $number), (x, y, z) => [x, y, z];
-            [$number; 3], all => all;
+            $number, x => [x, 1, 1], 1;
+            ($number, $number), (x, y) => [x, y, 1], 2;
+            ($number, $number, $number), (x, y, z) => [x, y, z], 3;
+            [$number; 3], all => all, 3;
         );
     };
-    (@each $name:ident, $method:ident, $number:ty; $($from:ty, $pattern:pat => $axes:expr;)*) => {$(
+    (
+        @each $name:ident, $method:ident, $number:ty;
+        $($from:ty, $pattern:pat => $axes:expr, $given:literal;)*
+    ) => {$(
         impl $name for $from {
             #[inline]
             fn $method(self) -> [$number; 3] {
                 let $pattern = self;
                 $axes
+            }
+
+            #[inline]
+            fn anygpu_given(&self) -> u8 {
+                $given
             }
         }
     )*};

@@ -1,6 +1,7 @@
 //! Modules, kernels and launches.
 
 mod argument;
+mod axes;
 mod binaries;
 mod cooperative;
 mod function;

@@ -12,7 +12,7 @@ use super::binaries::{LoadedBinary, ModuleBinaries};
 use super::log::Log;
 use super::{Function, Kernel, Symbol, SymbolValue};
 use crate::backend::{CompileOptions, KernelHandle, Status};
-use crate::compile::{Image, Program};
+use crate::compile::{AxisUse, Image, Program, bare_name};
 use crate::context::DeviceCall;
 use crate::error::Site;
 use crate::lock::Lock;
@@ -34,6 +34,8 @@ struct Loaded {
     /// The place of each of its kernels, by either name.
     listed: HashMap<String, usize>,
     log: Log,
+    /// By the bare name of each kernel. It is empty outside the checking modes.
+    axis_uses: HashMap<String, AxisUse>,
     first: LoadedBinary,
     binaries: Arc<ModuleBinaries>,
     functions: Lock<HashMap<String, Arc<Function>>>,
@@ -222,9 +224,11 @@ impl Loaded {
     ) -> Result<Arc<Self>> {
         let call = stream.at(site);
         call.usable()?;
-        let program =
-            Program::new(source, options.clone(), bundle).map_err(|status| call.error(status))?;
+        let checks = call.context.settings.checks;
+        let program = Program::for_device(source.clone(), options.clone(), bundle, checks)
+            .map_err(|status| call.error(status))?;
         let mut image = build(call, &program, None)?;
+        call.context.sources.add(&source);
         program.warn_of_32_lanes(call.context.info.warp_size, &mut image);
         // SAFETY: the binary is this device's compiler's, or the caller vouches for it.
         unsafe { Self::load(stream, site, Some(program), image, &CompileOptions::default()) }
@@ -263,12 +267,15 @@ impl Loaded {
         let names =
             kernels.flat_map(|(place, it)| [(it.name.clone(), place), (it.lowered.clone(), place)]);
         let listed = names.collect();
+        let checked = program.as_ref().filter(|_| stream.home.context.settings.is_checking);
+        let axis_uses = checked.map(Program::axis_uses).unwrap_or_default();
         let (functions, by_handle, instances) = Default::default();
         Ok(Arc::new(Self {
             program,
             image,
             listed,
             log,
+            axis_uses,
             first,
             binaries,
             functions,
@@ -292,8 +299,9 @@ impl Loaded {
 
     fn load_function(&self, site: Site, name: &str) -> Result<Arc<Function>> {
         let call = self.binaries.at(site);
+        let axis_use = self.axis_uses.get(bare_name(name)).cloned().unwrap_or_default();
         if let Some(kernel) = self.listed.get(name).map(|&place| &self.image.kernels[place]) {
-            return Function::find(site, &self.binaries, &self.first, kernel, Vec::new());
+            return Function::find(site, &self.binaries, &self.first, kernel, Vec::new(), axis_use);
         }
         let Some(program) = &self.program else { return self.unlisted_function(call, name) };
         let image = build(call, program, Some(name))?;
@@ -302,7 +310,7 @@ impl Loaded {
         // SAFETY: the binary is this device's compiler's, or from the bundle that was vouched for.
         let (binary, replicas) =
             unsafe { self.binaries.load_instance(site, &image, &CompileOptions::default())? };
-        Function::find(site, &self.binaries, &binary, kernel, replicas)
+        Function::find(site, &self.binaries, &binary, kernel, replicas, axis_use)
     }
 
     /// A compressed binary lists nothing, so only its driver knows its kernels.
@@ -317,7 +325,14 @@ impl Loaded {
             params: None,
             usage: Default::default(),
         };
-        Function::find(call.site, &self.binaries, &self.first, &kernel, Vec::new())
+        Function::find(
+            call.site,
+            &self.binaries,
+            &self.first,
+            &kernel,
+            Vec::new(),
+            AxisUse::default(),
+        )
     }
 
     fn unknown_kernel(&self, call: DeviceCall<'_>, name: &str) -> crate::Error {

@@ -30,8 +30,8 @@ impl Function {
         let entry = &self.entry;
         call.usable()?;
         let is_known = entry.signature.as_ref().is_none_or(|signature| signature.knows(arguments));
-        if !is_known || arguments.len() > MOST_ARGUMENTS || launch.declared > MOST_DECLARED {
-            self.check_anew(call, launch, arguments)?;
+        if !is_known || arguments.len() >= self.unchecked_below || launch.declared > MOST_DECLARED {
+            self.check_anew(call, stream, launch, arguments)?;
         }
         self.binaries.everything.check_device(call)?;
         let LaunchShape { grid, block } = self.shape(call, launch)?;
@@ -59,11 +59,13 @@ impl Function {
         unsafe { stream.issue(call, Command { action, accesses: &accesses }) }
     }
 
-    /// Checks arguments that have not passed before, and the lengths of the lists.
+    /// Checks arguments that have not passed before, and the lengths of the lists. In a checking
+    /// mode every launch comes here.
     #[cold]
     fn check_anew(
         &self,
         call: DeviceCall<'_>,
+        stream: &StreamCore,
         launch: &Launch<'_>,
         arguments: &[RawArg<'_>],
     ) -> Result<()> {
@@ -78,11 +80,19 @@ impl Function {
             (arguments.len(), "arguments", MOST_ARGUMENTS),
             (launch.declared, "declared reads and writes", MOST_DECLARED),
         ];
-        match lists.into_iter().find(|(count, _, limit)| count > limit) {
-            Some((count, what, limit)) => {
-                Err(self.refusal(call, &format!("it has {count} {what}, and the limit is {limit}")))
-            }
-            None => Ok(()),
+        if let Some((count, what, limit)) = lists.into_iter().find(|(count, _, most)| count > most)
+        {
+            let reason = format!("it has {count} {what}, and the limit is {limit}");
+            return Err(self.refusal(call, &reason));
         }
+        let (settings, queue) = (call.context.settings, &stream.home.queue);
+        if settings.checks.watches_memory() {
+            queue.watch_launches();
+        }
+        if settings.is_checking {
+            self.binaries.everything.check_device(call)?;
+            self.check_axes(call, queue, launch)?;
+        }
+        Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use crate::backend::DeviceInfo;
 use crate::error::Extent;
 
-const AXES: [char; 3] = ['x', 'y', 'z'];
+pub(super) const AXES: [char; 3] = ['x', 'y', 'z'];
 
 /// Block sizes, best first where they fill a multiprocessor equally.
 const CANDIDATES: [u32; 6] = [256, 128, 512, 64, 1024, 32];

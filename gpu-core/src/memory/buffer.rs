@@ -7,9 +7,10 @@ use bytemuck::Pod;
 use super::slice::slice_wrapper_mut;
 use crate::backend::MemoryType;
 use crate::context::DeviceCall;
-use crate::error::Site;
+use crate::error::{ItemType, Site};
 use crate::order::Region;
 use crate::pool::Owned;
+use crate::state::{Fill, POISON, Transfer};
 use crate::stream::StreamCore;
 use crate::{GpuBackend, Result, Stream};
 
@@ -50,6 +51,9 @@ impl<T, B> Buffer<T, B> {
         let owner = Owned::allocate(&stream.home, site, kind, bytes)?;
         // SAFETY: the buffer holds the owner for as long as it holds the region.
         let region = unsafe { owner.region(owner.allocation().ptr, len, bytes) };
+        if stream.home.context.settings.is_checking {
+            owner.update_record(|record| record.item = Some(ItemType::of::<T>()));
+        }
         // A buffer from a capture may be read before any replay.
         if let Some(capture) = &stream.capture {
             capture.initialise(&region, |parent| parent.zero(site, &region))?;
@@ -100,6 +104,27 @@ impl<B: GpuBackend> Stream<B> {
     #[inline]
     #[track_caller]
     pub unsafe fn uninit<T: Pod>(&self, len: usize) -> Result<Buffer<T, B>> {
-        Buffer::allocate(self.core(), Site::caller("uninit"), MemoryType::Device, len)
+        let (core, site) = (self.core(), Site::caller("uninit"));
+        let buffer = Buffer::allocate(core, site, MemoryType::Device, len)?;
+        if core.home.context.settings.checks.nan {
+            poison(core, site, &buffer.region)?;
+        }
+        Ok(buffer)
     }
+}
+
+/// Covers stale bytes, which could look like NaNs and so hide new ones.
+#[cold]
+fn poison(stream: &StreamCore, site: Site, region: &Region) -> Result<()> {
+    // Strict mode has a poison of its own, and a capture has zeroed the memory.
+    if stream.home.context.info.is_strict || stream.capture.is_some() {
+        return Ok(());
+    }
+    let words = region.bytes / size_of_val(&POISON);
+    let filled = words * size_of_val(&POISON);
+    let rest = Fill::new(region.ptr.byte_add(filled), 0, 1, region.bytes - filled);
+    // SAFETY: the two fills are the region.
+    [Fill::new(region.ptr, POISON, 4, words), rest].into_iter().try_for_each(|fill| unsafe {
+        stream.transfer(site, &Transfer::Fill(fill), &[region.writing()])
+    })
 }

@@ -10,7 +10,7 @@ use super::{Access, Operation, RawArg, Signature, Ticket};
 use crate::backend::{GraphNode, LaunchRequest, MemcpyKind, PitchedCopy, StreamHandle};
 use crate::compile::Hidden;
 use crate::context::DeviceCall;
-use crate::state::{Fill, LaunchSize, LoadedKernel, Queue, Step, Transfer, Work};
+use crate::state::{Fence, Fill, LaunchSize, LoadedKernel, Queue, Step, Transfer, Watch, Work};
 use crate::trace::Activity;
 use crate::{ErrorKind, Result};
 
@@ -78,12 +78,7 @@ impl Command<'_> {
         // SAFETY: passed on to the caller. The accesses' histories order the memory and keep it.
         let submitted = unsafe {
             match self.action {
-                Action::Launch(launch) => {
-                    let stream_announces = launch.needs_announcing(call);
-                    let work = Work::Single(launch.step(call, stream_announces));
-                    let enqueue = |ticket| launch.enqueue(call, ticket, stream_announces);
-                    queue.submit(call, Operation { work: Some(&work), ..operation }, enqueue)
-                }
+                Action::Launch(launch) => launch.submit(call, queue, operation, None),
                 Action::Transfer(transfer) => {
                     let marked = transfer.is_pipeline_stage() && call.context.queues.count() > 1;
                     let activity = transfer.activity();
@@ -112,6 +107,32 @@ impl KernelLaunch<'_> {
             location: call.site.location,
             shape: Some((self.size.grid, self.size.block)),
             announces: self.entry.kernel.instrumented || stream_announces,
+        }
+    }
+
+    /// Queues the launch, between the checks of `watch` if there is one.
+    ///
+    /// # Safety
+    /// As for [`Command::queue_on`], and the watch is the launch's own.
+    #[inline(always)]
+    pub(super) unsafe fn submit(
+        &self,
+        call: DeviceCall<'_>,
+        queue: &Queue,
+        operation: Operation<'_>,
+        watch: Option<&Arc<Watch>>,
+    ) -> Result<Fence> {
+        let stream_announces = self.needs_announcing(call);
+        let work = Work::Single(self.step(call, stream_announces));
+        let operation = Operation { work: Some(&work), ..operation };
+        // SAFETY: passed on to the caller.
+        let enqueue = |ticket| unsafe { self.enqueue(call, ticket, stream_announces) };
+        match watch {
+            None => queue.submit(call, operation, enqueue),
+            // SAFETY: the order is locked during this closure.
+            Some(watch) => queue.submit(call, operation, |ticket| unsafe {
+                watch.around(call, (ticket.stream, ticket.position), || enqueue(ticket))
+            }),
         }
     }
 

@@ -1,10 +1,11 @@
-//! The slower way that commands take while a batch is open on their queue, or a loop is recorded.
+//! The slower way that commands take while a batch is open on their queue, a loop is recorded, or
+//! launches are checked.
 
 use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use super::Command;
+use super::{Action, Command, Operation};
 use crate::Result;
 use crate::context::DeviceCall;
 use crate::state::Queue;
@@ -56,7 +57,7 @@ impl Queue {
 }
 
 impl Command<'_> {
-    /// Returns whether a batch has taken the command.
+    /// Returns whether the command has been dealt with.
     ///
     /// # Safety
     /// As for [`queue_on`](Self::queue_on).
@@ -67,6 +68,14 @@ impl Command<'_> {
         queue: &Arc<Queue>,
     ) -> Result<bool> {
         queue.refuse_beside_a_loop(call)?;
+        if let Action::Launch(launch) = self.action
+            && call.context.settings.checks.watches_memory()
+            && let Some(watch) = launch.watch(call, self.accesses, true)
+        {
+            // SAFETY: passed on to the caller.
+            unsafe { launch.submit(call, queue, Operation::on(self.accesses), Some(&watch))? };
+            return Ok(true);
+        }
         // SAFETY: passed on to the caller.
         unsafe { queue.hold(call, self) }
     }

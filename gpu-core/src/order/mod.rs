@@ -7,6 +7,7 @@
 mod access;
 mod argument;
 mod batch;
+mod checks;
 mod command;
 mod detour;
 mod handle;

@@ -129,7 +129,7 @@ impl Sequence {
         }
     }
 
-    /// Queues the commands one by one, and times each of them if a recorder is on.
+    /// Queues the commands one by one, with their checks, and times each if a recorder is on.
     ///
     /// # Safety
     /// As for `GpuBackend::graph_launch`, and `ticket` is of `queue`, whose order is locked.
@@ -150,12 +150,19 @@ impl Sequence {
             unsafe {
                 let hidden = |launch: &LaunchNode| Tags { slot, steps }.of(launch);
                 let enqueue = || self.enqueue_one(call, index, stream, hidden);
-                call.timed((queue, stream), activity, enqueue)
+                let enqueue = || call.timed((queue, stream), activity, enqueue);
+                match (self.watches.get(&index), self.node(index)) {
+                    (Some(watch), Node::Launch(launch)) => {
+                        watch.around(call, (stream, hidden(launch).number), enqueue)
+                    }
+                    _ => enqueue(),
+                }
             }
         })
     }
 
-    /// Builds the back end's graph, or gives None if it has no such graphs.
+    /// Builds the back end's graph, or gives None if it has no such graphs, or if the launches
+    /// have to be checked one by one.
     ///
     /// # Safety
     /// Each command would be valid as a call of its own, and there is at least one.
@@ -165,7 +172,10 @@ impl Sequence {
         tags: Tags<'_>,
         repetition: Option<&GraphLoop>,
     ) -> Result<Option<GraphHandle>> {
-        if (0..self.len()).filter_map(|index| self.launch(index)).any(|it| it.size.is_cooperative) {
+        let mut launches = (0..self.len()).filter_map(|index| self.launch(index));
+        if call.context.settings.checks.watches_memory()
+            || launches.any(|it| it.size.is_cooperative)
+        {
             return Ok(None);
         }
         // SAFETY: passed on to the caller.

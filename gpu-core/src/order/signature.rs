@@ -14,7 +14,7 @@ use crate::lock::Lock;
 
 pub(crate) struct Parameter {
     pub name: String,
-    layout: Layout,
+    pub layout: Layout,
     /// Nearly every parameter only ever meets one type, and finding that takes no lock.
     usual: OnceLock<TypeId>,
     others: Lock<Vec<TypeId>>,

@@ -187,7 +187,11 @@ impl DeviceCall<'_> {
         if kind == MemoryType::Managed && !self.context.info.supports_managed {
             return Err(self.error(Status::unsupported("managed memory")));
         }
-        self.make_room_for(kind, bytes, || self.allocate_once(kind, bytes))
+        let allocate = |bytes| self.make_room_for(kind, bytes, || self.allocate_once(kind, bytes));
+        match self.context.settings.checks.guard {
+            true => self.allocate_guarded(bytes, allocate),
+            false => allocate(bytes),
+        }
     }
 
     /// Calls `allocate`, and again after the pool has given back all it can if memory is short.

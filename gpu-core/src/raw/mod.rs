@@ -95,7 +95,7 @@ pub(crate) unsafe fn free(stream: &StreamCore, site: Site, ptr: DevicePtr) -> Re
     };
     context.delist(&stream.home.queue, index);
     // SAFETY: it was a live allocation of this device, and the caller says that nothing uses it.
-    unsafe { call.free(ptr) }
+    unsafe { call.free(context.watch.unguard(ptr)) }
 }
 
 pub(crate) fn synchronize(stream: &StreamCore, site: Site) -> Result<()> {

@@ -4,6 +4,7 @@ mod allocation;
 mod arena;
 mod batch;
 mod fence;
+mod floats;
 mod history;
 mod journal;
 mod pools;
@@ -13,11 +14,13 @@ mod queues;
 mod runs;
 mod sequence;
 mod waitlist;
+mod watch;
 
 pub(crate) use allocation::{Allocation, Lendings, Origin, Resource, ResourceKind};
 pub(crate) use arena::{Arena, Block, SegmentChoice};
 pub(crate) use batch::{Batch, KeptGraph, KeptGraphs};
 pub(crate) use fence::{Fence, Fences};
+pub(crate) use floats::{Flagged, Floats, Mask, POISON, Spot, WORD_BYTES};
 pub(crate) use history::{History, Touch};
 pub(crate) use journal::{GraphSteps, Journal, Step, Work};
 pub(crate) use pools::{Pools, SlotList, Staging, StagingSlot};
@@ -30,3 +33,4 @@ pub(crate) use sequence::{
     mix, transfer_key,
 };
 pub(crate) use waitlist::{Waitlist, walk_waitlist};
+pub(crate) use watch::{BAND_BYTES, DigestKernel, FloatArray, Guard, Scanner, Watch, WatchState};

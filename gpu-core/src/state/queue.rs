@@ -28,7 +28,7 @@ pub(crate) struct Queue {
     pub(super) completed: AtomicU64,
     /// Whether foreign code has had the raw handle, and may queue work that is not counted.
     pub exposed: AtomicBool,
-    /// Counts an open batch, and the loops that are being recorded.
+    /// Counts an open batch, and the loops that are being recorded. Its top bit is for checks.
     pub detours: AtomicUsize,
     pub state: Lock<QueueState>,
     pub graphs: Lock<KeptGraphs>,

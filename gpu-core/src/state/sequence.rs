@@ -1,10 +1,12 @@
 //! Commands that are kept to be queued later, each with a copy of its arguments. A capture, a batch
 //! and a device loop all keep theirs in this form.
 
+use std::collections::BTreeMap;
 use std::mem::MaybeUninit;
 use std::ops::Range;
+use std::sync::Arc;
 
-use super::Step;
+use super::{Step, Watch};
 use crate::backend::{DevicePtr, KernelHandle, ModuleHandle, Outcome, PitchedCopy};
 use crate::error::Site;
 use crate::host_memory;
@@ -100,6 +102,8 @@ pub(crate) struct Sequence {
     /// Where in `words` each argument starts.
     starts: Vec<usize>,
     words: Vec<Word>,
+    /// By index, the launches of a capture whose memory is checked. No batch holds such a launch.
+    pub watches: BTreeMap<usize, Arc<Watch>>,
 }
 
 fn reserve<T>(list: &mut Vec<T>, more: usize) -> Outcome<()> {

@@ -118,6 +118,9 @@ impl Capture {
         sequence.push(call.site, command.action).map_err(|status| call.error(status))?;
         if let Action::Launch(launch) = command.action {
             index += launch.entry.loans.len();
+            sequence
+                .watches
+                .extend(launch.watch(call, command.accesses, false).map(|it| (index, it)));
             let is_memory = launch.arguments.iter().map(|it| !it.accesses().is_empty()).collect();
             launches.push(CapturedLaunch { index, entry: Arc::clone(launch.entry), is_memory });
         }

@@ -6,7 +6,7 @@ use super::StreamCore;
 use crate::backend::StreamHandle;
 use crate::context::DeviceCall;
 use crate::error::Site;
-use crate::order::Access;
+use crate::order::{Access, Operation, Ticket};
 use crate::state::Queue;
 use crate::{GpuBackend, Result, Stream};
 
@@ -88,7 +88,14 @@ impl StreamCore {
             // SAFETY: this stream keeps the handle alive.
             unsafe { call.note_foreign_work(handle) };
         }
-        queue.order(call, accesses).map(|()| (call, queue))
+        let lend = |ticket: Ticket| {
+            let written = accesses.iter().filter(|it| it.write && call.context.info.is_strict);
+            written.map(|it| it.region).filter(|it| it.bytes > 0).try_for_each(|region| {
+                // SAFETY: the access keeps the region until the stream has passed this operation.
+                unsafe { call.stream_lend(ticket.stream, region.ptr, region.bytes) }
+            })
+        };
+        queue.submit(call, Operation::on(accesses), lend).map(|_| (call, queue))
     }
 }
 

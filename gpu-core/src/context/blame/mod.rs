@@ -46,6 +46,7 @@ impl Context {
     pub(super) fn describe_fault(&self, status: &Status, fault: &Fault) -> String {
         let mut text = String::new();
         let _ = fault.write(&mut text, &format_args!("{status} on {}", self.label));
+        let _ = fault.write_excerpts(&mut text);
         text
     }
 }
@@ -113,5 +114,6 @@ pub(crate) fn investigate(
         // A kernel may have died before its announcement reached the host.
         fault.suspects = unannounced;
     }
+    context.sources.quote(&mut fault, dying);
     (status, fault)
 }
