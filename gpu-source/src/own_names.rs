@@ -35,6 +35,10 @@ const SHORT_STANDARD: [&str; 8] =
 const NOT_STANDARD: [&str; 5] =
     ["static_assert", "size_t", "value_type", "first_type", "second_type"];
 
+/// The math functions that the CPU has gained, and whose names sources also give to other things.
+/// Each comes with an `f` on the end too.
+const RARE_MATH: [&str; 6] = ["norm", "rnorm", "y0", "y1", "jn", "yn"];
+
 /// How the names of the integer types start.
 const INTEGERS: [&str; 7] = ["int", "uint", "unsigned", "short", "long", "char", "size_t"];
 
@@ -45,7 +49,7 @@ static PROMOTED: LazyLock<Supplied> =
 /// The names of the headers that a source has taken for itself.
 #[derive(Default)]
 pub(crate) struct OwnNames<'a> {
-    /// Math functions for which it has a form that takes integers.
+    /// Math functions for which it has a form that takes integers, or whose names it has reused.
     math: BTreeSet<&'a str>,
     /// Names from the headers of the 16-bit floats.
     narrow: BTreeSet<&'a str>,
@@ -60,13 +64,15 @@ impl<'a> OwnNames<'a> {
     pub fn of(source: &'a str, implied: &str) -> Self {
         let has_math = implied.contains("promoted");
         let (has_narrow, has_std) = (source.contains("16.h"), source.contains("namespace std"));
-        if !(has_math || has_narrow || has_std) {
+        let has_rare = implied.contains("norm") || implied.contains("bessel");
+        let may_clash = has_narrow || has_std || has_rare;
+        if !(may_clash || has_math) {
             return Self::default();
         }
         let (directives, tokens): (Vec<_>, Vec<_>) =
             Lexer::new(source).partition(|token| token.kind == TokenKind::Directive);
         // Each load from the cache comes here, and most sources only call these functions.
-        if !(has_narrow || has_std || tokens.windows(4).any(may_declare_math)) {
+        if !(may_clash || tokens.windows(4).any(may_declare_math)) {
             return Self::default();
         }
         let list: Vec<_> = tokens.iter().map(Word::new).collect();
@@ -89,22 +95,21 @@ impl<'a> OwnNames<'a> {
                     .filter(|name| has_std && is_standard(name) && !taken_from_std.contains(name)),
             );
             let name = tokens[first].text;
-            match parameters {
-                Some(list) if is_narrow(name) => {
-                    let hides = declaration.has(&words, "__global__")
-                        || is_generic(&words, &declaration, first, list);
-                    own.narrow.extend(hides.then_some(name));
-                }
-                Some(mut list) if has_math && PROMOTED.spells(name) => {
-                    own.math.extend(list.any(|it| is_integer(words.text(it))).then_some(name));
-                }
-                Some(_) => {}
-                None => own.narrow.extend(names.filter(|name| is_narrow(name))),
+            let is_overload = parameters.clone().is_some_and(|list| {
+                !declaration.has(&words, "__global__")
+                    && !is_generic(&words, &declaration, first, list)
+            });
+            if !is_overload {
+                own.narrow.extend(names.clone().filter(|name| is_narrow(name)));
+                own.math.extend(names.filter_map(rare_math));
             }
+            let takes_integers =
+                parameters.into_iter().flatten().any(|it| is_integer(words.text(it)));
+            own.math.extend((has_math && takes_integers && PROMOTED.spells(name)).then_some(name));
         }
         if !own.narrow.is_empty() || !own.standard.is_empty() {
             let included = directives.iter().filter_map(|it| Some(it.included_header()?.name));
-            own.headers = included.filter(|name| may_clash(name)).collect();
+            own.headers = included.filter(|name| has_new_names(name)).collect();
         }
         own
     }
@@ -178,6 +183,11 @@ fn is_generic(
         && rest.all(|index| words.text(index) != words.text(name))
 }
 
+/// The one of [`RARE_MATH`] that `name` is a form of.
+fn rare_math<'a>(name: &str) -> Option<&'a str> {
+    RARE_MATH.into_iter().find(|rare| matches!(name.strip_prefix(rare), Some("" | "f")))
+}
+
 fn is_integer(word: &str) -> bool {
     INTEGERS.iter().any(|start| word.starts_with(start))
 }
@@ -198,7 +208,7 @@ fn is_standard(name: &str) -> bool {
 }
 
 /// Whether a header is built in, and has names that the first release lacked.
-fn may_clash(header: &str) -> bool {
+fn has_new_names(header: &str) -> bool {
     GROWN.contains(&header) || (gives_way(header) && every_header().any(|it| it.0 == header))
 }
 
@@ -215,10 +225,10 @@ mod tests {
 
     #[test]
     fn what_ours_cannot_give_way_to_is_taken() {
-        let declarations = "int pow(int, unsigned); struct pair {}; float scale, extent, hlog2[4];
+        let declarations = "int pow(int, unsigned); struct pair {}; float y1f, extent, hlog2[4];
             namespace own { template <class T> T h2exp(const T& x) { return x; } }
             extern \"C\" { __global__ void htanh(half* x) {} } float exchange(float, int);";
-        assert_eq!(taken(declarations), ["pow", "h2exp hlog2 htanh", "exchange extent pair"]);
+        assert_eq!(taken(declarations), ["pow y1", "h2exp hlog2 htanh", "exchange extent pair"]);
     }
 
     #[test]
@@ -239,7 +249,7 @@ mod tests {
     fn uses_overloads_and_locals_take_nothing() {
         let declarations = "Dual sqrt(Dual x) { int pair, hsin; return pow(x, 2); }
             struct __half_raw; using Raw = __half_raw; using std::swap; struct get {}; int first = std::get<0>(both);
-            half hcos(half); template <class T> T __hadd(T, T); typedef unsigned long size_t;
+            half hcos(half); float norm(float3); template <class T> T __hadd(T, T); typedef unsigned long size_t;
             template <class T> Pack<T> hsin(Pack<T>); template <class T> T hrcp(T x) { hrcp(x.x); }
             static_assert(true); struct Cell { int extent; }; template <> struct is_scalar<Cell> {};";
         assert_eq!(taken(declarations), ["", "", ""]);

@@ -19,6 +19,17 @@ __device__ int ceil(int, int) { return 7; }
 static_assert(sizeof(pow(short(2), 3u)) == sizeof(int) && sizeof(ceil(2u, 3)) == sizeof(int));
 #endif
 
+// The GPUs' compilers have always had functions of these names.
+#ifdef ANYGPU_HOST
+constexpr int y1 = 3, norm = 4;
+struct Point {
+    int y0;
+    constexpr Point(int y) : y0(y) {}
+    constexpr int norm() const { return y0; }
+};
+static_assert(Point{y1}.norm() + norm == 7);
+#endif
+
 // The CPU has the system's library, beside which these have always been ambiguous.
 #ifndef ANYGPU_HOST
 using namespace std;

@@ -17,13 +17,22 @@ double yn(int, double) noexcept;
 
 }  // namespace anygpu_host
 
-// A source may use one of these names for something else, which `::name` then finds first.
+// A source may use one of these names for something else. Without `as_cuda`, `ANYGPU_OWN_name` then
+// leaves ours out, and with it `::name` finds the source's first.
 namespace anygpu_math {
 #define ANYGPU_OF_ORDER(Real) (int order, Real x)
+#ifndef ANYGPU_OWN_y0
 ANYGPU_IN_BOTH_PRECISIONS(y0, ANYGPU_OF_X, anygpu_host::libm::y0(x))
+#endif
+#ifndef ANYGPU_OWN_y1
 ANYGPU_IN_BOTH_PRECISIONS(y1, ANYGPU_OF_X, anygpu_host::libm::y1(x))
+#endif
+#ifndef ANYGPU_OWN_jn
 ANYGPU_IN_BOTH_PRECISIONS(jn, ANYGPU_OF_ORDER, order < 0 ? NAN : anygpu_host::libm::jn(order, x))
+#endif
+#ifndef ANYGPU_OWN_yn
 ANYGPU_IN_BOTH_PRECISIONS(yn, ANYGPU_OF_ORDER, order < 0 ? NAN : anygpu_host::libm::yn(order, x))
+#endif
 }  // namespace anygpu_math
 using namespace anygpu_math;
 #endif
