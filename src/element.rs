@@ -121,10 +121,10 @@ impl<T: Element, const K: usize> Sealed for [T; K] {
 }
 
 macro_rules! vectors {
-    ($($number:ty: $($vector:ident),*;)*) => {$($(
-        impl Element for vector::$vector {}
+    ($home:ident; $($number:ty: $($vector:ident),*;)*) => {$($(
+        impl Element for $home::$vector {}
 
-        impl Sealed for vector::$vector {
+        impl Sealed for $home::$vector {
             const NUMBER: Number = <$number>::NUMBER;
 
             fn axes() -> Vec<usize> {
@@ -134,7 +134,11 @@ macro_rules! vectors {
     )*)*};
 }
 
+#[cfg(feature = "glam")]
+vectors!(glam; f32: Vec2, Vec3; f64: DVec2, DVec3;);
+
 vectors! {
+    vector;
     i8: Char2, Char3, Char4;
     u8: Uchar2, Uchar3, Uchar4;
     i16: Short2, Short3, Short4;

@@ -10,8 +10,10 @@
 //! |---|---|---|
 //! | `cuda`, `hip`, `host` | On | The back ends `Cuda`, `Hip` and `Host`, among which [`Auto`] chooses |
 //! | `algo` | On | `algo`: reduce, scan, select, sort and parallel loops |
+//! | `complex` | Off | `num-complex`'s numbers as items and arguments, and in Rust kernels |
 //! | `cudarc` | Off | `interop`: devices, streams and buffers to and from cudarc 0.19 |
 //! | `dlpack` | Off | `dlpack`: tensors to and from PyTorch, CuPy and others, with no copy |
+//! | `glam` | Off | That crate's vectors and matrices as items and arguments, and in Rust kernels |
 //! | `half` | Off | `float16`: the `half` crate's floats as items and arguments |
 //! | `mpi` | Off | `mpi`: buffers and halos between ranks |
 //! | `ndarray` | Off | `ndarray`: grids to and from that crate's arrays |
@@ -75,6 +77,8 @@ pub use gpu_hip::Hip;
 pub use gpu_host::{Host, HostBuilder};
 #[doc(hidden)]
 pub use gpu_loops::__device;
+#[doc(inline)]
+pub use gpu_loops::random;
 pub use gpu_loops::{Grid, GridView, GridViewMut, device, kernel, kernel_println};
 #[cfg(feature = "math")]
 #[doc(inline)]
@@ -153,6 +157,11 @@ mod manual {
     mod math {}
     #[doc = include_str!("../docs/rust-kernels.md")]
     mod rust_kernels {}
+    #[doc = include_str!("../docs/random.md")]
+    mod random {}
+    #[cfg(all(feature = "complex", feature = "glam"))]
+    #[doc = include_str!("../docs/kernel-types.md")]
+    mod kernel_types {}
     #[doc = include_str!("../docs/porting.md")]
     mod porting {}
     #[doc = include_str!("../docs/scaling.md")]

@@ -21,6 +21,7 @@ mod macros;
 mod memory;
 mod pointer;
 mod producer;
+pub mod random;
 mod reduce;
 mod reducer;
 mod scalar;

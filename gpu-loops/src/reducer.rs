@@ -1,6 +1,6 @@
 //! The operators of reductions and scans.
 
-use gpu_translate::describe::{Number, Value};
+use gpu_translate::describe::{Number, Summable, Value};
 
 use crate::closure::Callable;
 use crate::{Closure, Code, device};
@@ -47,8 +47,9 @@ macro_rules! reducers {
 }
 
 reducers! {
-    /// Adds numbers up. A float's error grows much as a tree's does.
-    Sum[T: Number] T = const { T::ANYGPU_LANDMARKS[1] }, |a, b| a + b;
+    /// Adds up numbers, complex numbers, vectors or matrices. A float's error grows much as a tree's
+    /// does.
+    Sum[T: Summable] T = T::ANYGPU_ZERO, |a, b| a + b;
     /// Multiplies numbers.
     Product[T: Number] T = const { T::ANYGPU_LANDMARKS[2] }, |a, b| a * b;
     /// The largest number, or a NaN if there is one, so that a blow-up shows.

@@ -15,12 +15,15 @@ mod huge;
 mod iterators;
 mod launches;
 mod numbers;
+mod random;
 mod reductions;
 mod rig;
 mod safety;
 mod scalars;
 mod scans;
 mod teams;
+#[cfg(feature = "glam")]
+mod vectors;
 
 /// A module for each device, with a test for each case.
 macro_rules! suite {
@@ -67,6 +70,8 @@ suite! {
     hatches: cpp_and_pointers, captured_pointers, shuffles_and_barriers;
     safety: empty_arrays_touch_nothing, nothing_is_lent_to_all_threads, hidden_functions_are_refused,
         extreme_shapes;
+    random: kernels_draw_the_hosts_numbers, cpp_draws_the_hosts_numbers,
+        fills_do_not_depend_on_their_parts, bad_distributions_are_refused;
     crates: items_of_another_crate;
     atomics: additions_are_seen_in_order;
 }
@@ -74,7 +79,20 @@ suite! {
 #[cfg(feature = "complex")]
 mod with_complex {
     suite! {
-        complex: complex_numbers_reach_cpp;
+        complex: complex_numbers_reach_cpp, complex_numbers_compute_as_on_the_host;
+    }
+}
+
+#[cfg(feature = "glam")]
+mod with_glam {
+    suite! {
+        vectors: double_precision_is_the_hosts, vectors_reach_cpp;
+    }
+
+    mod single {
+        suite!(@on cpu [ignore = "takes 4 seconds"] vectors single_precision_is_the_hosts);
+        suite!(@on cuda [ignore = "needs an NVIDIA GPU"] vectors single_precision_is_the_hosts);
+        suite!(@on hip [ignore = "needs an AMD GPU"] vectors single_precision_is_the_hosts);
     }
 }
 
@@ -86,6 +104,7 @@ suite! {
         scans running_totals scans scans_join_only_neighbours
         scans the_largest_items_are_scanned scans float_scans_stay_accurate
         scans selections_keep_their_order scans heavy_closures scans short_outputs_are_refused
+        random fills_do_not_depend_on_their_parts
 }
 
 mod past_32_bits {

@@ -39,6 +39,22 @@ pub fn seeds() -> Vec<u64> {
     edges.chain((0..200).map(|_| random.u64(..) >> random.u32(..64))).collect()
 }
 
+/// Floats from -3 to 3, among which a tenth are zeros, ones, infinities and NaNs.
+#[cfg(any(feature = "complex", feature = "glam"))]
+pub fn awkward_floats(count: usize) -> Vec<f64> {
+    let mut random = fastrand::Rng::with_seed(11);
+    let edges = [0.0, -0.0, 0.0, -0.0, 1.0, -1.0, 0.5, f64::INFINITY, f64::NEG_INFINITY, f64::NAN];
+    let float =
+        |_| edges.get(random.usize(..10 * edges.len())).map_or(6.0 * random.f64() - 3.0, |it| *it);
+    (0..count).map(float).collect()
+}
+
+/// Whether two floats have the same bits, or are both NaNs.
+#[cfg(any(feature = "complex", feature = "glam"))]
+pub fn is_same_float(a: f64, b: f64) -> bool {
+    a.to_bits() == b.to_bits() || (a.is_nan() && b.is_nan())
+}
+
 /// Asserts that each function, from two `u64` to an array of them, gives the same on the stream's
 /// device as on the host, for all pairs of seeds.
 macro_rules! agree {

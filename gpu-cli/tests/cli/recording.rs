@@ -86,6 +86,15 @@ fn use_every_header(stream: &Stream<Host>) -> Result<()> {
     stream.for_each(&mut counts, kernel!(|count| *count = on_cpu() as u32))?;
     stream.inclusive_scan(&mut next, &now, Sum, kernel!(|item| item))?;
     stream.select(&mut counts, 0..4, kernel!(|index| (index > 1).then_some(index as u32)))?;
+    let random = anygpu::random::Philox::new(1);
+    random.fill_normal(stream, &mut sums, 0, 0.0, 1.0)?;
+    stream.for_each(
+        (0..64, &mut next),
+        kernel!(|(index, item)| {
+            let [uniform, _] = random.uniforms::<f64, 2>(random.integer(index, 0..9));
+            *item = uniform + random.normal::<f64>(random.bits(index) as usize);
+        }),
+    )?;
     let first = next.ptr();
     // SAFETY: each point has an item of its own.
     stream.for_each(0..64, kernel!(|index| unsafe { first.add(index).write(0.0) }))?;

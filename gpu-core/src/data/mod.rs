@@ -5,6 +5,8 @@ mod complex;
 mod device_copy;
 #[cfg(feature = "half")]
 pub mod float16;
+#[cfg(feature = "glam")]
+mod glam;
 mod names;
 mod on_device;
 mod ptr;

@@ -22,32 +22,10 @@ template <class State, class Result>
 using For = detail::If<is_pseudorandom<State> || is_sobol<State>, Result>;
 template <class State, class Result> using ForPairs = detail::If<is_pseudorandom<State>, Result>;
 
-constexpr float full_turn = 6.2831855f;
-
-// Numbers above 0 and up to 1.
-ANYGPU_WEAK float unit_float(unsigned word) { return word * 0x1p-32f + 0x1p-33f; }
-ANYGPU_WEAK double unit_double(Wide bits53) { return bits53 * 0x1p-53 + 0x1p-54; }
 ANYGPU_WEAK double unit_double(unsigned low, unsigned high) {
     return unit_double(low ^ Wide(high) << 21);
 }
 
-// The transform of Box and Muller. An angle in double precision is a fraction of a turn.
-ANYGPU_WEAK float2 on_circle(float unit, float angle) {
-    const float radius = sqrtf(-2 * logf(unit));
-    float sine, cosine;
-#ifdef ANYGPU_CUDA
-    __sincosf(angle, &sine, &cosine);
-#else
-    sincosf(angle, &sine, &cosine);
-#endif
-    return make_float2(sine * radius, cosine * radius);
-}
-ANYGPU_WEAK double2 on_circle(double unit, double turns) {
-    const double radius = sqrt(-2 * log(unit));
-    double sine, cosine;
-    sincospi(2 * turns, &sine, &cosine);
-    return make_double2(sine * radius, cosine * radius);
-}
 ANYGPU_WEAK float2 normal_pair(unsigned first, unsigned second) {
     constexpr float step = 0x1p-32f * full_turn;
     return on_circle(unit_float(first), second * step + step / 2);

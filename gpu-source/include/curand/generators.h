@@ -4,6 +4,7 @@
 // generators in use are compiled.
 #ifndef ANYGPU_CURAND_GENERATORS_H
 #define ANYGPU_CURAND_GENERATORS_H
+#include <anygpu/curand/philox.h>
 #include <anygpu/curand/xorwow_jumps.h>
 
 // Normal numbers come in pairs, and a state keeps the second for the next call.
@@ -36,8 +37,6 @@ typedef struct curandStateMRG32k3a {
 
 namespace gpu {
 namespace generators {
-
-using Wide = unsigned long long;
 
 template <class State> ANYGPU_INLINE void forget_spares(State* state) {
     state->boxmuller_flag = state->boxmuller_flag_double = 0;
@@ -78,31 +77,6 @@ ANYGPU_WEAK void shift_far(unsigned (&state)[5], Wide times, int power) {
     }
 #pragma unroll
     for (int at = 0; at < 5; ++at) state[at] = words[at];
-}
-
-// NVRTC would otherwise multiply all 64 bits, which makes Philox a third slower.
-ANYGPU_WEAK Wide whole_product(unsigned left, unsigned right) {
-#ifdef ANYGPU_CUDA
-    Wide product;
-    asm("mul.wide.u32 %0, %1, %2;" : "=l"(product) : "r"(left), "r"(right));
-    return product;
-#else
-    return Wide(left) * right;
-#endif
-}
-
-ANYGPU_WEAK uint4 philox(uint4 block, uint2 key) {
-    constexpr unsigned multipliers[] = {0xd2511f53, 0xcd9e8d57},
-                       key_steps[] = {0x9e3779b9, 0xbb67ae85};
-#pragma unroll
-    for (unsigned round = 0; round < 10; ++round) {
-        const Wide left = whole_product(block.z, multipliers[1]);
-        const Wide right = whole_product(block.x, multipliers[0]);
-        block = make_uint4(
-            unsigned(left >> 32) ^ block.y ^ (key.x + round * key_steps[0]), unsigned(left),
-            unsigned(right >> 32) ^ block.w ^ (key.y + round * key_steps[1]), unsigned(right));
-    }
-    return block;
 }
 
 // Adds to the two halves of the 128-bit counter, and enciphers it.

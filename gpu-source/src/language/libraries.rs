@@ -70,6 +70,7 @@ pub(super) const OWN: &[Header] = headers! {
     "curand/distributions.h": "curand_kernel.h",
     "curand/generators.h": "anygpu/curand/generators.h",
     "curand/hip.h": "hiprand/hiprand_kernel.h hiprand_kernel.h",
+    "curand/philox.h": "anygpu/curand/philox.h",
     "curand/poisson.h": "anygpu/curand/poisson.h",
     "curand/sobol.h": "anygpu/curand/sobol.h",
     "curand/xorwow_jumps.h": "anygpu/curand/xorwow_jumps.h",

@@ -12,6 +12,7 @@ pub(super) const OWN: &[Header] = headers! {
         device_atomic_functions.h device_functions.h device_launch_parameters.h driver_types.h \
         hip/hip_runtime.h hip/hip_runtime_api.h math_functions.h vector_functions.h vector_types.h",
     "gpu/grid.h": "anygpu/grid.h",
+    "gpu/random.h": "anygpu/random.h",
     "prelude/constants.h": "math_constants.h",
 };
 

@@ -1,8 +1,8 @@
 //! What rustc tells the translator: the traits that device types implement, the probes that the
 //! macros plant, and the definitions that result.
 
-#[cfg(feature = "complex")]
-mod complex;
+#[cfg(any(feature = "complex", feature = "glam"))]
+mod algebra;
 mod definition;
 mod device_type;
 mod number;
@@ -13,6 +13,6 @@ mod value;
 
 pub use definition::{Body, Callee, Definition, Describe, Fact, Foreign, Header};
 pub use device_type::{DeviceType, Scalar};
-pub use number::{AtomicNumber, Integer, Number, RealOnDevice};
+pub use number::{AtomicNumber, Integer, Number, RealOnDevice, Summable};
 pub use operator::{Implementation, Operand, Operator, Structural, op};
 pub use value::{Extent, Fields, Value};

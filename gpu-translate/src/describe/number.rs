@@ -39,6 +39,19 @@ pub trait Number:
     const ANYGPU_LANDMARKS: [Self; 4];
 }
 
+/// What a device can add up: a number, a complex number, or a small vector or matrix.
+#[diagnostic::on_unimplemented(message = "a device cannot add up values of `{Self}`")]
+pub trait Summable: sealed::Summable + Value + Add<Output = Self> + Operator<op::Add> {
+    #[doc(hidden)]
+    const ANYGPU_ZERO: Self;
+}
+
+impl<T: Number> sealed::Summable for T {}
+
+impl<T: Number> Summable for T {
+    const ANYGPU_ZERO: Self = T::ANYGPU_LANDMARKS[1];
+}
+
 /// An integer that a device has.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not an integer that a device has")]
 pub trait Integer: Number + Scalar + Ord {}
@@ -59,8 +72,9 @@ atomic!(i32, i64, isize, u32, u64, usize, f32, f64);
 /// All that a device needs of a `Real`, which has this as a hidden supertrait.
 pub trait RealOnDevice: AtomicNumber + Operator<op::Neg> {}
 
-mod sealed {
+pub(super) mod sealed {
     pub trait Sealed {}
+    pub trait Summable {}
 }
 
 macro_rules! numbers {

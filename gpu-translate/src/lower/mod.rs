@@ -4,6 +4,7 @@
 //! not understood is an error and never a wrong kernel. Every value gets a variable at the top of
 //! its function, which gives Rust's order of evaluation and lets `goto` serve for all its jumps.
 
+mod algebra;
 mod call;
 mod closure;
 mod compare;

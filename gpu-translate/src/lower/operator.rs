@@ -22,7 +22,14 @@ impl Frame<'_> {
         if let Implementation::Method(callee) = self.operator_fact(how)? {
             return self.call(callee, vec![operand]);
         }
-        let Operand { cpp, ty } = without_references(operand);
+        self.standard_unary(sign, without_references(operand))
+    }
+
+    pub(super) fn standard_unary(&mut self, sign: char, operand: Operand) -> Flow<Operand> {
+        if sign == '-' && matches!(operand.ty, Type::Record(_)) {
+            return self.negate_parts(&operand);
+        }
+        let Operand { cpp, ty } = operand;
         let cpp = match (sign, &ty) {
             ('-', Type::Float { .. }) | ('!', Type::Bool) => format!("{sign}{cpp}"),
             ('-', Type::Integer { .. }) => format!("rs::neg({}, {cpp})", self.here()),
@@ -42,7 +49,19 @@ impl Frame<'_> {
         if let Implementation::Method(callee) = self.operator_fact(how)? {
             return self.call(callee, vec![left, right]);
         }
-        let (Operand { cpp: a, ty }, right) = (without_references(left), without_references(right));
+        self.standard_binary(operator, without_references(left), without_references(right))
+    }
+
+    pub(super) fn standard_binary(
+        &mut self,
+        operator: Operator,
+        left: Operand,
+        right: Operand,
+    ) -> Flow<Operand> {
+        if matches!(left.ty, Type::Record(_)) || matches!(right.ty, Type::Record(_)) {
+            return self.algebra(operator, &left, &right);
+        }
+        let Operand { cpp: a, ty } = left;
         let is_shift = matches!(operator, Operator::Shl | Operator::Shr);
         if !ty.is_scalar() || (ty != right.ty && !is_shift) {
             return Err(self.unexpected(&format!("combine `{}` with", right.ty), &ty));
