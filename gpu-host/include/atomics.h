@@ -3,14 +3,24 @@
 
 namespace anygpu_host {
 
+// CUDA's atomics order nothing else, which strict mode must know. Its hooks run them all in order.
+constexpr int atomic_order = ANYGPU_STRICT ? __ATOMIC_RELAXED : __ATOMIC_ACQ_REL;
+
 template <class T, class Change> static ANYGPU_INLINE T update(T* address, Change change) {
     T old, next;
     __atomic_load(address, &old, __ATOMIC_RELAXED);
     do {
         next = change(old);
-    } while (!__atomic_compare_exchange(address, &old, &next, true, __ATOMIC_ACQ_REL,
+    } while (!__atomic_compare_exchange(address, &old, &next, true, atomic_order,
                                         __ATOMIC_RELAXED));
     if (gpu::detail::bits_of(old) == gpu::detail::bits_of(next)) maybe_spinning();
+    return old;
+}
+
+template <class T> static ANYGPU_INLINE T swap_in(T* address, T value) {
+    T old;
+    __atomic_exchange(address, &value, &old, atomic_order);
+    if (gpu::detail::bits_of(old) == gpu::detail::bits_of(value)) maybe_spinning();
     return old;
 }
 
@@ -21,7 +31,7 @@ template <class T> static ANYGPU_INLINE T add(T* address, T value) {
         return update(address, [=](T old) { return old + value; });
     } else {
         if (value == 0) maybe_spinning();
-        return __atomic_fetch_add(address, value, __ATOMIC_ACQ_REL);
+        return __atomic_fetch_add(address, value, atomic_order);
     }
 }
 
@@ -36,7 +46,7 @@ template <class = void> static ANYGPU_INLINE float4 add(float4* address, float4 
 
 template <class T> static ANYGPU_INLINE T compare_and_swap(T* address, T expected, T value) {
     const bool changed = __atomic_compare_exchange(address, &expected, &value, false,
-                                                   __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+                                                   atomic_order, ANYGPU_STRICT ? atomic_order : __ATOMIC_ACQUIRE);
     changed && expected != value ? not_spinning() : maybe_spinning();
     return expected;
 }
@@ -61,7 +71,7 @@ static ANYGPU_INLINE bool count_arrival(unsigned* arrivals, unsigned count) {
 #define ANYGPU_ATOMICS(scope) \
     ANYGPU_ATOMIC(atomicAdd##scope, anygpu_host::add(address, value)) \
     ANYGPU_ATOMIC(atomicSub##scope, anygpu_host::add(address, T(-value))) \
-    ANYGPU_ATOMIC(atomicExch##scope, ANYGPU_UPDATE(value)) \
+    ANYGPU_ATOMIC(atomicExch##scope, anygpu_host::swap_in(address, value)) \
     ANYGPU_ATOMIC(atomicMin##scope, ANYGPU_UPDATE(value < old ? value : old)) \
     ANYGPU_ATOMIC(atomicMax##scope, ANYGPU_UPDATE(old < value ? value : old)) \
     ANYGPU_ATOMIC(atomicInc##scope, ANYGPU_UPDATE(old >= value ? 0 : old + 1)) \

@@ -83,6 +83,9 @@ ANYGPU_INLINE void sync_lanes(Party party) {
 
 ANYGPU_INLINE void before_poll() {
     anygpu_host::maybe_spinning();
+#if ANYGPU_STRICT
+    anygpu_host::note_poll();
+#endif
     asm volatile("" ::: "memory");
 }
 

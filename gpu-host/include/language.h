@@ -47,6 +47,12 @@ namespace anygpu_compiled_by_clang {}
 #define ANYGPU_RUNTIME \
     __attribute__((noinline, no_sanitize("thread", "undefined"), no_sanitize_coverage))
 #endif
+#if ANYGPU_STRICT && defined(__clang__)
+#define ANYGPU_RUNTIME_INLINE __attribute__((always_inline, no_sanitize("undefined"))) inline
+#elif ANYGPU_STRICT
+#define ANYGPU_RUNTIME_INLINE \
+    __attribute__((always_inline, no_sanitize("thread", "undefined"), no_sanitize_coverage)) inline
+#endif
 #define ANYGPU_HOOK ANYGPU_EXPORT ANYGPU_RUNTIME
 #define ANYGPU_CALLER __builtin_return_address(0)
 

@@ -19,6 +19,9 @@ enum class Finding : uint32_t {
     write_after_write,
     out_of_step,
     waits_when_split,
+    global_read_races,
+    global_write_races,
+    never_written,
 };
 
 struct Evidence {
@@ -35,13 +38,27 @@ struct Range {
     uintptr_t start, size;
 };
 
+struct Records {
+    uintptr_t cells, states;
+    uint32_t first_thread, first_unordered;
+    Range ordered;
+};
+
 struct Permit {
     Range range;
     void* shadow;
     bool writable;
+    Records records;
+    const void* quick_code;
+    uint64_t cell_of_site;
 };
 
-enum class Style : uint8_t { plain, volatile_, atomic };
+struct Signals {
+    uint16_t fenced, signalled, at_grid_barrier[2];
+};
+
+// An `update` is an atomic that reads what it replaces, and a `racy` access races on purpose.
+enum class Style : uint8_t { plain, volatile_, atomic, update, racy };
 
 struct Worker {
     uint3 grid, block;
@@ -54,11 +71,19 @@ struct Worker {
     const bool* device_is_dead;
     uint64_t random, time;
     bool is_new;
+    uint32_t threads_per_block, threads;
+    uintptr_t site_origin;
+    Signals* signals;
+    bool* launch_has_fenced;
+    uint32_t barrier_phases, grid_barriers;
     void (*switch_stack)(void** save, void* stack);
     void (*start_stack)(void** save, void* top, void (*entry)());
     char* const* (*fiber_stacks)(Worker*);
     void (*report)(Worker*, const Evidence*);
     bool (*permit)(Worker*, const Range* access, bool writes, const void* code, Permit*);
+    bool (*warn)(Worker*, const Evidence*);
+    bool (*is_before)(Worker*, uintptr_t address, uint32_t thread, Range* threads);
+    bool (*computes)(Worker*, const void* from, const void* to);
     void* (*allocate)(Worker*, size_t bytes);
     bool (*release)(Worker*, void* memory, const void* code);
     void (*rest)(uint32_t nanoseconds);
@@ -211,6 +236,8 @@ template <class... Parameters> constexpr auto layout_of(void (*)(Parameters...))
 // Runs the block's threads from `threadIdx` on, or that thread alone once there are fibers.
 template <auto Kernel, class... Parameters>
 ANYGPU_INLINE void loop_over_threads(Parameters... arguments) {
+    // Strict mode always has fibers, and an access that is moved out of this loop loses its line.
+    if constexpr (ANYGPU_STRICT) return Kernel(arguments...);
     const uint3 first = threadIdx;
     const uint3 size = {blockDim.x, blockDim.y, blockDim.z};
     for (unsigned z = first.z; z < size.z; ++z) {

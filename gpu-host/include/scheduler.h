@@ -50,20 +50,25 @@ static __thread unsigned polls, streak, poller;
 // Whether the lanes of each warp now take every step together (see watch.h).
 static __thread bool in_lockstep;
 
-// Hooks of strict mode (see strict.h).
+// Hooks of strict mode (see strict/accesses.h).
 #if ANYGPU_STRICT
 ANYGPU_RUNTIME static unsigned choose(Lanes candidates);
 ANYGPU_RUNTIME static void note_barrier(unsigned site, const void* code);
 ANYGPU_RUNTIME static void note_barrier_passed();
 ANYGPU_RUNTIME static void note_thread_waits();
+ANYGPU_RUNTIME static void note_thread_runs(Block& block);
+ANYGPU_RUNTIME static void note_thread_ends();
 ANYGPU_RUNTIME static void note_warp_met(unsigned first_thread, Lanes group);
 ANYGPU_RUNTIME static void note_lanes_missing(unsigned thread, Lanes missing);
+ANYGPU_RUNTIME static void note_poll();
 #else
 // Macros, since the runtime's functions cannot inline those that are compiled with hooks.
 #define choose(candidates) __builtin_ctzll(candidates)
 #define note_barrier(site, code)
 #define note_barrier_passed()
 #define note_thread_waits()
+#define note_thread_runs(block)
+#define note_thread_ends()
 #define note_warp_met(first_thread, group) (void)0
 #define note_lanes_missing(thread, missing)
 #endif
@@ -178,8 +183,9 @@ ANYGPU_RUNTIME static void switch_away(Block& block) {
         block.warps[warp].ready &= ~(Lanes(1) << lane);
         next = warp * warpSize + lane;
     }
-    if (next == previous) return;
     block.current = next;
+    note_thread_runs(block);
+    if (next == previous) return;
     Fiber& fiber = block.fibers[next];
     running = &fiber;
     ANYGPU_FETCH_AHEAD(&fiber);
@@ -191,6 +197,7 @@ ANYGPU_RUNTIME static void switch_away(Block& block) {
 
 // Ends the current thread. Only the lead, whose stack holds the loop over blocks, comes back.
 ANYGPU_RUNTIME static void retire() {
+    note_thread_ends();
     Block& block = ANYGPU_BLOCK;
     block.warps[block.current / warpSize].alive &= ~(Lanes(1) << block.current % warpSize);
     switch_away(block);
@@ -353,6 +360,8 @@ static ANYGPU_INLINE Tally barrier(bool predicate, unsigned line) {
 #undef note_barrier
 #undef note_barrier_passed
 #undef note_thread_waits
+#undef note_thread_runs
+#undef note_thread_ends
 #undef note_warp_met
 #undef note_lanes_missing
 

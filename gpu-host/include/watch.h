@@ -8,8 +8,10 @@
 namespace anygpu_host {
 
 #if !ANYGPU_STRICT
-#define check(...)
+#define ANYGPU_CHECK(...)
 #define begin_checks()
+#define end_checks()
+#define note_signal(is_fence) (void)0
 #define note_acquire() (void)0
 #define note_release() (void)0
 #endif
@@ -31,6 +33,7 @@ ANYGPU_RUNTIME static void run_watched_block() {
     begin_checks();
     worker->run_threads();
     if (retire_fiber) retire_fiber();
+    end_checks();
     in_lockstep = false;
 }
 
@@ -43,25 +46,31 @@ ANYGPU_RUNTIME static void watch_volatile(Range access, bool writes, const void*
     step_together(code);
     if (!writes) maybe_spinning();
     if (writes && in_lockstep) ANYGPU_BLOCK.warps[ANYGPU_BLOCK.current / warpSize].polls = 0;
-    check(access, writes, Style::volatile_, code);
-    if (!writes) note_acquire();
+    ANYGPU_CHECK(access, writes, Style::volatile_, code);
+    writes ? note_signal(false) : note_acquire();
 }
 
-enum class Atomic { load, update, publish };
+// A `store` does not depend on what it replaces, though it may return that.
+enum class Atomic { load, store, add, compare };
 
-ANYGPU_RUNTIME static void watch_atomic(Range access, Atomic atomic, const void* code) {
+ANYGPU_RUNTIME static void watch_atomic(Range access, Atomic atomic, int order, const void* code) {
     if (!worker) return;
-    check(access, atomic != Atomic::load, Style::atomic, code);
+    ANYGPU_CHECK(access, atomic != Atomic::load, atomic >= Atomic::add ? Style::update : Style::atomic, code);
     note_acquire();
-    if (atomic == Atomic::publish) note_release();
+    if (atomic == Atomic::load) return;
+    note_signal(order >= __ATOMIC_RELEASE);
+    if (atomic != Atomic::add) note_release();
 }
 
 ANYGPU_RUNTIME static void watch_fence() {
-    if (worker) note_release();
+    if (!worker) return;
+    note_signal(true);
+    note_release();
 }
 
-#undef check
 #undef begin_checks
+#undef end_checks
+#undef note_signal
 #undef note_acquire
 #undef note_release
 
@@ -76,9 +85,11 @@ ANYGPU_HOOK void __sanitizer_cov_trace_pc() { anygpu_host::step_together(ANYGPU_
 
 #if ANYGPU_STRICT
 #define ANYGPU_WATCH_PLAIN ANYGPU_CHECK_PLAIN
+#define ANYGPU_WATCH_CALL ANYGPU_CHECK_CALL
 #define ANYGPU_UNWATCHED(function) __real_##function
 #else
 #define ANYGPU_WATCH_PLAIN(address, bytes, writes)
+#define ANYGPU_WATCH_CALL(address, bytes, writes)
 #define ANYGPU_UNWATCHED(function) __builtin_##function
 #endif
 
@@ -107,13 +118,13 @@ ANYGPU_SIZED_HOOKS(__tsan_unaligned_, read, false)
 ANYGPU_SIZED_HOOKS(__tsan_unaligned_, write, true)
 ANYGPU_HOOK void __tsan_vptr_read(void*) {}
 ANYGPU_HOOK void* __tsan_memcpy(void* to, const void* from, size_t bytes) {
-    ANYGPU_WATCH_PLAIN(from, bytes, false);
-    ANYGPU_WATCH_PLAIN(to, bytes, true);
+    ANYGPU_WATCH_CALL(from, bytes, false);
+    ANYGPU_WATCH_CALL(to, bytes, true);
     return ANYGPU_UNWATCHED(memmove)(to, from, bytes);
 }
 ANYGPU_EXPORT __attribute__((alias("__tsan_memcpy"))) void* __tsan_memmove(void*, const void*, size_t);
 ANYGPU_HOOK void* __tsan_memset(void* to, int value, size_t bytes) {
-    ANYGPU_WATCH_PLAIN(to, bytes, true);
+    ANYGPU_WATCH_CALL(to, bytes, true);
     return ANYGPU_UNWATCHED(memset)(to, value, bytes);
 }
 #else
@@ -126,10 +137,10 @@ ANYGPU_HOOK void __tsan_write_range(void* at, long bytes) {
 #endif
 
 #define ANYGPU_WATCH_ATOMIC(T, kind) \
-    anygpu_host::watch_atomic({uintptr_t(at), sizeof(T)}, anygpu_host::Atomic::kind, ANYGPU_CALLER)
+    anygpu_host::watch_atomic({uintptr_t(at), sizeof(T)}, anygpu_host::Atomic::kind, order, ANYGPU_CALLER)
 
 #define ANYGPU_UPDATE_HOOK(bits, T, name, builtin, kind) \
-    ANYGPU_HOOK T __tsan_atomic##bits##_##name(volatile void* at, T value, int) { \
+    ANYGPU_HOOK T __tsan_atomic##bits##_##name(volatile void* at, T value, int order) { \
         ANYGPU_WATCH_ATOMIC(T, kind); \
         return builtin((volatile T*)at, value, __ATOMIC_SEQ_CST); \
     }
@@ -138,16 +149,16 @@ ANYGPU_HOOK void __tsan_write_range(void* at, long bytes) {
 #ifdef __clang__
 #define ANYGPU_COMPARE_HOOK(bits, T, strength) \
     ANYGPU_HOOK T __tsan_atomic##bits##_compare_exchange_val(volatile void* at, T expected, \
-                                                             T value, int, int) { \
-        ANYGPU_WATCH_ATOMIC(T, publish); \
+                                                             T value, int order, int) { \
+        ANYGPU_WATCH_ATOMIC(T, compare); \
         return __sync_val_compare_and_swap((volatile T*)at, expected, value); \
     }
 #define ANYGPU_COMPARE_HOOKS(bits, T) ANYGPU_COMPARE_HOOK(bits, T, val)
 #else
 #define ANYGPU_COMPARE_HOOK(bits, T, strength) \
     ANYGPU_HOOK bool __tsan_atomic##bits##_compare_exchange_##strength( \
-        volatile void* at, void* expected, T value, int, int) { \
-        ANYGPU_WATCH_ATOMIC(T, publish); \
+        volatile void* at, void* expected, T value, int order, int) { \
+        ANYGPU_WATCH_ATOMIC(T, compare); \
         return __atomic_compare_exchange_n((volatile T*)at, (T*)expected, value, false, \
                                            __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST); \
     }
@@ -157,17 +168,17 @@ ANYGPU_HOOK void __tsan_write_range(void* at, long bytes) {
 
 // Clang turns the addition of zero into an `or`.
 #define ANYGPU_ATOMIC_HOOKS(bits, T) \
-    ANYGPU_HOOK T __tsan_atomic##bits##_load(const volatile void* at, int) { \
+    ANYGPU_HOOK T __tsan_atomic##bits##_load(const volatile void* at, int order) { \
         ANYGPU_WATCH_ATOMIC(T, load); \
         return __atomic_load_n((const volatile T*)at, __ATOMIC_SEQ_CST); \
     } \
-    ANYGPU_HOOK void __tsan_atomic##bits##_store(volatile void* at, T value, int) { \
-        ANYGPU_WATCH_ATOMIC(T, publish); \
+    ANYGPU_HOOK void __tsan_atomic##bits##_store(volatile void* at, T value, int order) { \
+        ANYGPU_WATCH_ATOMIC(T, store); \
         __atomic_store_n((volatile T*)at, value, __ATOMIC_SEQ_CST); \
     } \
-    ANYGPU_UPDATE_HOOK(bits, T, exchange, __atomic_exchange_n, publish) \
-    ANYGPU_UPDATE_HOOK(bits, T, fetch_add, __atomic_fetch_add, update) \
-    ANYGPU_UPDATE_HOOK(bits, T, fetch_or, __atomic_fetch_or, update) \
+    ANYGPU_UPDATE_HOOK(bits, T, exchange, __atomic_exchange_n, store) \
+    ANYGPU_UPDATE_HOOK(bits, T, fetch_add, __atomic_fetch_add, add) \
+    ANYGPU_UPDATE_HOOK(bits, T, fetch_or, __atomic_fetch_or, add) \
     ANYGPU_COMPARE_HOOKS(bits, T)
 
 ANYGPU_ATOMIC_HOOKS(8, uint8_t)

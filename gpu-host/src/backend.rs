@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use gpu_core::backend::{
     CompileOptions, Compiler, DeviceAttribute, DeviceInfo, DevicePtr, EventHandle, EventKind,
-    KernelAttributes, KernelHandle, LaunchRequest, MemcpyKind, MemoryInfo, MemoryType,
+    Inspection, KernelAttributes, KernelHandle, LaunchRequest, MemcpyKind, MemoryInfo, MemoryType,
     ModuleHandle, Outcome, PitchedCopy, Place, Priority, Status, StreamHandle,
 };
 use gpu_core::{ErrorKind, GpuBackend};
@@ -17,6 +17,7 @@ use crate::memory::{Transfer, registry};
 use crate::module::{Kernel, Module};
 use crate::run::{MAX_SHARED_BYTES, QueuedLaunch, resident};
 use crate::stream::{Operation, Stream};
+use crate::strict::order;
 use crate::sync::lock;
 
 /// The CPU as a device: asynchronous streams, and CUDA kernels on all cores.
@@ -45,6 +46,9 @@ impl Host {
     }
 
     pub(crate) fn new(settings: Settings) -> Self {
+        if settings.target.checks_accesses() {
+            order::keep();
+        }
         Self { settings, context: Mutex::new(Context::new(settings)) }
     }
 
@@ -59,7 +63,7 @@ impl Host {
     }
 
     fn is_strict(&self) -> bool {
-        self.settings.target.strict
+        self.settings.target.checks_accesses()
     }
 
     /// # Safety
@@ -79,6 +83,14 @@ impl Host {
         }
         Ok(())
     }
+}
+
+/// Passes on the answer to a query, which if it is yes orders later launches behind `point`.
+fn learn(is_reached: bool, point: impl Into<order::Point>) -> bool {
+    if is_reached {
+        order::note(|order| order.host_knows(point));
+    }
+    is_reached
 }
 
 impl fmt::Debug for Host {
@@ -187,16 +199,18 @@ unsafe impl GpuBackend for Host {
     unsafe fn stream_sync(&self, stream: StreamHandle) -> Outcome<()> {
         // SAFETY: the handle is live.
         unsafe { Stream::from_handle(stream) }.mark().wait()?;
+        order::note(|order| order.host_knows(stream));
         self.poll_fault()
     }
 
     unsafe fn stream_query(&self, stream: StreamHandle) -> Outcome<bool> {
         self.poll_fault()?;
         // SAFETY: the handle is live.
-        Ok(unsafe { Stream::from_handle(stream) }.mark().is_reached())
+        Ok(learn(unsafe { Stream::from_handle(stream) }.mark().is_reached(), stream))
     }
 
     unsafe fn stream_wait_event(&self, stream: StreamHandle, event: EventHandle) -> Outcome<()> {
+        order::note(|order| order.stream_waits(stream, event));
         // SAFETY: both handles are live.
         let (stream, event) = unsafe { (Stream::from_handle(stream), Event::from_handle(event)) };
         match event.mark() {
@@ -208,6 +222,22 @@ unsafe impl GpuBackend for Host {
     unsafe fn stream_write(&self, stream: StreamHandle, dst: DevicePtr, value: u64) -> Outcome<()> {
         // SAFETY: the trait's contract is the same.
         unsafe { self.queue(Ok(Transfer::Store { dst, value }), stream) }
+    }
+
+    unsafe fn stream_inspect(&self, stream: StreamHandle, inspection: &Inspection) -> Outcome<()> {
+        self.poll_fault()?;
+        // SAFETY: the handle is live.
+        unsafe { Stream::from_handle(stream) }.push(Operation::Inspect(inspection.clone()))
+    }
+
+    unsafe fn stream_lend(
+        &self,
+        stream: StreamHandle,
+        ptr: DevicePtr,
+        bytes: usize,
+    ) -> Outcome<()> {
+        // SAFETY: the handle is live, and the transfer touches no memory but strict mode's.
+        unsafe { self.queue(Transfer::lend(ptr, bytes), stream) }
     }
 
     unsafe fn memcpy_async(
@@ -295,19 +325,23 @@ unsafe impl GpuBackend for Host {
     unsafe fn event_record(&self, event: EventHandle, stream: StreamHandle) -> Outcome<()> {
         self.poll_fault()?;
         // SAFETY: both handles are live.
-        unsafe { Event::from_handle(event).record(&Stream::from_handle(stream)) }
+        unsafe { Event::from_handle(event).record(&Stream::from_handle(stream)) }?;
+        order::note(|order| order.record(event, stream));
+        Ok(())
     }
 
     unsafe fn event_sync(&self, event: EventHandle) -> Outcome<()> {
         // SAFETY: the handle is live.
         unsafe { Event::from_handle(event) }.mark().map_or(Ok(()), |mark| mark.wait())?;
+        order::note(|order| order.host_knows(event));
         self.poll_fault()
     }
 
     unsafe fn event_query(&self, event: EventHandle) -> Outcome<bool> {
         self.poll_fault()?;
         // SAFETY: the handle is live.
-        Ok(unsafe { Event::from_handle(event) }.mark().is_none_or(|mark| mark.is_reached()))
+        let mark = unsafe { Event::from_handle(event) }.mark();
+        Ok(learn(mark.is_none_or(|mark| mark.is_reached()), event))
     }
 
     unsafe fn event_elapsed(&self, start: EventHandle, end: EventHandle) -> Outcome<f64> {
@@ -410,7 +444,7 @@ unsafe impl GpuBackend for Host {
     }
 
     unsafe fn host_register(&self, ptr: DevicePtr, bytes: usize) -> Outcome<()> {
-        self.live_context()?.registered.add(ptr, bytes)
+        self.live_context()?.registered.add(ptr, bytes, self.settings.target)
     }
 
     unsafe fn host_unregister(&self, ptr: DevicePtr) -> Outcome<()> {

@@ -27,6 +27,7 @@ pub struct HostBuilder {
     memory_limit: Option<usize>,
     strict: Option<bool>,
     debug: bool,
+    pedantic: bool,
     seed: Option<u64>,
 }
 
@@ -65,6 +66,14 @@ impl HostBuilder {
         self
     }
 
+    /// Turns on strict mode with its own warnings as faults, but no other check. It is for tests
+    /// whose kernels make NaNs on purpose.
+    #[doc(hidden)]
+    pub fn pedantic(mut self) -> Self {
+        self.pedantic = true;
+        self
+    }
+
     /// Sets the seed from which strict mode shuffles blocks and threads. The default is
     /// `ANYGPU_STRICT_SEED`, or 0.
     pub fn seed(mut self, seed: u64) -> Self {
@@ -91,14 +100,17 @@ impl HostBuilder {
         }
         let checks = Checks::from_env(self.debug)?;
         let strict = match self.strict {
-            _ if self.debug => true,
+            _ if self.debug || self.pedantic => true,
             Some(on) => on,
             None => settings::switch("ANYGPU_STRICT")?.unwrap_or(checks.debug),
         };
-        let target = Target { warp_size: WARP_SIZE.choose(self.warp_size)?, strict };
+        let lenient = checks.nan && !strict;
+        let warp_size = WARP_SIZE.choose(self.warp_size)?;
+        let target = Target { warp_size, strict: strict || lenient, lenient };
         let memory = self.memory_limit.unwrap_or(usize::MAX).min(system::total_memory());
         let seed = SEED.choose(self.seed)?;
-        Ok(Settings { ordinal, devices, target, memory, seed, debug: checks.debug })
+        let (debug, pedantic) = (checks.debug, checks.debug || self.pedantic);
+        Ok(Settings { ordinal, devices, target, memory, seed, debug, pedantic })
     }
 }
 
@@ -162,6 +174,8 @@ pub(crate) struct Settings {
     pub(crate) memory: usize,
     pub(crate) seed: u64,
     pub(crate) debug: bool,
+    /// Whether strict mode's warnings are faults.
+    pub(crate) pedantic: bool,
 }
 
 impl Settings {
@@ -188,7 +202,7 @@ impl Settings {
         info.total_memory = self.memory;
         info.supports_managed = true;
         info.is_cpu = true;
-        info.is_strict = self.target.strict;
+        info.is_strict = self.target.checks_accesses();
         info.is_debug = self.debug;
         info
     }

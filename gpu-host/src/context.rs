@@ -13,6 +13,7 @@ use crate::event::Event;
 use crate::memory::{Heap, Registered};
 use crate::module::Module;
 use crate::stream::{Mark, Stream};
+use crate::strict::order;
 use crate::sync::lock;
 
 pub(crate) struct Context {
@@ -85,6 +86,7 @@ impl Context {
 
     pub(crate) fn destroy_stream(&self, stream: &Stream) {
         stream.close();
+        order::note(|order| order.forget(stream.handle()));
         if !self.has_stragglers() {
             lock(&self.streams).remove(&stream.handle());
         }
@@ -94,6 +96,7 @@ impl Context {
     pub(crate) fn synchronize(&self) -> Outcome<()> {
         let marks: Vec<_> = lock(&self.streams).values().map(Stream::mark).collect();
         let waited = marks.iter().try_for_each(Mark::wait);
+        order::note(|order| marks.iter().for_each(|mark| order.host_knows(mark.stream())));
         self.check_alive().and(waited)
     }
 
@@ -107,6 +110,7 @@ impl Context {
         self.registered.clear();
         for stream in lock(&self.streams).values() {
             stream.close();
+            order::note(|order| order.forget(stream.handle()));
         }
     }
 
@@ -119,6 +123,7 @@ impl Context {
 
     /// Queued waits hold marks of their own, and outlive the event.
     pub(crate) fn remove_event(&self, handle: EventHandle) {
+        order::note(|order| order.forget(handle));
         lock(&self.events).remove(&handle);
     }
 

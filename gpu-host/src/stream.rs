@@ -5,12 +5,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock};
 use std::time::Instant;
 
-use gpu_core::backend::{Outcome, Status, StreamHandle};
+use gpu_core::backend::{Inspection, Outcome, Status, StreamHandle, report_finding};
 use gpu_core::{ErrorKind, host_memory};
 
 use crate::context::Context;
 use crate::memory::Transfer;
 use crate::run::QueuedLaunch;
+use crate::strict::with_last_writer;
 use crate::sync::{lock, spin_until, wait};
 
 /// A caller that is this far ahead of its stream waits, so that the queue's memory has a bound.
@@ -19,6 +20,7 @@ const MOST_UNFINISHED: u64 = 1 << 18;
 pub(crate) enum Operation {
     Launch(QueuedLaunch),
     Transfer(Transfer),
+    Inspect(Inspection),
     Wait(Mark),
     Timestamp(Arc<OnceLock<Instant>>),
 }
@@ -28,6 +30,13 @@ impl Operation {
         match self {
             Self::Launch(launch) => launch.run(context),
             Self::Transfer(transfer) => transfer.run(),
+            Self::Inspect(inspection) => {
+                // SAFETY: the stream runs one operation at a time, each once.
+                let findings = unsafe { inspection.run() }.into_iter();
+                if let Err(fault) = findings.map(with_last_writer).try_for_each(report_finding) {
+                    context.kill(fault);
+                }
+            }
             Self::Timestamp(time) => drop(time.set(Instant::now())),
             Self::Wait(mark) => {
                 if let Err(fault) = mark.wait() {
@@ -220,6 +229,10 @@ pub(crate) struct Mark {
 }
 
 impl Mark {
+    pub(crate) fn stream(&self) -> StreamHandle {
+        self.stream.handle()
+    }
+
     pub(crate) fn is_reached(&self) -> bool {
         self.stream.completed.load(Ordering::Acquire) >= self.position
     }

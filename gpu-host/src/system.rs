@@ -9,6 +9,18 @@ pub(crate) fn page_size() -> usize {
     unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
 }
 
+/// Gives the system advice on the whole pages inside a range of the caller's own.
+///
+/// # Safety
+/// Nothing needs their contents, if the advice drops those.
+pub(crate) unsafe fn advise(start: usize, bytes: usize, advice: libc::c_int) {
+    let page = page_size();
+    let first = start.next_multiple_of(page);
+    let length = (start + bytes).saturating_sub(first) / page * page;
+    // SAFETY: the caller promises it.
+    unsafe { libc::madvise(std::ptr::with_exposed_provenance_mut(first), length, advice) };
+}
+
 /// The processor's name, and its clock in kHz or 0.
 pub(crate) fn processor() -> (String, u32) {
     let info = read_to_string("/proc/cpuinfo").unwrap_or_default();

@@ -52,7 +52,7 @@ pub use producer::{Indices, Producer, indices};
 pub use reducer::{All, Any, Combine, Max, Min, Product, Reducer, Sum, combine};
 pub use scalar::Scalar;
 pub use stream::Loops;
-pub use target::on_cpu;
+pub use target::{allow_races, on_cpu};
 pub use team::{
     Brick, Line, Part, Points, Private, Scratch, Shape, Shared, SharedArray, Team, TeamAtomics,
     Tile, private, raw, shared, shared_array,

@@ -49,7 +49,8 @@ pub trait PtrAccess<T>: Value {
     ///
     /// # Safety
     /// As for [`read`](Self::read). Besides, no other point reads the item, and it lies in none of
-    /// the loop's producers or captured buffers.
+    /// the loop's producers or captured buffers. Points may race for an item only if the kernel calls
+    /// [`allow_races`](crate::allow_races), and any mix of their bytes is a valid `T`.
     unsafe fn write(self, value: T);
 }
 

@@ -19,6 +19,15 @@
 #define RS_FN __device__ inline __attribute__((always_inline))
 #define RS_HERE(checks_overflow) rs::At{__FILE__, __LINE__, checks_overflow}
 
+// On the CPU one thread runs many points, which strict mode must tell apart to see their races.
+#if ANYGPU_STRICT
+#define RS_BEGIN_POINT() anygpu_host::begin_point()
+#define RS_END_POINTS() anygpu_host::end_points()
+#else
+#define RS_BEGIN_POINT()
+#define RS_END_POINTS()
+#endif
+
 namespace rs {
 
 using i8 = signed char;

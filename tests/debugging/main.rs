@@ -13,6 +13,7 @@ mod gallery;
 mod guards;
 mod hangs;
 mod nans;
+mod races;
 mod recorders;
 mod rig;
 mod rust;

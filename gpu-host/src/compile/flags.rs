@@ -77,7 +77,7 @@ const STRICT_LINK: &[&str] =
 pub(super) struct Family {
     always: &'static [&'static str],
     vectors: &'static [&'static str],
-    /// For kernels that are loops, at a small cost to fibers.
+    /// For kernels that are loops, and for strict mode's hooks, at a small cost to fibers.
     loops: &'static [&'static str],
     instrumented: &'static [&'static str],
     strict: &'static [&'static str],
@@ -207,7 +207,7 @@ impl Flags<'_> {
             when(self.options.fast_math, FAST_MATH),
             when(!instrumented, VECTORS),
             when(!instrumented, family.vectors),
-            when(!instrumented && self.has_loops, family.loops),
+            when(self.strict || !instrumented && self.has_loops, family.loops),
             when(instrumented, INSTRUMENTED),
             when(instrumented, family.instrumented),
             when(self.strict, STRICT),

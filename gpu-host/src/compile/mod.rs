@@ -25,7 +25,8 @@ use crate::module::SharedObject;
 use crate::processor;
 use crate::target::Target;
 
-/// The compiler for the CPU's targets: `host`, `host-w32` and `host-w64`, each also with `-strict`.
+/// The compiler for the CPU's targets: `host`, `host-w32` and `host-w64`, each also with `-strict`
+/// or `-lines`.
 ///
 /// It runs the program that `CXX` names, or else `c++`.
 pub fn compiler() -> Arc<dyn Compiler> {
@@ -48,7 +49,7 @@ impl Compiler for HostCompiler {
     }
 
     fn runs_on(&self, built_for: &str, device: &str) -> bool {
-        matches!((Target::parse(built_for), Target::parse(device)), (Ok(one), Ok(other)) if one == other)
+        matches!((Target::parse(built_for), Target::parse(device)), (Ok(binary), Ok(device)) if device.takes(binary))
     }
 
     fn interface(&self) -> &'static str {
@@ -56,7 +57,8 @@ impl Compiler for HostCompiler {
         // and these two files have ours. The hash must not vary with the version of Rust.
         static INTERFACE: LazyLock<String> = LazyLock::new(|| {
             let ours = [include_str!("../run/abi.rs"), include_str!("../module/image.rs")];
-            let digest = Sha256::digest(prelude::text(Target::DEFAULT) + &ours.concat());
+            let fullest = Target { strict: true, ..Target::DEFAULT };
+            let digest = Sha256::digest(prelude::text(fullest) + &ours.concat());
             format!("{} {digest:x}", std::env::consts::ARCH)
         });
         &INTERFACE

@@ -7,6 +7,7 @@ use gpu_core::backend::{CompileRequest, Outcome, Status};
 use gpu_source::language;
 use gpu_source::unit::VECTORS;
 
+use crate::memory::POISON;
 use crate::processor::EXTENSIONS;
 use crate::run::SCRATCH_BYTES;
 use crate::strict::SHADOW_BYTES;
@@ -35,10 +36,10 @@ const BUILT_IN: &[(&str, &str)] = files![
     "private_sums.h",
     "math.h",
     "intrinsics.h",
-    "strict.h",
-    "watch.h",
-    "wrappers.h",
 ];
+const STRICT: &[(&str, &str)] =
+    files!["strict/checker.h", "strict/unwritten.h", "strict/global.h", "strict/accesses.h"];
+const LAST: &[(&str, &str)] = files!["watch.h", "wrappers.h"];
 
 /// Whether a file, as a line marker names it, is part of this prelude. The exports are not, as
 /// they hold the user's template arguments.
@@ -57,11 +58,13 @@ fn marked(name: &str, text: &str) -> String {
 
 pub(super) fn text(target: Target) -> String {
     let settings = format!(
-        "#define ANYGPU_STRICT {}\n\
+        "#define ANYGPU_STRICT {}\n#define ANYGPU_LENIENT {}\n#define ANYGPU_POISON {POISON}\n\
          #define ANYGPU_SCRATCH_BYTES {SCRATCH_BYTES}\n#define ANYGPU_SHADOW_BYTES {SHADOW_BYTES}\n",
         u8::from(target.strict),
+        u8::from(target.lenient),
     );
-    let files = [("vectors.h", VECTORS)].iter().chain(BUILT_IN);
+    let strict = if target.strict { STRICT } else { &[] };
+    let files = [("vectors.h", VECTORS)].iter().chain(BUILT_IN).chain(strict).chain(LAST);
     let files: String = files.map(|(name, text)| marked(name, text)).collect();
     language::prelude("ANYGPU_HOST", target.warp_size, &(settings + &files))
 }

@@ -13,6 +13,7 @@ use super::registry::{self, Content, Region};
 use crate::builder::Settings;
 use crate::sync::lock;
 use crate::system;
+use crate::target::Target;
 
 const ALIGNMENT: usize = 256;
 /// From this size on, an allocation is worth asking the system how much is free.
@@ -32,24 +33,22 @@ struct Allocation {
 }
 
 impl Allocation {
-    fn new(size: usize, margin: usize, kind: MemoryType) -> Option<Self> {
+    fn new(size: usize, kind: MemoryType, target: Target) -> Option<Self> {
+        let margin = if target.checks_accesses() { STRICT_MARGIN } else { 0 };
         let bytes = size.max(1).checked_add(2 * margin)?;
         let layout = Layout::from_size_align(bytes, ALIGNMENT).ok()?;
         // SAFETY: the layout is not empty.
         let base = std::ptr::NonNull::new(unsafe { std::alloc::alloc(layout) })?;
         let base = base.as_ptr().expose_provenance();
-        let region = Region { start: base + margin, size, margin, content: Content::Live(kind) };
+        let region = Region { margin, ..Region::live(base + margin, size, kind, target) };
         registry::insert(region.clone());
         Some(Self { base, layout, region })
     }
 
     /// Gives the system advice on the whole pages inside the allocation.
     fn advise(&self, advice: libc::c_int) {
-        let page = system::page_size();
-        let first = self.base.next_multiple_of(page);
-        let length = (self.base + self.layout.size()).saturating_sub(first) / page * page;
         // SAFETY: the pages are this allocation's, and nothing needs their contents.
-        unsafe { libc::madvise(std::ptr::with_exposed_provenance_mut(first), length, advice) };
+        unsafe { system::advise(self.base, self.layout.size(), advice) };
     }
 
     /// The bytes that count against the device's limit.
@@ -78,13 +77,13 @@ struct Ledger {
 
 pub(crate) struct Heap {
     capacity: usize,
-    strict: bool,
+    target: Target,
     ledger: Mutex<Ledger>,
 }
 
 impl Heap {
     pub(crate) fn new(settings: &Settings) -> Self {
-        Self { capacity: settings.memory, strict: settings.target.strict, ledger: Mutex::default() }
+        Self { capacity: settings.memory, target: settings.target, ledger: Mutex::default() }
     }
 
     pub(crate) fn info(&self) -> MemoryInfo {
@@ -101,13 +100,12 @@ impl Heap {
         if !(fits_device && fits_machine) {
             return Err(out_of_memory());
         }
-        let margin = if self.strict { STRICT_MARGIN } else { 0 };
-        let allocation = Allocation::new(bytes, margin, kind).ok_or_else(out_of_memory)?;
+        let allocation = Allocation::new(bytes, kind, self.target).ok_or_else(out_of_memory)?;
         let start = DevicePtr::from_address(allocation.region.start);
         if bytes >= LARGE {
             allocation.advise(libc::MADV_HUGEPAGE);
         }
-        if self.strict {
+        if self.target.checks_accesses() {
             // SAFETY: the allocation is new, and holds `bytes` from `start`.
             unsafe { start.as_raw::<u8>().write_bytes(POISON, bytes) };
         }
@@ -120,19 +118,20 @@ impl Heap {
     /// Frees an allocation. If a kernel may be `still_in_use` of it, its memory stays mapped.
     pub(crate) fn free(&self, pointer: DevicePtr, still_in_use: bool) -> Outcome<()> {
         let mut ledger = lock(&self.ledger);
-        let Some(allocation) = ledger.live.remove(&pointer.address()) else {
+        let Some(mut allocation) = ledger.live.remove(&pointer.address()) else {
             return Err(self.bad_free(pointer));
         };
         ledger.used -= allocation.device_bytes();
         PROMISED.fetch_sub(allocation.region.size, Ordering::Relaxed);
-        if !(self.strict || still_in_use) {
+        if !(self.target.checks_accesses() || still_in_use) {
             return Ok(());
         }
         while !still_in_use && ledger.quarantined_bytes > QUARANTINE_BYTES {
             let oldest = ledger.quarantine.pop_front();
             ledger.quarantined_bytes -= oldest.map_or(0, |oldest| oldest.layout.size());
         }
-        registry::insert(Region { content: Content::Freed, ..allocation.region });
+        allocation.region.shadow = None;
+        registry::insert(Region { content: Content::Freed, ..allocation.region.clone() });
         if allocation.region.size >= LARGE {
             allocation.advise(libc::MADV_DONTNEED);
         }
@@ -152,7 +151,8 @@ impl Heap {
         };
         let mut detail = FaultDetail::default();
         detail.allocation = region.map(|region| DevicePtr::from_address(region.start));
-        let kind = if self.strict { ErrorKind::KernelFault } else { ErrorKind::InvalidArgument };
+        let is_strict = self.target.checks_accesses();
+        let kind = if is_strict { ErrorKind::KernelFault } else { ErrorKind::InvalidArgument };
         Status::new(kind, format!("cannot free {pointer:?}: {cause}")).with_detail(detail)
     }
 }
@@ -174,6 +174,7 @@ mod tests {
 
     #[test]
     fn margins_cannot_wrap_a_size_round() {
-        assert!(Allocation::new(usize::MAX - 100, STRICT_MARGIN, MemoryType::Device).is_none());
+        let target = Target { strict: true, ..Target::DEFAULT };
+        assert!(Allocation::new(usize::MAX - 100, MemoryType::Device, target).is_none());
     }
 }

@@ -7,8 +7,9 @@ use std::sync::Mutex;
 use gpu_core::ErrorKind;
 use gpu_core::backend::{DevicePtr, MemoryType, Outcome, Status};
 
-use super::registry::{self, Content, Region};
+use super::registry::{self, Region};
 use crate::sync::lock;
+use crate::target::Target;
 
 /// The start of each range that one device has registered.
 #[derive(Default)]
@@ -19,13 +20,12 @@ fn invalid(message: &'static str) -> Status {
 }
 
 impl Registered {
-    pub(crate) fn add(&self, start: DevicePtr, size: usize) -> Outcome<()> {
+    pub(crate) fn add(&self, start: DevicePtr, size: usize, target: Target) -> Outcome<()> {
         let start = start.address();
         if start == 0 || start.checked_add(size).is_none() {
             return Err(invalid("the range is not host memory"));
         }
-        let content = Content::Live(MemoryType::Host);
-        if !registry::insert_if_vacant(Region { start, size, margin: 0, content }) {
+        if !registry::insert_if_vacant(Region::live(start, size, MemoryType::Host, target)) {
             return Err(invalid("the host memory is already registered"));
         }
         lock(&self.0).insert(start);

@@ -1,11 +1,14 @@
 //! The process's record of which addresses belong to the CPU's devices.
 
 use std::collections::BTreeMap;
-use std::sync::{PoisonError, RwLock, Weak};
+use std::sync::{Arc, PoisonError, RwLock, Weak};
 
 use gpu_core::backend::MemoryType;
 
 use crate::module::Module;
+use crate::run::abi::Range;
+use crate::strict::Shadow;
+use crate::target::Target;
 
 static REGIONS: RwLock<BTreeMap<usize, Region>> = RwLock::new(BTreeMap::new());
 
@@ -16,6 +19,8 @@ pub(crate) struct Region {
     /// Bytes at each end that belong to nothing else, so that an overrun has one culprit.
     pub(crate) margin: usize,
     pub(crate) content: Content,
+    /// Strict mode's records of live memory.
+    pub(crate) shadow: Option<Arc<Shadow>>,
 }
 
 #[derive(Clone)]
@@ -28,6 +33,13 @@ pub(crate) enum Content {
 }
 
 impl Region {
+    /// Memory with no margins, of a device with this target.
+    pub(crate) fn live(start: usize, size: usize, kind: MemoryType, target: Target) -> Self {
+        let starts_unwritten = kind == MemoryType::Device && target.checks_accesses();
+        let shadow = target.strict.then(|| Shadow::new(start, size, starts_unwritten));
+        Self { start, size, margin: 0, content: Content::Live(kind), shadow }
+    }
+
     pub(crate) fn holds(&self, address: usize, bytes: usize) -> bool {
         let offset = address.wrapping_sub(self.start);
         offset <= self.size && bytes <= self.size - offset
@@ -70,6 +82,14 @@ pub(crate) fn find(address: usize) -> Option<Region> {
     let regions = REGIONS.read().unwrap_or_else(PoisonError::into_inner);
     let (base, region) = regions.range(..=address).next_back()?;
     (address - base < region.size.max(1) + 2 * region.margin).then(|| region.clone())
+}
+
+/// The addresses between the last region that starts by `address` and the next one.
+pub(crate) fn gap_around(address: usize) -> Range {
+    let regions = REGIONS.read().unwrap_or_else(PoisonError::into_inner);
+    let start = regions.range(..=address).next_back().map_or(0, |(_, it)| it.start + it.size);
+    let end = regions.range(address..).next().map_or(usize::MAX, |(base, _)| *base);
+    Range { start, size: end.saturating_sub(start) }
 }
 
 pub(crate) fn memory_type(address: usize) -> MemoryType {

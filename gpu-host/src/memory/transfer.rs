@@ -11,6 +11,7 @@ use gpu_core::{ErrorKind, host_memory};
 use super::registry::{self, Content, Region};
 use crate::module::Module;
 use crate::run::pool;
+use crate::strict::Shadow;
 
 /// The bytes that one core takes at a time. Less is not worth waking a thread for.
 const PIECE: usize = 1 << 20;
@@ -21,6 +22,7 @@ pub(crate) struct Span {
     bytes: usize,
     /// The module and the number of the variable, if `start` is a variable's stand-in.
     variable: Option<(Arc<Module>, usize)>,
+    shadow: Option<Arc<Shadow>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,14 +46,28 @@ impl Span {
         if strict && bytes != 0 {
             check(start, bytes, role, side, region.as_ref())?;
         }
-        let variable = match region.map(|region| region.content) {
+        let (content, shadow) = region.map(|region| (region.content, region.shadow)).unzip();
+        let variable = match content {
             Some(Content::Variable(module, index)) => module.upgrade().zip(Some(index)),
             _ => None,
         };
         if let Some((module, index)) = &variable {
             module.check_access(*index, start, bytes, role == Role::Destination)?;
         }
-        Ok(Self { start, bytes, variable })
+        Ok(Self { start, bytes, variable, shadow: shadow.flatten() })
+    }
+
+    fn note_write(&self) {
+        if let Some(shadow) = &self.shadow {
+            shadow.note_write(self.start.address(), self.bytes);
+        }
+    }
+
+    /// Tells strict mode of a copy from a part of `src` to a part of this.
+    fn note_copy(&self, to: DevicePtr, src: &Self, from: DevicePtr, bytes: usize) {
+        if let Some(shadow) = &self.shadow {
+            shadow.note_copy(to.address(), src.shadow.as_deref(), from.address(), bytes);
+        }
     }
 
     /// Calls `access` with the address that the bytes have now.
@@ -100,11 +116,22 @@ fn check(
 
 /// A checked copy or fill. Whoever makes one promises that its ranges stay valid until it has run.
 pub(crate) enum Transfer {
-    Copy { dst: Span, src: Span },
+    Copy {
+        dst: Span,
+        src: Span,
+    },
+    /// Foreign code may write the range from now on.
+    Lend(Span),
     Rows(Vec<Transfer>),
-    Pitched(PitchedCopy),
-    Fill { dst: Span, pattern: [u8; 4] },
-    Store { dst: DevicePtr, value: u64 },
+    Pitched(PitchedCopy, Box<[Span; 2]>),
+    Fill {
+        dst: Span,
+        pattern: [u8; 4],
+    },
+    Store {
+        dst: DevicePtr,
+        value: u64,
+    },
 }
 
 fn sides(kind: MemcpyKind) -> (Side, Side) {
@@ -139,7 +166,7 @@ impl Transfer {
         let dst = Span::new(copy.dst, reach(copy.dst_pitch), Role::Destination, dst_side, strict)?;
         let src = Span::new(copy.src, reach(copy.src_pitch), Role::Source, src_side, strict)?;
         if dst.variable.is_none() && src.variable.is_none() {
-            return Ok(Self::Pitched(*copy));
+            return Ok(Self::Pitched(*copy, Box::new([dst, src])));
         }
         let mut copies = host_memory::with_capacity(rows * planes)?;
         for (dst, src) in copy.rows() {
@@ -159,6 +186,10 @@ impl Transfer {
         Ok(Self::Fill { dst, pattern })
     }
 
+    pub(crate) fn lend(start: DevicePtr, bytes: usize) -> Outcome<Self> {
+        Span::new(start, bytes, Role::Source, Side::Either, false).map(Self::Lend)
+    }
+
     pub(crate) fn run(self) {
         match self {
             Self::Copy { dst, src } if dst.variable.is_some() && src.variable.is_some() => {
@@ -175,15 +206,22 @@ impl Transfer {
             }
             Self::Copy { dst, src } => dst.with_address(Role::Destination, |to| {
                 src.with_address(Role::Source, |from| copy_bytes(to, from, src.bytes));
+                dst.note_copy(dst.start, &src, src.start, src.bytes);
             }),
             Self::Rows(rows) => rows.into_iter().for_each(Self::run),
-            Self::Pitched(copy) => {
-                copy.rows().for_each(|(to, from)| copy_bytes(to, from, copy.extent[0]));
+            Self::Lend(span) => span.note_write(),
+            Self::Pitched(copy, spans) => {
+                let [dst, src] = &*spans;
+                for (to, from) in copy.rows() {
+                    copy_bytes(to, from, copy.extent[0]);
+                    dst.note_copy(to, src, from, copy.extent[0]);
+                }
             }
             Self::Fill { dst, pattern } => dst.with_address(Role::Destination, |to| {
                 in_pieces(dst.bytes, |offset, bytes| {
                     fill_bytes(to.byte_add(offset), pattern, bytes)
                 });
+                dst.note_write();
             }),
             Self::Store { dst, value } => {
                 // SAFETY: the contract of `stream_write` makes it valid and aligned.

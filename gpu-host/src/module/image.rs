@@ -111,6 +111,16 @@ impl SharedObject {
     }
 }
 
+/// The name of the variable that a library has at `address`, and the offset in it.
+pub(crate) fn variable_at(library: &[u8], address: usize) -> Option<(String, u64)> {
+    let file: ElfFile64<'_> = ElfFile64::parse(library).ok()?;
+    file.symbols().filter(|symbol| symbol.kind() == SymbolKind::Data).find_map(|symbol| {
+        let offset = (address as u64).checked_sub(symbol.address())?;
+        let name = source_name(symbol.name().ok()?);
+        (offset < symbol.size()).then(|| (name.to_owned(), offset))
+    })
+}
+
 /// The addresses of a section that holds data, and whether it is writable.
 fn data_range(section: &ElfSection64<'_, '_>) -> Option<(Range<usize>, bool)> {
     let writable = match section.kind() {

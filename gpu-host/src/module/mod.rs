@@ -14,9 +14,10 @@ use gpu_core::backend::{DevicePtr, Outcome, Status};
 use gpu_core::{ErrorKind, host_memory};
 
 use self::image::VariableImage;
-pub(crate) use self::image::{KernelEntry, SharedObject};
+pub(crate) use self::image::{KernelEntry, SharedObject, variable_at};
 use crate::memory::registry::{self, Content, Region};
 use crate::run::resident::{self, GridWait};
+use crate::strict::WatchedModule;
 use crate::sync::lock;
 use crate::target::Target;
 use crate::{processor, system};
@@ -32,6 +33,9 @@ pub(crate) struct Module {
     /// One for each variable. The lock also keeps copies away while the library opens.
     stand_ins: Mutex<Vec<StandIn>>,
     library: OnceLock<Library>,
+    /// Whether it was compiled with strict mode's hooks.
+    pub(crate) is_watched: bool,
+    pub(crate) watched: WatchedModule,
 }
 
 pub(crate) struct Kernel {
@@ -60,9 +64,10 @@ impl Module {
         let Some(mut image) = SharedObject::read(file) else {
             return Err(invalid(format!("the binary was not compiled by anygpu for {target}")));
         };
-        if image.target != target.to_string() {
+        let Some(built_for) = Target::parse(&image.target).ok().filter(|it| target.takes(*it))
+        else {
             return Err(invalid(format!("the binary is for {}, not for {target}", image.target)));
-        }
+        };
         let lacking = processor::lacking(&image.needs);
         if !lacking.is_empty() {
             let message = format!(
@@ -89,7 +94,8 @@ impl Module {
             let stand_ins = variables.enumerate().map(|(index, (variable, bytes))| {
                 let start = bytes.as_ptr().addr();
                 let content = Content::Variable(module.clone(), index);
-                registry::insert(Region { start, size: variable.size, margin: 0, content });
+                let size = variable.size;
+                registry::insert(Region { start, size, margin: 0, content, shadow: None });
                 StandIn { bytes, written: None }
             });
             let stand_ins = Mutex::new(stand_ins.collect());
@@ -110,6 +116,8 @@ impl Module {
                 variable_numbers,
                 stand_ins,
                 library: OnceLock::new(),
+                is_watched: built_for.strict,
+                watched: WatchedModule::default(),
             }
         }))
     }

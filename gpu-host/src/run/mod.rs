@@ -22,6 +22,7 @@ pub(crate) use self::runner::BlockRunner;
 use crate::context::Context;
 use crate::cores;
 use crate::module::{Kernel, Module};
+use crate::strict::WatchedLaunch;
 
 pub(crate) const MAX_THREADS: u32 = 1024;
 pub(crate) const MAX_SHARED_BYTES: usize = 227 << 10;
@@ -54,6 +55,8 @@ pub(crate) struct QueuedLaunch {
     fault: OnceLock<Status>,
     /// Only a cooperative launch has one.
     barrier: Option<Box<GridBarrier>>,
+    /// Only a kernel with strict mode's hooks has one.
+    pub(crate) watched: Option<Box<WatchedLaunch>>,
 }
 
 impl QueuedLaunch {
@@ -77,6 +80,7 @@ impl QueuedLaunch {
         Ok(Self {
             // SAFETY: the caller vouches for the module's code.
             base: unsafe { module.open() }?,
+            watched: module.is_watched.then(|| WatchedLaunch::new(request, stream, kernel).into()),
             module,
             kernel: kernel.number,
             shared_bytes,

@@ -10,16 +10,15 @@ use gpu_core::backend::{FaultDetail, Status};
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 use super::abi::Worker;
+use super::thread_memory::MAX_GUARDS;
 use super::{BlockRunner, QueuedLaunch, runner};
 use crate::context::Context;
-use crate::cores;
 use crate::sync::{lock, spin_until};
+use crate::{cores, strict};
 
 const MOST_BLOCKS: u32 = 256;
 /// Each of a kernel's threads has a stack for as long as the launch runs.
 const MOST_THREADS: u32 = 1 << 16;
-/// The threads of a launch with more than this are not kept, with their stacks, for the next one.
-const MOST_KEPT_THREADS: u64 = 1 << 14;
 /// How often a block at the barrier looks whether a fault has killed the device.
 const FAULT_POLL: Duration = Duration::from_millis(10);
 
@@ -91,7 +90,7 @@ impl GridBarrier {
 /// Runs all the blocks of `launch` side by side.
 pub(super) fn run(launch: &QueuedLaunch, barrier: &GridBarrier, context: &Context) {
     let blocks = launch.blocks() as usize;
-    let kept = lock(&IDLE).take_if(|threads| threads.current_num_threads() == blocks);
+    let kept = lock(&IDLE).take().filter(|threads| threads.current_num_threads() == blocks);
     let started = kept.map_or_else(|| start_threads(blocks), Ok);
     let threads = match started {
         Ok(threads) => threads,
@@ -102,10 +101,15 @@ pub(super) fn run(launch: &QueuedLaunch, barrier: &GridBarrier, context: &Contex
         runner::work(launch, context, std::iter::once(block..block + 1));
         barrier.note_end_of_block();
     });
-    let block_threads: u32 = launch.block.iter().product();
-    if launch.blocks() * u64::from(block_threads) <= MOST_KEPT_THREADS {
+    if is_worth_keeping(blocks, launch.block.iter().product()) {
         *lock(&IDLE) = Some(threads);
     }
+}
+
+/// Whether a launch's threads are kept, with their stacks, for the next one. Idle stacks must leave
+/// half of the guard pages to those that are mapped later.
+fn is_worth_keeping(blocks: usize, block_threads: u32) -> bool {
+    blocks * (block_threads.next_power_of_two() as usize + 1) <= MAX_GUARDS / 2
 }
 
 fn start_threads(count: usize) -> Result<ThreadPool, Status> {
@@ -127,8 +131,9 @@ pub(crate) type GridWait = unsafe extern "C" fn(*mut Worker) -> bool;
 /// `worker` is the pointer that a runner gave to the library, which is calling back.
 pub(crate) unsafe extern "C" fn wait_for_grid(worker: *mut Worker) -> bool {
     // SAFETY: the worker is the first field of its runner, and the device outlives both.
-    let (BlockRunner { worker, launch, .. }, device_is_dead) =
-        unsafe { (&*worker.cast::<BlockRunner<'_>>(), &*(*worker).device_is_dead) };
+    let (device_is_dead, runner) = unsafe { (&*(*worker).device_is_dead, BlockRunner::of(worker)) };
+    strict::note_grid_barrier(runner);
+    let BlockRunner { worker, launch, .. } = runner;
     let waited = match &launch.barrier {
         Some(barrier) => barrier.wait(launch.blocks(), device_is_dead),
         None => Err(Failure::NotCooperative),
@@ -145,4 +150,9 @@ pub(crate) unsafe extern "C" fn wait_for_grid(worker: *mut Worker) -> bool {
     launch.fault.get_or_init(|| Status::new(ErrorKind::KernelFault, message).with_detail(detail));
     device_is_dead.store(true, Ordering::SeqCst);
     false
+}
+
+#[test]
+fn idle_threads_leave_guard_pages_for_other_stacks() {
+    assert!(is_worth_keeping(16, 256) && !is_worth_keeping(64, 256) && !is_worth_keeping(16, 257));
 }

@@ -12,7 +12,7 @@ use crate::system;
 /// A GPU thread's 512 KiB of local memory, and room for `printf`.
 pub(super) const STACK_BYTES: usize = 576 << 10;
 /// Each guard page takes two of the process's 65,530 mappings. Stacks beyond this go unguarded.
-const MAX_GUARDS: usize = 16 << 10;
+pub(super) const MAX_GUARDS: usize = 16 << 10;
 
 /// Bytes on each side of dynamic shared memory, so that an overrun lands in nothing else.
 const SHARED_MARGIN: usize = 4096;

@@ -1,11 +1,14 @@
 //! Decides whether a kernel may touch an address.
 
+use std::sync::Arc;
+
 use gpu_core::backend::DevicePtr;
 
-use super::{SHADOW_BYTES, Verdict};
+use super::watched::shadow_of_variables;
+use super::{SHADOW_BYTES, Shadow, Verdict};
 use crate::memory::POISON;
 use crate::memory::registry::{self, Content};
-use crate::run::abi::{Permit, Range};
+use crate::run::abi::{Permit, Range, Records};
 use crate::run::{BlockRunner, MAX_SHARED_BYTES};
 
 /// An address this close to a shared array is taken to have overrun it.
@@ -88,11 +91,32 @@ fn private_memory<'a>(runner: &'a BlockRunner<'_>) -> impl Iterator<Item = (Rang
     all.map(|(start, size, writable)| (Range { start, size }, writable))
 }
 
+/// A permit, and the records that it points to.
+type Grant = (Permit, Option<Arc<Shadow>>);
+
+fn grant(runner: &BlockRunner<'_>, range: Range, shadow: Option<Arc<Shadow>>) -> Grant {
+    let watched = shadow.as_ref().zip(runner.launch.watched.as_ref());
+    let records = watched.map_or_else(Records::default, |(it, launch)| it.records(&launch.record));
+    (Permit { range, writable: true, records, ..Permit::default() }, shadow)
+}
+
+/// Lets a kernel write anything, as it could with no checks.
+pub(crate) fn allow(runner: &BlockRunner<'_>, access: Range) -> Grant {
+    let region = registry::find(access.start).filter(|it| it.holds(access.start, access.size));
+    if let Some(region) = region {
+        return grant(runner, Range { start: region.start, size: region.size }, region.shadow);
+    }
+    let shared = shared_arrays(runner).map(|array| array.range);
+    let mut own = private_memory(runner).map(|(range, _)| range).chain(shared);
+    let around = || registry::gap_around(access.start);
+    grant(runner, own.find(|range| range.holds(access)).unwrap_or_else(around), None)
+}
+
 pub(crate) fn judge(
     runner: &BlockRunner<'_>,
     access: Range,
     writes: bool,
-) -> Result<Permit, Verdict> {
+) -> Result<Grant, Verdict> {
     let verb = if writes { "write" } else { "read" };
     let what =
         || format!("{verb} of {} byte{}", access.size, if access.size == 1 { "" } else { "s" });
@@ -102,7 +126,7 @@ pub(crate) fn judge(
         let range = Range { start: region.start, size: region.size };
         let message = match region.content {
             Content::Live(_) if range.holds(access) => {
-                return Ok(Permit { range, shadow: 0, writable: true });
+                return Ok(grant(runner, range, region.shadow));
             }
             Content::Live(_) => overrun(&what(), access, range, "a buffer"),
             Content::Freed => format!("use after free: {} from freed memory at {at:?}", what()),
@@ -113,18 +137,24 @@ pub(crate) fn judge(
                 )
             }
         };
-        return Err(Verdict { message, allocation: Some(DevicePtr::from_address(region.start)) });
+        let allocation = Some(DevicePtr::from_address(region.start));
+        return Err(Verdict { allocation, ..Verdict::new(message) });
     }
     if let Some((range, writable)) = private_memory(runner).find(|(range, _)| range.holds(access)) {
         if writes && !writable {
             return Err(Verdict::new(format!("illegal address: {} to constant data", what())));
         }
-        return Ok(Permit { range, shadow: 0, writable });
+        let offset = access.start.wrapping_sub(runner.launch.base);
+        let mut sections = runner.launch.module.image.sections.iter();
+        let is_variable = writable && sections.any(|(section, _)| section.contains(&offset));
+        let (permit, shadow) =
+            grant(runner, range, is_variable.then(|| shadow_of_variables(runner.launch)));
+        return Ok((Permit { writable, ..permit }, shadow));
     }
     Err(Verdict::new(match shared_array_near(runner, access.start) {
         Some(array) if array.range.holds(access) => {
             let shadow = runner.memory.shadow_start() + array.position * SHADOW_BYTES;
-            return Ok(Permit { range: array.range, shadow, writable: true });
+            return Ok((Permit { shadow, ..grant(runner, array.range, None).0 }, None));
         }
         Some(array) => overrun(&what(), access, array.range, &array.title()),
         None if access.start < NULL_REACH => {

@@ -5,14 +5,25 @@ use std::ffi::CStr;
 use gpu_core::backend::DevicePtr;
 
 use super::access::shared_array_near;
-use super::{Verdict, source_line};
+use super::warnings::{global_race, never_written};
+use super::{Verdict, coordinates, source_line};
 use crate::memory::registry;
 use crate::run::BlockRunner;
 use crate::run::abi::{Evidence, Finding};
 
 pub(crate) fn explain(runner: &BlockRunner<'_>, evidence: &Evidence) -> Verdict {
     let Evidence { address, number, .. } = *evidence;
+    let region = registry::find(address);
+    let on_memory = |verdict| Verdict {
+        allocation: region.as_ref().map(|region| DevicePtr::from_address(region.start)),
+        address: region.as_ref().map(|_| DevicePtr::from_address(address)),
+        ..verdict
+    };
     let message = match evidence.finding {
+        Finding::GlobalReadRaces | Finding::GlobalWriteRaces => {
+            return on_memory(global_race(runner, evidence));
+        }
+        Finding::NeverWritten => return on_memory(never_written(runner, evidence)),
         Finding::Trap | Finding::NoStacks => "trap".to_owned(),
         Finding::DivisionByZero => "integer division by zero".to_owned(),
         Finding::OutOfStep => "a `volatile` kernel parameter points to shared memory; use a local \
@@ -43,8 +54,7 @@ pub(crate) fn explain(runner: &BlockRunner<'_>, evidence: &Evidence) -> Verdict 
         Finding::WriteAfterRead => race(runner, evidence, "writes", "read"),
         Finding::WriteAfterWrite => race(runner, evidence, "writes", "wrote"),
     };
-    let allocation = registry::find(address).map(|region| DevicePtr::from_address(region.start));
-    Verdict { message, allocation }
+    on_memory(Verdict::new(message))
 }
 
 fn race(runner: &BlockRunner<'_>, evidence: &Evidence, does: &str, did: &str) -> String {
@@ -59,8 +69,8 @@ fn race(runner: &BlockRunner<'_>, evidence: &Evidence, does: &str, did: &str) ->
 }
 
 fn other_thread(runner: &BlockRunner<'_>, evidence: &Evidence) -> String {
-    let ([width, height, _], rank) = (runner.worker.block, evidence.other_thread);
-    format!("thread ({}, {}, {})", rank % width, rank / width % height, rank / width / height)
+    let [x, y, z] = coordinates(evidence.other_thread, runner.worker.block);
+    format!("thread ({x}, {y}, {z})")
 }
 
 fn other_line(runner: &BlockRunner<'_>, evidence: &Evidence) -> String {

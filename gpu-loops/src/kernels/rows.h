@@ -19,6 +19,7 @@ template <class T, class Tally> struct Partials {
             const rs::u64 count = end - first < width ? end - first : width;
             for (rs::u64 place = 0; place < count; ++place) {
                 index.items[N - 1] = first + place;
+                RS_BEGIN_POINT();
                 partials[place] = tally.combine(partials[place], term(index));
             }
             if (++stretches == Tally::tier) hand_over();

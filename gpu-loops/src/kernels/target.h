@@ -10,6 +10,8 @@ RS_FN bool on_cpu() {
 #endif
 }
 
+RS_FN void allow_races() { gpu::allow_races(); }
+
 template <class T> RS_FN void prefetch_next_line(T* first, rs::u64 step, rs::u64 len) {
 #ifdef ANYGPU_HOST
     // A short line gains nothing, and a long one would push its own cells out of the cache.

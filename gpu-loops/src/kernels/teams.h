@@ -33,6 +33,7 @@ RS_FN void loop_over(const rs::Array<u64, N>& extents, rs::Array<u64, N>& place,
     for (place.items[axis] = 0; place.items[axis] < extents.items[axis]; ++place.items[axis]) {
         const u64 number = earlier * extents.items[axis] + place.items[axis];
         if constexpr (axis + 1 == N) {
+            RS_BEGIN_POINT();
             visit(place, number);
         } else {
             loop_over<axis + 1>(extents, place, number, visit);
@@ -45,6 +46,7 @@ template <u64 N, class Visit> RS_FN void lanes(rs::Array<u64, N> extents, Visit 
     rs::Array<u64, N> place;
     if constexpr (is_serial) {
         loop_over<0>(extents, place, 0, visit);
+        RS_END_POINTS();
     } else {
         u32 rest = threadIdx.x;
 #pragma unroll

@@ -97,7 +97,10 @@ template <class Geometry, class Visit> RS_FN void for_each(Geometry* geometry, V
         visit_own_points(geometry->f_axes, tile, visit);
     } else if (tile < geometry->f_tiles) {
         visit_rows(geometry->f_axes, tile, [&](auto index, u64 end) {
-            for (; last(index) < end; ++last(index)) visit(index);
+            for (; last(index) < end; ++last(index)) {
+                RS_BEGIN_POINT();
+                visit(index);
+            }
         });
     }
 }
@@ -189,6 +192,7 @@ RS_FN void reduce(Geometry* geometry, rs::u8* scratch, T identity, Term term, Co
         if constexpr (is_serial) {
             rows::Partials<T, Tally<T, Combine>> partials(tally);
             visit_rows(geometry->f_axes, tile, [&](auto index, u64 end) { partials.add_row(index, end, term); });
+            RS_END_POINTS();
             partials.hand_over();
         } else {
             T own = identity;

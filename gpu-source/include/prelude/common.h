@@ -17,6 +17,13 @@ __device__ __forceinline__ unsigned lane() {
     return (threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)) % warp_size;
 }
 
+// Says that this thread's accesses race on purpose from here on, so strict mode lets them.
+__device__ __forceinline__ void allow_races() {
+#if ANYGPU_STRICT
+    anygpu_host::allow_races();
+#endif
+}
+
 namespace detail {
 
 // The hidden first parameter of an instrumented kernel. Its Rust twin is `Hidden`.
