@@ -106,8 +106,22 @@ impl<B: GpuBackend> Call<'_, B> {
         let partials = buffers.partials.at_least(self.stream, most_blocks * partial_bytes)?;
         let arrivals = buffers.arrivals.at_least(self.stream, 1)?;
         let identity = operator.identity.arg();
-        let own =
-            [first, second, count.arg(), identity, partials.arg(), arrivals.arg(), answer.arg()];
+        // The check for NaNs goes by an argument's type. What follows the answer in a mailbox is stale.
+        let (mut bytes, single, double);
+        let answer = match answer_type {
+            Value::Type(f32::CPP_NAME) => {
+                bytes = answer.slice_mut(..size_of::<f32>())?;
+                single = bytes.cast_mut::<f32>()?;
+                single.arg()
+            }
+            Value::Type(f64::CPP_NAME) => {
+                bytes = answer.slice_mut(..size_of::<f64>())?;
+                double = bytes.cast_mut::<f64>()?;
+                double.arg()
+            }
+            _ => answer.arg(),
+        };
+        let own = [first, second, count.arg(), identity, partials.arg(), arrivals.arg(), answer];
         let launch = self.grid(blocks, tile.threads)?;
         // SAFETY: the kernel reads `count` items of each array and writes a partial result for each
         // block. The caller vouches for the rest.
