@@ -81,7 +81,9 @@ impl Cusparse {
     pub unsafe fn prepare<T: Real>(
         &self,
         stream: &Stream<Cuda>,
-        (y, matrix, x): (&Slice<T, Cuda>, &Csr<T, Cuda>, &Slice<T, Cuda>),
+        y: &Slice<T, Cuda>,
+        matrix: &Csr<T, Cuda>,
+        x: &Slice<T, Cuda>,
         algorithm: c_int,
     ) -> Result<Product<'_, T>> {
         let [rows, columns] = matrix.shape().map(|extent| extent as i64);

@@ -62,8 +62,7 @@ fn beside_cusparse<T: Real + Number>(
     let (matrix, rows) = (pattern.build::<T, _>(stream, side)?, side.pow(3));
     let (x, mut ours, theirs) = (random(stream, rows)?, stream.zeros(rows)?, stream.zeros(rows)?);
     // SAFETY: each round waits for the stream, and the arrays outlive them all.
-    let prepare =
-        |algorithm| unsafe { cusparse.prepare(stream, (&theirs, &matrix, &x), algorithm) };
+    let prepare = |algorithm| unsafe { cusparse.prepare(stream, &theirs, &matrix, &x, algorithm) };
     let (first, second) = (prepare(ALGORITHMS[0])?, prepare(ALGORITHMS[1])?);
     // The stream cannot know of the library's work otherwise.
     let finish = || Ok(stream.external(&[], drop).and_then(|()| stream.synchronize())?);

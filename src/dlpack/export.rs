@@ -85,7 +85,8 @@ impl<T, B, Owner: Sealed<T, B>> Sealed<T, B> for Arc<Owner> {
 ///
 /// The tensor's deleter drops `cells`, on any thread. It does not wait either: the memory is used
 /// again only behind the work that `stream` has by then. The tensor holds a clone of `stream`, so a
-/// [borrowed](crate::Device::borrow_stream) one must stay alive for as long.
+/// [borrowed](crate::Device::borrow_stream) one must stay alive for as long. Dropping an
+/// [`Imported`] does wait, here as anywhere.
 ///
 /// # Errors
 /// `InvalidArgument` for memory of another device, or in a capture; `Unsupported` for a back end
@@ -124,11 +125,12 @@ struct Loan<T, B> {
 }
 
 impl<T: 'static, B: GpuBackend> Loan<T, B> {
-    /// Counts the other library's work as one use of the memory, at this point of the stream.
+    /// Counts the other library's work as one use of the memory, at this point of the stream. A
+    /// deleter runs at any time, so unlike `external` this must leave the current device alone.
     #[track_caller]
     fn note_use(&self) -> Result<()> {
         let access = Access::new(self.cells.memory(), self.cells.is_writable());
-        self.stream.external(&[access], drop)
+        self.stream.order_accesses(&[access])
     }
 }
 
@@ -154,6 +156,8 @@ fn tensor_of<Form: ManagedTensorBase, T: Element, B: GpuBackend>(
 
     let mut loan = Loan { cells, stream: stream.clone(), shape, strides };
     loan.note_use()?;
+    // This sends what a batch holds, which the other library would overtake.
+    stream.raw_handle()?;
     if device.info().is_cpu {
         stream.synchronize()?;
     }

@@ -197,7 +197,10 @@ impl<T, const N: usize, B: GpuBackend> Imported<T, N, B> {
     pub unsafe fn release(self) {
         let Self { memory, mut owner, .. } = self;
         drop(memory);
-        drop(owner.deleter.take());
+        // This sends what a batch holds. If it fails, the owner waits after all.
+        if owner.stream.raw_handle().is_ok() {
+            drop(owner.deleter.take());
+        }
     }
 }
 

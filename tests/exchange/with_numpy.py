@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-TYPES = "b1 i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8 c16".split()
+TYPES = ["b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8", "c8", "c16"]
 SHAPES = [(), (0,), (5,), (3, 4), (0, 3), (70, 90), (2, 0, 3), (2, 3, 4), (2, 1, 3, 5)]
 
 
@@ -22,13 +22,14 @@ def arrays() -> Iterator[tuple[str, Any]]:
 
 
 def write(folder: Path) -> None:
+    write_array: Any = np.lib.format.write_array
     for stem, array in arrays():
         (folder / f"{stem}.bytes").write_bytes(array.tobytes())
         swapped = array.byteswap().view(array.dtype.newbyteorder())
         forms = [array, array.copy(order="F"), swapped, swapped.copy(order="F")]
         for number, (form, version) in enumerate(zip(forms, [None, (2, 0), (3, 0), (1, 0)])):
             with open(folder / f"{stem}.{number}.npy", "wb") as file:
-                np.lib.format.write_array(file, form, version)
+                write_array(file, form, version)
     np.save(folder / "records", np.zeros(2, [(f"é{n}", "f8", 3) for n in range(9)]))
     np.save(folder / "objects", np.array([{}, None]))
     np.save(folder / "text", np.array(["hello"]))

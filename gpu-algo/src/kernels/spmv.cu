@@ -7,9 +7,9 @@
 namespace algo {
 
 // A team grows until each of its lanes has about this many entries of the tile's average row.
-constexpr unsigned entries_per_member = 8;
+constexpr unsigned entries_per_member = 32;
 // A row that would give each member more than this many is left to the whole warp.
-constexpr unsigned most_per_member = 24;
+constexpr unsigned most_per_member = 48;
 
 // The matrix is read once, so it should not push the vector out of the caches.
 template <class T>

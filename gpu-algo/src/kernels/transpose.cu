@@ -4,6 +4,9 @@
 
 namespace algo {
 
+// A processor moves a tile with at most this many rows or columns directly.
+constexpr unsigned thin = 8;
+
 // An item of the caller's is `words` of `Item`. Only those of one word are staged: the others are so
 // large that each fills its lines of cache.
 //
@@ -34,14 +37,21 @@ transpose(void* output, size_t output_pitch, const void* input, size_t input_pit
         Item* const tile = room.items();
         const unsigned pitch = width | 1;
         if constexpr (is_serial) {
-            for (size_t row = 0; row < high; ++row) {
+            // Rows that lie a power of two apart would evict each other, unless they are few or short.
+            const bool is_copied = high > thin && wide > thin;
+            for (size_t row = 0; is_copied && row < high; ++row) {
                 for (size_t column = 0; column < wide; ++column) {
                     tile[row * pitch + column] = from[row * input_pitch + column];
                 }
             }
+            const Item* const source = is_copied ? tile : from;
+            const size_t step = is_copied ? pitch : input_pitch;
             for (size_t column = 0; column < wide; ++column) {
+#ifdef ANYGPU_HOST
+#pragma GCC unroll 8
+#endif
                 for (size_t row = 0; row < high; ++row) {
-                    to[column * output_pitch + row] = tile[row * pitch + column];
+                    to[column * output_pitch + row] = source[row * step + column];
                 }
             }
         } else {
