@@ -54,3 +54,7 @@ enum hipSurfaceBoundaryMode { hipBoundaryModeZero, hipBoundaryModeTrap, hipBound
 // NVRTC has neither hipRTC's half and complex types, nor Clang's pragmas.
 #define ANYGPU_WITHOUT_HIP_NUMBERS 1
 #pragma nv_diag_suppress 161
+
+template <class First, class Second> constexpr bool stand_in_is_same = false;
+template <class T> constexpr bool stand_in_is_same<T, T> = true;
+#define __is_same(...) stand_in_is_same<__VA_ARGS__>
