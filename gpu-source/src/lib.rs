@@ -22,3 +22,7 @@ pub use mismatch::mismatch;
 pub use prune::{Pruned, prune};
 pub use scan::{Scan, scan};
 pub use source::{Source, SourceError};
+
+/// A hash of this crate's code and headers. It stands in a cache's key for all that the crate does
+/// to a source, so that none of that work is needed to find an entry.
+pub const DIGEST: &str = env!("GPU_SOURCE_DIGEST");

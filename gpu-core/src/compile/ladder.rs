@@ -163,7 +163,7 @@ impl Job<'_> {
     /// Leads with a missing brace, which the compiler lays on our text after the user's. And some
     /// compilers refuse arguments that are too large, where others leave that to the launch.
     fn explained(&self, failure: Status) -> Status {
-        if let Some(brace) = &self.program.scan.unclosed_brace {
+        if let Some(brace) = &self.program.scan().unclosed_brace {
             let message = format!("the `{{` at {brace} is never closed\n{}", failure.message());
             return failure.reworded(message);
         }
@@ -183,16 +183,16 @@ impl Job<'_> {
         };
         let kernels = match &self.wanted {
             Some(wanted) => Vec::from_iter(export(&wanted.name.to_string(), false)),
-            None => (program.scan.kernels.iter())
+            None => (program.scan().kernels.iter())
                 .filter(|kernel| kernel.template.is_empty() && !kernel.is_overloaded)
                 .filter_map(|kernel| export(&kernel.name, kernel.is_conditional))
                 .collect(),
         };
         // A `const` variable may be folded away or lie in read-only memory, so none is offered.
-        let symbols = program.scan.symbols.iter().filter(|it| attempt.symbols && !it.is_const);
+        let symbols = program.scan().symbols.iter().filter(|it| attempt.symbols && !it.is_const);
         Unit {
             source: program.source.text(),
-            scan: &program.scan,
+            scan: program.scan(),
             defines: &program.defines,
             reports: program.reports,
             bounds_checks: program.bounds_checks,
@@ -271,7 +271,7 @@ impl Job<'_> {
     fn params(&self, export: &Export, described: &KernelType) -> Vec<Param> {
         let scanned = match &self.wanted {
             Some(wanted) => wanted.scanned,
-            None => self.program.scan.kernels.iter().find(|kernel| kernel.name == export.name),
+            None => self.program.scan().kernels.iter().find(|kernel| kernel.name == export.name),
         };
         let declared = scanned.and_then(|kernel| kernel.parameters.as_ref().ok());
         let declared = declared.filter(|declared| declared.len() == described.params.len());
@@ -293,7 +293,7 @@ impl Job<'_> {
                 Some(types) => Some(types.symbols[index].as_ref()?),
                 None => None,
             };
-            let scanned = self.program.scan.symbols.iter().find(|it| it.name == export.name)?;
+            let scanned = self.program.scan().symbols.iter().find(|it| it.name == export.name)?;
             if described.is_some_and(|variable| variable.is_const) {
                 return None;
             }

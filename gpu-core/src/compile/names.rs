@@ -20,7 +20,7 @@ impl Program {
     /// Finds out what a name that a user gave can mean, without compiling.
     pub(super) fn resolve(&self, text: &str) -> Outcome<Wanted<'_>> {
         let mut name = KernelName::parse(text).map_err(invalid)?;
-        let kernels = &self.scan.kernels;
+        let kernels = &self.scan().kernels;
         let Some(kernel) = kernels.iter().find(|kernel| kernel.name == name.path) else {
             if self.may_hide(&name) {
                 return Ok(Wanted { name, scanned: None });
@@ -57,12 +57,12 @@ impl Program {
             .into_iter()
             .flat_map(Lexer::new)
             .any(|token| token.directive_words().any(|word| word.text == "__global__"));
-        (is_in_macro || markers > self.scan.parameter_lists.len())
+        (is_in_macro || markers > self.scan().parameter_lists.len())
             && words().any(|word| word == name.last_word() || word == "##")
     }
 
     pub(super) fn unknown_kernel(&self, name: &str) -> Status {
-        let others = self.scan.kernels.iter().filter(|kernel| kernel.name != name);
+        let others = self.scan().kernels.iter().filter(|kernel| kernel.name != name);
         let names: Vec<_> = others
             .map(|it| format!("`{}{}`", it.name, if it.template.is_empty() { "" } else { "<..>" }))
             .collect();

@@ -1,6 +1,8 @@
 //! A source with its options, and the three places that its images come from: a bundle, the cache
 //! and the compiler.
 
+use std::sync::OnceLock;
+
 use gpu_source::language::may_hide_words;
 use gpu_source::scan::{Scan, scan};
 use gpu_source::unit::define_directives;
@@ -23,7 +25,8 @@ const INCLUDE_FLAGS: [&str; 7] =
 #[derive(Debug)]
 pub struct Program {
     pub(super) source: Source,
-    pub(super) scan: Scan,
+    /// Made on first use, as a unit from the cache or a bundle needs none.
+    scan: OnceLock<Scan>,
     pub(super) options: CompileOptions,
     /// The options' defines, as directives.
     pub(super) defines: String,
@@ -37,7 +40,7 @@ pub struct Program {
 }
 
 impl Program {
-    /// Scans a source. A `bundle` that is damaged or stale is no error while there is a compiler.
+    /// Takes a source. A `bundle` that is damaged or stale is no error while there is a compiler.
     ///
     /// # Errors
     /// [`InvalidArgument`](ErrorKind::InvalidArgument) for a source that is too large, or a define or
@@ -66,7 +69,7 @@ impl Program {
         };
         let bounds_checks = checks_wanted && may_use(&["Span"]);
         Ok(Self {
-            scan: scan(source.text()),
+            scan: OnceLock::new(),
             reports: bounds_checks || may_use(&["assert", "GPU_ASSERT", "fail"]),
             bounds_checks,
             blame: switch("ANYGPU_BLAME")?.unwrap_or(true),
@@ -82,7 +85,7 @@ impl Program {
     pub(super) fn with_text(&self, text: &str) -> Self {
         let source = Source::named(self.source.name(), 1, text);
         Self {
-            scan: scan(source.text()),
+            scan: OnceLock::new(),
             source,
             options: self.options.clone(),
             defines: self.defines.clone(),
@@ -105,7 +108,7 @@ impl Program {
 
     /// What the source declares, as far as that can be told without compiling it.
     pub fn scan(&self) -> &Scan {
-        &self.scan
+        self.scan.get_or_init(|| scan(self.source.text()))
     }
 
     /// Builds one unit for `target`. With no `kernel` it holds every plain kernel, and with one such as
@@ -138,7 +141,7 @@ impl Program {
             copied.and_then(|symbol| symbol.layout.as_ref()).is_some_and(holds_pointer)
         };
         let mut initialised =
-            self.scan.symbols.iter().filter(|symbol| symbol.is_initialised_by_name);
+            self.scan().symbols.iter().filter(|symbol| symbol.is_initialised_by_name);
         let Some(symbol) = initialised.find(|symbol| may_hold_address(&symbol.name)) else {
             return Ok(());
         };
@@ -240,13 +243,19 @@ impl Program {
         key.bytes(job.target);
         key.flag(job.from_device);
         key.raw(&self.options_digest());
-        let text = job.fullest_text();
-        key.bytes(&text);
-        cache.get_or_compile(&key.digest(), job.target, || match job.compile()? {
-            (image, Inputs::Unstated) if self.includes_nothing(&text) => {
-                Ok((image, HeaderSearch::default().predict(&text)))
-            }
-            compiled => Ok(compiled),
+        key.bytes(gpu_source::DIGEST);
+        key.bytes(job.compiler.prelude(job.target));
+        key.bytes(&self.defines);
+        key.bytes(self.source.text());
+        key.option(job.wanted.as_ref().map(|wanted| wanted.name.to_string()), Writer::bytes);
+        for setting in [self.reports, self.bounds_checks, self.blame] {
+            key.flag(setting);
+        }
+        cache.get_or_compile(&key.digest(), job.target, || {
+            let (image, inputs) = job.compile()?;
+            let text = matches!(inputs, Inputs::Unstated).then(|| job.fullest_text());
+            let text = text.filter(|text| self.includes_nothing(text));
+            Ok((image, text.map_or(inputs, |text| HeaderSearch::default().predict(&text))))
         })
     }
 

@@ -78,7 +78,7 @@ impl Compiler for HostCompiler {
         [include_str!("build.rs"), include_str!("flags.rs"), include_str!("rewrite.rs")]
             .hash(&mut recipe);
         (include_str!("../processor.rs"), split::SOURCES, build::VECTOR_EXP).hash(&mut recipe);
-        (gpu_source::language::digest(), is_for_gdb()?).hash(&mut recipe);
+        is_for_gdb()?.hash(&mut recipe);
         let (version, machine) = (env!("CARGO_PKG_VERSION"), std::env::consts::ARCH);
         let toolchain = Toolchain::find()?.identity();
         // A wrapper may add `-march=native` unseen, so the processor always counts.

@@ -2,8 +2,6 @@
 //! source may include.
 
 use std::collections::BTreeSet;
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::LazyLock;
 
 use crate::lex::{Lexer, Token, TokenKind, UNNAMED, line_directive};
 
@@ -66,17 +64,6 @@ fn by_name(
     table.flat_map(|header| header.names.split(' ').map(|name| (name, header.text)))
 }
 
-/// A number that changes with any header. Each process that loads a kernel asks for it, so it reads
-/// each file once, and not once for each of its names.
-pub fn digest() -> u64 {
-    static DIGEST: LazyLock<u64> = LazyLock::new(|| {
-        let mut hasher = DefaultHasher::new();
-        own().chain(standard()).for_each(|header| (header.names, header.text).hash(&mut hasher));
-        hasher.finish()
-    });
-    *DIGEST
-}
-
 /// The name and text of each header that every back end gives its compiler.
 pub fn headers() -> impl Iterator<Item = (&'static str, &'static str)> {
     by_name(own())
@@ -130,7 +117,7 @@ pub(crate) fn implied_includes(texts: &[&str]) -> String {
             _ => tokens.push(token.text),
         }
     }
-    // Each load from the cache comes here, so only words that start as a prefix does are sorted.
+    // Sorting is slow, so it gets only the words that start as some prefix does.
     let start = |word: &str| word.as_bytes().first_chunk::<2>().copied();
     let prefixes = own().flat_map(|header| header.prefixes.split_whitespace());
     let starts: BTreeSet<_> = prefixes.filter_map(start).collect();

@@ -14,7 +14,7 @@ use crate::lex::Token;
 const GLOBAL: &str = "__global__";
 
 /// Whether a macro may hold a `__global__` or stand in a kernel's heading. If none does, the search
-/// is not needed, and it would double the time that a kernel takes to load from the cache.
+/// is not needed, and it would triple the time of a scan.
 pub(super) fn may_make_kernels(text: &str, words: &[Word<'_>]) -> bool {
     let (mut index, mut markers, mut is_in_heading) = (0, 0, false);
     while let Some(word) = words.get(index) {

@@ -24,10 +24,10 @@ pub fn identity(path: &Path, dialect: &Dialect) -> Outcome<String> {
     let file = file_identity(path).map_err(|cause| {
         Status::new(ErrorKind::Compile, format!("cannot read {}: {cause}", path.display()))
     })?;
-    let (version, headers) = (env!("CARGO_PKG_VERSION"), gpu_source::language::digest());
+    let version = env!("CARGO_PKG_VERSION");
     let variables = [dialect.flag_variables, dialect.folder_variables, dialect.other_variables];
     let environment = environment_identity(variables.into_iter().flatten());
-    Ok(format!("{file}, anygpu {version} with headers {headers:016x}{environment}"))
+    Ok(format!("{file}, anygpu {version}{environment}"))
 }
 
 /// The numbers that follow `.so.` in the name of the file that `path` leads to.
