@@ -8,6 +8,10 @@ use libloading::Library;
 use crate::support::Result;
 
 const CURAND_RNG_PSEUDO_PHILOX4_32_10: c_int = 161;
+/// The order whose numbers are the same on every GPU.
+pub const CURAND_ORDERING_PSEUDO_DEFAULT: c_int = 101;
+/// The order that suits this GPU best.
+pub const CURAND_ORDERING_PSEUDO_DYNAMIC: c_int = 104;
 
 type Generator = *mut c_void;
 
@@ -27,7 +31,7 @@ macro_rules! call {
 }
 
 impl Curand {
-    pub fn open(seed: u64) -> Result<Self> {
+    pub fn open(seed: u64, ordering: c_int) -> Result<Self> {
         let path = std::env::var_os("CURAND").unwrap_or("libcurand.so.10".into());
         let mut generator = std::ptr::null_mut();
         // SAFETY: it is cuRAND, whose functions have these types.
@@ -35,6 +39,7 @@ impl Curand {
             let (library, kind) = (Library::new(&path)?, CURAND_RNG_PSEUDO_PHILOX4_32_10);
             call!(library, "curandCreateGenerator", &raw mut generator => *mut Generator, kind => c_int)?;
             call!(library, "curandSetPseudoRandomGeneratorSeed", generator => Generator, seed => u64)?;
+            call!(library, "curandSetGeneratorOrdering", generator => Generator, ordering => c_int)?;
             Ok(Self { library, generator })
         }
     }

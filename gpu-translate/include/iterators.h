@@ -354,10 +354,26 @@ template <class T> RS_FN T number(T x) { return x; }
 template <class T> RS_FN auto number(T* x) { return number(*x); }
 
 // Rust starts a sum of floats at -0.0, which keeps the sign of a sum of negative zeros.
+// The float that a complex number, a vector or a matrix is made of, for `decltype`.
+template <class T> __device__ decltype(T::f_re) part_of(T);
+template <class T> __device__ decltype(T::f_x) part_of(T);
+template <class T> __device__ decltype(some<T>().f_x_axis.f_x) part_of(T);
+
 template <class T, class I> RS_FN T sum_(Call<T> at, I it) {
-    T total = is_float<T> ? T(-0.0) : T(0);
-    RS_EACH(it) total = add(at, total, number(item));
-    return total;
+    if constexpr (__is_class(T)) {
+        constexpr u64 count = sizeof(T) / sizeof(part_of(T{}));
+        using Parts = Array<decltype(part_of(T{})), count>;
+        Parts total = {};
+        RS_EACH(it) {
+            const Parts term = __builtin_bit_cast(Parts, number(item));
+            for (u64 part = 0; part < count; ++part) total.items[part] += term.items[part];
+        }
+        return __builtin_bit_cast(T, total);
+    } else {
+        T total = is_float<T> ? T(-0.0) : T(0);
+        RS_EACH(it) total = add(at, total, number(item));
+        return total;
+    }
 }
 
 template <class T, class I> RS_FN T product_(Call<T> at, I it) {

@@ -53,6 +53,7 @@ fn arithmetic(a: Complex64, b: Complex64) -> [Complex64; 26] {
     updated[1] *= b;
     updated[2] /= &b;
     updated[3] -= x;
+    updated[0] -= [a, b].into_iter().sum::<Complex64>() * b;
     let single = Complex::new(a.re as f32, a.im as f32);
     let single = 2.0 / (square(single) + Complex32::I);
     let flags = [a == b, a.is_nan(), a.is_finite(), a.is_infinite()];

@@ -1,5 +1,5 @@
 //! The vectors and matrices of `glam` give the host's bits.
-#![allow(clippy::op_ref)]
+#![allow(clippy::op_ref, clippy::needless_borrow)]
 
 use anygpu::Result;
 use anygpu::loops::Sum;
@@ -39,6 +39,9 @@ macro_rules! case {
                 updated *= x;
                 updated /= &b;
                 updated.y -= 1.0;
+                let axis = usize::from(a.x < 0.0) + usize::from(b.x < 0.0);
+                updated[axis] += (&b)[2 - axis] + $vec3::Y[axis];
+                updated += [a, b, a].iter().sum::<$vec3>();
                 let flat = $vec2::new(a.x, b.y).perp().$to2();
                 [
                     a + b,
@@ -81,6 +84,7 @@ macro_rules! case {
             fn matrices(a: $vec3, b: $vec3, m: $mat3, n: $mat2) -> ([$mat3; 7], [$mat2; 3]) {
                 let (other, mut updated) = ($mat3::from_cols(a, b, $vec3::Z), m);
                 updated *= other;
+                updated -= (0..2).map(|_| m).sum::<$mat3>();
                 let large = [
                     m * other,
                     m + other - $mat3::IDENTITY,

@@ -1,6 +1,8 @@
 //! The iterators that a device has, and the twins of their methods.
 
 use std::cmp::Ordering;
+// Under its own name, the macro would add the bound `Number` to it.
+use std::iter::Sum as Total;
 use std::iter::{
     Chain, Cloned, Copied, Enumerate, Filter, FilterMap, Map, Rev, Skip, StepBy, Take, TakeWhile,
     Zip,
@@ -11,7 +13,7 @@ use std::slice::{Chunks, ChunksExact, ChunksExactMut, ChunksMut, Iter, IterMut, 
 use gpu_macros::intrinsics;
 
 use super::probe::Slot;
-use super::{DeviceType, Header, Integer, Number, Operand};
+use super::{DeviceType, Header, Integer, Number, Operand, Summable};
 
 #[intrinsics("rs::iterators", Header::ITERATORS)]
 #[diagnostic::on_unimplemented(
@@ -58,7 +60,7 @@ pub trait DeviceIterator: Iterator<Item: DeviceType> + DeviceType + Sized {
         self,
         combine: F,
     ) -> Option<Self::Item>;
-    fn sum<T: Number + std::iter::Sum<Self::Item>>(self) -> T;
+    fn sum<T: Summable + Total<Self::Item>>(self) -> T;
     fn product<T: Number + std::iter::Product<Self::Item>>(self) -> T;
     fn count(self) -> usize;
     fn last(self) -> Option<Self::Item>;

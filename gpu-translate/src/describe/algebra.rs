@@ -84,4 +84,13 @@ mod geometry {
     }
 
     operators!([] Mat2, Vec2; Mat3, Vec3; DMat2, DVec2; DMat3, DVec3;);
+
+    macro_rules! indexing {
+        ($($vector:ident)*) => {$(
+            // SAFETY: an index picks a component, in the order of the fields.
+            unsafe impl Operator<op::Index, usize> for $vector {}
+        )*};
+    }
+
+    indexing!(Vec2 Vec3 DVec2 DVec3);
 }

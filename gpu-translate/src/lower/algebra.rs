@@ -5,6 +5,7 @@
 
 use super::frame::Frame;
 use super::names::member;
+use super::place::Place;
 use super::{Flow, Operand};
 use crate::tree::Operator::{self, Add, Div, Mul, Sub};
 use crate::types::{Constant, Type};
@@ -33,6 +34,19 @@ impl Frame<'_> {
         let negated = parts(whole).into_iter().map(|part| self.standard_unary('-', part));
         let negated = negated.collect::<Flow<Vec<_>>>()?;
         self.join_parts(&whole.ty, &negated)
+    }
+
+    /// `vector[index]`. It is a choice among the fields, which keeps the vector in registers.
+    pub(super) fn component(&mut self, vector: &Place, index: &Operand) -> Flow<Place> {
+        let parts = parts(&Operand { cpp: vector.cpp.clone(), ty: vector.ty.clone() });
+        let Some((last, others)) = parts.split_last() else {
+            return Err(self.unexpected("index", &vector.ty));
+        };
+        let (here, at) = (self.here(), &index.cpp);
+        self.say(format!("rs::check_index({here}, {at}, {});", parts.len()));
+        let choice = |(axis, part): (usize, &Operand)| format!("{at} == {axis} ? {} : ", part.cpp);
+        let choices: String = others.iter().enumerate().map(choice).collect();
+        Ok(Place { cpp: format!("({choices}{})", last.cpp), ty: last.ty.clone(), ..vector.clone() })
     }
 
     /// An operator of which at least one operand is a struct.

@@ -85,6 +85,7 @@ impl Frame<'_> {
                         let item = self.call(callee, vec![base, index])?;
                         self.deref(&Place::new(item.cpp, item.ty))
                     }
+                    _ if matches!(base.ty, Type::Record(_)) => self.component(&base, &index),
                     _ => self.index(&base, &index),
                 }
             }
