@@ -14,7 +14,7 @@ use crate::{Value, atomic, device, kernel};
 /// array passes the index at which its part starts, and the whole is the same for any number of
 /// ranks. A fill is one launch, does not wait, and is ordered and batched as a loop is.
 impl Philox {
-    /// Fills a buffer, a view or a grid with [`uniform`](Self::uniform) numbers.
+    /// Fills a buffer, its view or a grid with [`uniform`](Self::uniform) numbers.
     ///
     /// ```
     /// # use gpu_core::{Buffer, GpuBackend, Result, Stream};
