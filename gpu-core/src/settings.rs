@@ -25,11 +25,13 @@ impl Settings {
         let checks = Checks::from_env(info.is_debug)?;
         // Strict mode stops an overrun itself, and would take a band for a part of its buffer.
         let checks = Checks { guard: checks.guard && !info.is_strict, ..checks };
+        // The CPU names a buffer only when its launch has run, so no other may take its address.
+        let needs_own_allocations = checks.guard || (checks.nan && info.is_cpu);
         // A malformed `ANYGPU_CHECK` is for the compilation to report.
         let checks_bounds = matches!(switch("ANYGPU_CHECK"), Ok(Some(true)));
         Ok(Self {
             sync: switch("ANYGPU_SYNC")?.unwrap_or(false),
-            pool: switch("ANYGPU_POOL")?.unwrap_or(true) && !checks.guard,
+            pool: switch("ANYGPU_POOL")?.unwrap_or(true) && !needs_own_allocations,
             blame_binaries: switch("ANYGPU_BLAME_BINARIES")?.unwrap_or(false),
             timeout: variable("ANYGPU_TIMEOUT", "a number of seconds, or 0 for none", seconds)?
                 .filter(|limit| !limit.is_zero()),

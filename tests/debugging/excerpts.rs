@@ -26,3 +26,15 @@ fn the_line_comes_from_the_text_that_was_compiled() -> Result<()> {
     assert!(!fault_of(&[namesake, failing])?.to_string().contains("-->"));
     Ok(())
 }
+
+#[test]
+fn a_rust_kernel_is_quoted_from_its_file() -> Result<()> {
+    let device = Device::new(Host::builder().open(0)?)?;
+    let mut x = device.stream().zeros::<u32>(1)?;
+    let divide = kernel!(|x: &mut u32| {
+        *x = 7 / *x;
+    });
+    let error = device.stream().for_each(&mut x, divide).and_then(|()| device.synchronize());
+    assert!(error.unwrap_err().to_string().contains(&format!("{} | *x = 7 / *x;\n", line!() - 3)));
+    Ok(())
+}

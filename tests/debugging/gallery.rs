@@ -159,6 +159,42 @@ fn memory_that_was_never_written() -> Result<()> {
 }
 
 #[test]
+fn a_read_of_memory_that_was_never_written() -> Result<()> {
+    let (stream, bugs) = checked()?;
+    let mut density = unsafe { stream.uninit::<f32>(4)? }.with_label("density");
+    unsafe { bugs.twice(&stream, Launch::new(1, 4), &mut density)? };
+    faulted(stream.synchronize(), "read of unwritten memory")
+        .in_kernel("twice", "x[gpu::index()] *= 2")
+        .on_buffer("density")
+        .is_in_the_manual();
+    Ok(())
+}
+
+#[test]
+fn a_histogram_without_atomics() -> Result<()> {
+    let (stream, bugs) = checked()?;
+    let keys = stream.upload(&Vec::from_iter((0..64u32).map(|index| index % 4)))?;
+    let mut bins = stream.zeros::<u32>(4)?.with_label("bins");
+    unsafe { bugs.histogram(&stream, Launch::new(1, 64), &keys, &mut bins, 64)? };
+    faulted(stream.download(&bins), "race on global memory")
+        .in_kernel("histogram", "bins[key[i]] += 1")
+        .on_buffer("bins")
+        .is_in_the_manual();
+    Ok(())
+}
+
+#[test]
+fn a_stencil_in_place() -> Result<()> {
+    let (stream, bugs) = checked()?;
+    let mut height = stream.upload(&[1.0f32; 1000])?.with_label("height");
+    unsafe { bugs.smooth(&stream, Launch::over(1000), &mut height, 1000)? };
+    faulted(stream.synchronize(), "race on global memory")
+        .in_kernel("smooth", "x[i - 1] + x[i + 1]")
+        .on_buffer("height");
+    Ok(())
+}
+
+#[test]
 fn a_nan_after_a_hundred_steps() -> Result<()> {
     let (stream, bugs) = checked()?;
     let mut energy = stream.upload(&[1.0f32; 100])?.with_label("energy");
@@ -166,7 +202,8 @@ fn a_nan_after_a_hundred_steps() -> Result<()> {
     let outcome = (0..200).try_for_each(step).and_then(|()| stream.synchronize());
     faulted(outcome, "new NaN: written to `x[77]` by launch number 10")
         .in_kernel("decay", "sqrtf")
-        .on_buffer("energy");
+        .on_buffer("energy")
+        .is_in_the_manual();
     Ok(())
 }
 
@@ -175,7 +212,7 @@ fn a_plane_launched_as_a_line() -> Result<()> {
     let (stream, bugs) = checked()?;
     let mut cells = stream.zeros::<f32>(1000)?;
     let launched = unsafe { bugs.plane(&stream, Launch::over(1000), &mut cells, 40, 25) };
-    faulted(launched, "| size_t i = gpu::index(), j = gpu::index_y();").in_call("bugs.plane(");
+    faulted(launched, "it reads `index_y()`").in_call("bugs.plane(").is_in_the_manual();
     unsafe { bugs.plane(&stream, Launch::over((40, 25)), &mut cells, 40, 25)? };
     assert_eq!(stream.download(&cells)?, [1.0; 1000]);
     Ok(())

@@ -174,7 +174,7 @@ pub fn nans_of_rust_kernels_and_primitives_are_named<B: GpuBackend>() {
             bench.stream.for_each(&mut x, kernel!(|x| *x = x.sqrt()))
         });
         assert!(in_rust[0].contains("item 2 of the buffer \"pressure\""));
-        assert!(in_rust[0].contains(&format!("--> {}:{}", file!(), line!() - 3)));
+        assert!(in_rust[0].contains(&format!("launched at {}:{}:", file!(), line!() - 3)));
 
         assert_warns::<B>(&["new infinity: written to `.1` of item 0"], |bench| {
             let x = bench.stream.upload(&vec![-f32::MAX; 100_000])?;

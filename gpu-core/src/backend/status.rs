@@ -147,4 +147,6 @@ pub struct FaultDetail {
     pub address: Option<DevicePtr>,
     /// The file and line of the other access of a race.
     pub other_source: Option<(String, u32)>,
+    /// Whether the memory was sound to use, though its owner may have dropped it since.
+    pub(crate) is_finding: bool,
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::{Context, DeviceCall, open_devices};
-use crate::backend::{DevicePtr, Outcome, Status};
+use crate::backend::{DevicePtr, FaultDetail, Outcome, Status};
 use crate::error::{Verdict, last_words};
 use crate::lock::Lock;
 use crate::{BufferInfo, Fault, Result, Suspect};
@@ -66,10 +66,11 @@ pub fn report_finding(finding: Status) -> Outcome<()> {
 impl Context {
     /// As [`report_finding`], for a launch of this device.
     pub fn take_finding(&self, finding: Status) -> Outcome<()> {
+        let detail =
+            FaultDetail { is_finding: true, ..finding.detail().cloned().unwrap_or_default() };
         if self.settings.checks.debug {
-            return Err(finding.fatal());
+            return Err(finding.with_detail(detail).fatal());
         }
-        let detail = finding.detail().cloned().unwrap_or_default();
         let mut fault = Fault { verdict: Verdict::Warned, ..Fault::new(&detail, None) };
         if let Some((stream, tag)) = detail.launch {
             for queue in self.queues.all().iter().filter(|queue| queue.ran_on(stream)) {
@@ -79,7 +80,7 @@ impl Context {
         }
         fault.certain = fault.suspects.len() == 1;
         if self.findings.is_news(&finding, &fault) {
-            fault.buffer = self.memory_behind(detail.allocation, detail.address);
+            fault.buffer = self.memory_behind(detail.allocation, &detail);
             self.warn(&finding, fault);
         }
         Ok(())
@@ -90,13 +91,14 @@ impl Context {
         last_words(&self.describe_fault(finding, &fault));
     }
 
-    /// The buffer that starts at `allocation` or else holds `address`, and that place in it.
+    /// The buffer that starts at `allocation` or else holds the address, and that place in it.
     pub(super) fn memory_behind(
         &self,
         allocation: Option<DevicePtr>,
-        address: Option<DevicePtr>,
+        FaultDetail { address, is_finding, .. }: &FaultDetail,
     ) -> Option<BufferInfo> {
-        let mut buffer = self.buffer_at(allocation.or(address)?)?;
+        let mut buffer = self.buffer_at(allocation.or(*address)?)?;
+        buffer.freed &= !is_finding;
         let offset = address.map(|it| it.address().wrapping_sub(buffer.device_ptr().address()));
         buffer.offset = offset.filter(|offset| *offset < buffer.bytes());
         Some(buffer)

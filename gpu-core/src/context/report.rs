@@ -14,7 +14,7 @@ use crate::state::{Queue, QueueBuffers};
 use crate::units::Bytes;
 use crate::{BufferInfo, Error};
 
-/// Freed buffers that strict mode can still name.
+/// Freed buffers that the checking modes can still name.
 const REMEMBERED: usize = 4096;
 /// Sites in an out-of-memory error.
 const LARGEST_SITES: usize = 5;
@@ -123,7 +123,7 @@ impl Context {
             self.queues.note_drop(queue.id, &mut buffers);
             drop(buffers);
         }
-        if let Some(record) = record.filter(|_| self.info.is_strict) {
+        if let Some(record) = record.filter(|_| self.settings.is_checking && !self.settings.pool) {
             let mut freed = self.ledger.freed.lock();
             freed.truncate(REMEMBERED);
             freed.push_front(record);
@@ -163,7 +163,7 @@ impl Context {
         records.into_iter().map(|record| BufferInfo::new(record, false)).collect()
     }
 
-    /// The allocation that holds `ptr`: a live one, or else one that strict mode remembers.
+    /// The allocation that holds `ptr`: a live one, or else one that a checking mode remembers.
     pub fn buffer_at(&self, ptr: DevicePtr) -> Option<BufferInfo> {
         let holds =
             |record: &BufferRecord| ptr.address().wrapping_sub(record.ptr.address()) < record.bytes;

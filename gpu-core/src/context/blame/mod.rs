@@ -88,7 +88,7 @@ pub(crate) fn investigate(
     }
     // With nobody to notice, the process is dying in a signal handler, and must wait for no lock.
     let dying = noticed.is_none();
-    fault.buffer = (!dying).then(|| context.memory_behind(address, detail.address)).flatten();
+    fault.buffer = (!dying).then(|| context.memory_behind(address, &detail)).flatten();
     let queues = if dying { context.queues.try_all() } else { Some(context.queues.all()) };
 
     let mut foreign_work = may_be_elsewhere || crash::shares_its_gpu(context);
