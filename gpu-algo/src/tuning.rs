@@ -113,8 +113,8 @@ impl Tuning {
         histogram_copy_bytes: 48 << 10,
         histogram_rows: 6,
         search: Tile::new(256, 2),
-        sparse: Tile::new(256, 8),
-        transpose: Tile::new(256, 4),
+        sparse: Tile::new(128, 6),
+        transpose: Tile::new(256, 2),
         sort: [
             SortTile::new(256, 48, 3),
             SortTile::new(384, 26, 2),

@@ -197,10 +197,7 @@ impl<T, const N: usize, B: GpuBackend> Imported<T, N, B> {
     pub unsafe fn release(self) {
         let Self { memory, mut owner, .. } = self;
         drop(memory);
-        // This sends what a batch holds. If it fails, the owner waits after all.
-        if owner.stream.raw_handle().is_ok() {
-            drop(owner.deleter.take());
-        }
+        drop(owner.deleter.take());
     }
 }
 

@@ -7,6 +7,7 @@
 namespace algo {
 
 // A team grows until each of its lanes has about this many entries of the tile's average row.
+// With 8, rows of 27 took a tenth to a quarter longer on an H200.
 constexpr unsigned entries_per_member = 32;
 // A row that would give each member more than this many is left to the whole warp.
 constexpr unsigned most_per_member = 48;
