@@ -124,6 +124,8 @@ pub mod prelude {
 mod manual {
     #[doc = include_str!("../README.md")]
     mod readme {}
+    #[doc = include_str!("../docs/tutorial.md")]
+    mod tutorial {}
     #[cfg(feature = "algo")]
     #[doc = include_str!("../docs/guide.md")]
     mod guide {}
