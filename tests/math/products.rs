@@ -207,3 +207,17 @@ pub fn bad_products_are_refused<B: GpuBackend>(stream: &Stream<B>) -> Result<()>
     assert_refused(refused, "matvec", "the matrix is not aligned to 8 bytes");
     Ok(())
 }
+
+mod cuda {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs an NVIDIA GPU and cuBLAS"]
+    fn the_environment_cannot_force_tf32() {
+        let body = || singles_keep_all_their_bits(Device::<Cuda>::open(0)?.stream());
+        let variables = [("NVIDIA_TF32_OVERRIDE", "1")];
+        if let Some(ending) = crate::child::run(&variables, || body().unwrap()) {
+            ending.assert_passed();
+        }
+    }
+}
