@@ -57,7 +57,9 @@ __global__ void copy_pairs(Cells<Pair> to, Cells<const Pair> from, Real factor) 
 __global__ void copy_dense(Cells<Pair> to, Cells<const Pair> from, Real factor) {
     constexpr int each = 32 / sizeof(Pair);
     const size_t count = rows_of(to) * to.extent(3);
-    const size_t first = size_t(blockIdx.x) * blockDim.x * each + threadIdx.x;
+    // The library works from the start to the end. Going the other way, this finds in the cache what
+    // the library wrote last, and leaves there what it reads first.
+    const size_t first = size_t(gridDim.x - 1 - blockIdx.x) * blockDim.x * each + threadIdx.x;
     Pair values[each] = {};
 #pragma unroll
     for (int turn = 0; turn < each; ++turn) {
@@ -76,7 +78,8 @@ __global__ void copy_dense(Cells<Pair> to, Cells<const Pair> from, Real factor) 
 // undefined otherwise. NumPy drops the imaginary parts of those columns once the other axes are
 // transformed, which is the same as averaging each cell with its mirror's conjugate beforehand.
 //
-// A thread has one cell of those columns, of which there are `ends`.
+// A thread has one cell of those columns, of which there are `ends`. Doing this within `copy_dense`
+// was slower, by up to a fifth of the whole transform on an H200.
 __global__ void mend_ends(Cells<Pair> to, Cells<const Pair> from, Real factor, int rank, int ends) {
     const size_t row = gpu::index() / ends;
     if (row >= rows_of(to)) return;
