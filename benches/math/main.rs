@@ -17,8 +17,9 @@ use num_complex::{Complex, Complex32, Complex64};
 use peer::{Peer, check};
 use support::{Figure, Result, interleave, queued, time, wanted};
 
-const ROUNDS: usize = 11;
-const SECONDS_FOR_A_ROUND: f64 = 4e-3;
+const ROUNDS: usize = 7;
+/// A round also starts the GPU and waits for it, which at this length is lost in its time.
+const SECONDS_FOR_A_ROUND: f64 = 16e-3;
 
 /// `cufftType`'s complex, real forward and real inverse transforms, in single precision.
 const CUFFT_TYPES: [i32; 3] = [0x29, 0x2a, 0x2c];

@@ -21,7 +21,8 @@ def factor(described: Case, form: str) -> np.ndarray:
 
 def product(case: Case) -> np.ndarray:
     a, b = map(factor, [case["a"], case["b"]], case["forms"])
-    return complex(*case["alpha"]) * (a @ b) + complex(*case["beta"]) * array(case["before"])
+    alpha, beta = complex(*case["alpha"]), complex(*case["beta"])
+    return alpha * (a @ b) + beta * array(case["before"])
 
 
 def transform(case: Case) -> np.ndarray:
@@ -31,7 +32,8 @@ def transform(case: Case) -> np.ndarray:
     if kind == "RealForward":
         return np.fft.rfftn(signal.real, axes=axes, norm=norm)
     if kind == "RealInverse":
-        return np.fft.irfftn(signal, s=case["found"]["shape"][-rank:], axes=axes, norm=norm)
+        lengths = case["found"]["shape"][-rank:]
+        return np.fft.irfftn(signal, s=lengths, axes=axes, norm=norm)
     if kind == "Forward":
         return np.fft.fftn(signal, axes=axes, norm=norm)
     return np.fft.ifftn(signal, axes=axes, norm=norm)
@@ -41,7 +43,8 @@ def agrees(case: Case) -> bool:
     found = array(case["found"])
     expected = transform(case) if "kind" in case else product(case)
     allowed = case["tolerance"] * np.abs(expected).max(initial=0)
-    return found.shape == expected.shape and bool((np.abs(found - expected) <= allowed).all())
+    errors = np.abs(found - expected)
+    return found.shape == expected.shape and bool((errors <= allowed).all())
 
 
 def main() -> None:

@@ -135,9 +135,9 @@ mod cuda {
         let mut doubler = Doubler::new(device.stream(), 8)?;
         device.stream().batch(|stream| {
             doubler.step([stream; 3])?;
-            (0..10_000).try_for_each(|_| stream.fill(&mut doubler.field, 5.0))
+            (0..10_000).try_for_each(|_| stream.copy(&mut doubler.product, &doubler.field))
         })?;
-        doubler.assert_holds(device.stream(), 5.0);
+        doubler.assert_holds(device.stream(), 2.0);
         assert!(device.backend().faults().calls_of(Call::GraphLaunch) > 0);
         Ok(())
     }

@@ -158,4 +158,13 @@ mod tests {
             assert!(error.contains(&format!("{item} differs")), "{error}");
         }
     }
+
+    #[test]
+    fn an_alias_holds_for_its_own_functions() {
+        let mut check = HeaderCheck::new(HEADER);
+        check.functions_with("using c_uint = unsigned;", &Table::functions());
+        check.run(Path::new(".")).unwrap();
+        check.functions_with("using c_uint = float;", &Table::functions());
+        assert!(check.run(Path::new(".")).unwrap_err().to_string().contains("paint differs"));
+    }
 }
