@@ -17,6 +17,14 @@ __global__ void nap(unsigned* items, long long ticks, unsigned step) {
     items[1] += step;
 }
 
+// A driver enlarges every thread's stack at the first launch of this.
+__global__ void deep(unsigned* items, unsigned index, unsigned step) {
+    constexpr int depth = 8000;
+    volatile unsigned stack[depth];
+    for (int i = 0; i < depth; ++i) stack[i] = i * step;
+    items[1] += stack[index];
+}
+
 // Never ends for a negative item, so it must not be launched on a GPU.
 __global__ void newton(float* x, size_t n, float tolerance) {
     size_t i = gpu::index();

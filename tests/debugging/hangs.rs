@@ -8,6 +8,7 @@ use std::pin::pin;
 use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant, SystemTime};
 
+use anygpu::backend::Call;
 use anygpu::loops::Scalar;
 use anygpu::prelude::*;
 use anygpu::texture::{Array, ArrayShape};
@@ -15,7 +16,7 @@ use anygpu::{Result, device_memset, device_reset, device_synchronize};
 
 use crate::caught::refused;
 use crate::child;
-use crate::stuck::{LATE_VALUE, Stuck, slow, wait_until};
+use crate::stuck::{LATE_VALUE, Stuck, slow, stderr_up_to, wait_until};
 
 const TIMEOUT: (&str, &str) = ("ANYGPU_TIMEOUT", "0.5");
 const LIMIT: Duration = Duration::from_millis(500);
@@ -164,6 +165,17 @@ pub fn every_wait_times_out<B: GpuBackend>() {
                 (0..20_000).try_for_each(|_| it.stream.fill(&mut stream.zeros::<u8>(1)?, 1))
             })
         }),
+        ("a batch of kernels", |it| {
+            let naps = |count| it.stream.batch(|on| (0..count).try_for_each(|_| it.nap(on, 0)));
+            naps(1000).and_then(|()| it.hang(&it.stream)).and_then(|()| naps(100_000))
+        }),
+        ("many loops", |it| {
+            let mut done = Scalar::new(&it.stream, false)?;
+            let mut repeat =
+                || it.stream.repeat_until(&mut done, 1, |on, _| it.nap(on, 0)).map(drop);
+            repeat().and_then(|()| it.hang(&it.stream))?;
+            (0..2000).try_for_each(|_| repeat())
+        }),
         ("a loop", |it| {
             let mut done = Scalar::new(&it.stream, false)?;
             it.stream.repeat_until(&mut done, 2, |stream, _| it.hang(stream))?;
@@ -194,11 +206,39 @@ pub fn every_wait_times_out<B: GpuBackend>() {
     in_child(&[TIMEOUT], cases, times_out);
 }
 
+/// The driver waits for the work of every `Device` that is open on the GPU.
+#[cfg(feature = "cuda")]
+mod cuda {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs an NVIDIA GPU"]
+    fn a_load_beside_another_devices_hang_times_out() {
+        let load = |it: &Stuck<anygpu::Cuda>| {
+            it.hang(&it.stream)?;
+            let loaded = slow::load(&Device::<Auto>::open(0)?).map(drop);
+            loaded.inspect_err(|_| drop(it.stream.synchronize()))
+        };
+        in_child(&[TIMEOUT], &[("load", load as _)], times_out);
+    }
+}
+
 /// These calls wait on no stream, so on the CPU they do not wait at all.
 pub fn waits_inside_the_driver_time_out<B: GpuBackend>() {
     let cases: &[Case<B>] = &[
         ("a module's load", |it| {
             it.hang(&it.stream).and_then(|()| slow::load(&it.device).map(drop))
+        }),
+        ("new streams", |it| {
+            it.hang(&it.stream)?;
+            let mut streams = Vec::new();
+            (0..100).try_for_each(|_| it.device.new_stream().map(|new| streams.push(new)))
+        }),
+        ("a large stack", |it| {
+            it.kernels.deep_kernel()?;
+            it.hang(&it.stream)?;
+            unsafe { it.kernels.deep(&it.stream, Launch::new(1, 1), it.items.alias(), 0, 1)? };
+            it.stream.synchronize()
         }),
         ("a free", |it| {
             let idle = it.stream.managed::<u8>(1)?;
@@ -226,7 +266,15 @@ pub fn with_sync_the_launch_itself_times_out<B: GpuBackend>() {
 pub fn a_long_queue_of_short_kernels_is_no_hang<B: GpuBackend>() {
     const NAPS: usize = 300;
     const TICKS: i64 = 5_000_000;
-    let cases: [Case<B>; 4] = [
+    let cases: [Case<B>; 5] = [
+        ("foreign work", |it| {
+            let other = Device::<B>::open(0)?;
+            let (kernels, items) = (slow::load(&other)?, it.items.device_ptr());
+            let foreign = unsafe { other.borrow_stream(it.stream.raw_handle()?)? };
+            let nap = |_| unsafe { kernels.nap(&foreign, Launch::new(1, 1), items, TICKS, 1) };
+            (0..NAPS).try_for_each(|_| it.stream.external(&[], nap)?)?;
+            it.stream.synchronize()
+        }),
         ("one stream", |it| (0..NAPS).try_for_each(|_| it.nap(&it.stream, TICKS))),
         ("behind another stream", |it| {
             let other = it.device.new_stream()?;
@@ -283,6 +331,17 @@ pub fn borrowed_memory_goes_back_behind_the_hang<B: GpuBackend>() {
     });
 }
 
+pub fn a_hang_that_nothing_waits_for_gets_a_warning<B: GpuBackend>() {
+    let ending = in_child(&[TIMEOUT], &[("elsewhere", ())], |(), it: Stuck<B>| {
+        let launch = || it.hang(&it.stream).unwrap();
+        let warning = stderr_up_to("runs on", launch);
+        assert!(warning.starts_with("anygpu: warning: kernel `stuck` hangs: "));
+        it.flags.release();
+        assert_eq!(it.stream.download(&it.items).unwrap(), [LATE_VALUE, 1]);
+    });
+    ending.inspect(|ending| assert_eq!(ending.stderr.matches("warning").count(), 1));
+}
+
 pub fn the_process_exits_while_the_kernel_runs<B: GpuBackend>() {
     let clock = || SystemTime::UNIX_EPOCH.elapsed().unwrap().as_millis();
     let main = || {
@@ -297,6 +356,15 @@ pub fn the_process_exits_while_the_kernel_runs<B: GpuBackend>() {
     let launched = ending.stdout.split_once("launched at ").unwrap().1.split(' ').next().unwrap();
     let lasted = clock() - launched.parse::<u128>().unwrap();
     assert!(lasted < 3500, "the process lived for {lasted} ms, about as long as its kernel");
+}
+
+#[test]
+fn with_no_memory_to_pin_a_slice_is_still_copied_and_never_left_lent() {
+    in_child(&[TIMEOUT], &[("unpinned", ())], |(), it: Stuck<Faulty<Host>>| {
+        it.device.backend().faults().fail_each(Call::MallocHost, ErrorKind::OutOfMemory);
+        assert_eq!(it.stream.download(&it.items).unwrap(), [0, 1]);
+        read_too_late(&it, &mut [0; 2], |it, from, to| it.stream.read(from, to)).unwrap();
+    });
 }
 
 #[test]

@@ -76,6 +76,7 @@ macro_rules! suite {
                 with_sync_the_launch_itself_times_out,
                 a_long_queue_of_short_kernels_is_no_hang,
                 a_drop_gives_up_and_says_so,
+                a_hang_that_nothing_waits_for_gets_a_warning,
                 borrowed_memory_goes_back_behind_the_hang,
                 the_process_exits_while_the_kernel_runs,
             },

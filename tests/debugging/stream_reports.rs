@@ -1,8 +1,5 @@
 //! With no timeout: asking what each stream is running, by a call or by a signal.
 
-use std::io::{BufRead, BufReader};
-use std::os::fd::AsRawFd;
-use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
@@ -10,7 +7,7 @@ use anygpu::loops::Scalar;
 use anygpu::prelude::*;
 
 use crate::child;
-use crate::stuck::{Stuck, wait_until};
+use crate::stuck::{Stuck, stderr_up_to, wait_until};
 
 pub fn another_thread_learns_what_each_stream_is_running<B: GpuBackend>() {
     let ask = || {
@@ -39,21 +36,9 @@ pub fn another_thread_learns_what_each_stream_is_running<B: GpuBackend>() {
     child::run(&[], ask).inspect(child::Ending::assert_passed);
 }
 
-/// Raises the signal, and gives what is then written to stderr, up to the line of a launch.
 fn answer_to(signal: i32) -> String {
-    let (reader, writer) = UnixStream::pair().unwrap();
-    reader.set_read_timeout(Some(Duration::from_secs(20))).unwrap();
-    let (mut reader, mut text) = (BufReader::new(reader), String::new());
-    // SAFETY: the descriptors are open, and the signal has a handler.
-    unsafe {
-        let stderr = libc::dup(libc::STDERR_FILENO);
-        libc::dup2(writer.as_raw_fd(), libc::STDERR_FILENO);
-        libc::kill(libc::getpid(), signal);
-        while !text.contains("launched at") && reader.read_line(&mut text).is_ok() {}
-        libc::dup2(stderr, libc::STDERR_FILENO);
-    }
-    eprint!("{text}");
-    text
+    // SAFETY: the signal has a handler.
+    stderr_up_to("launched at", || _ = unsafe { libc::kill(libc::getpid(), signal) })
 }
 
 pub fn a_signal_prints_what_each_stream_is_running<B: GpuBackend>() {

@@ -1,5 +1,8 @@
 //! A device of its own, with a kernel that runs until the test lets it end.
 
+use std::io::{BufRead, BufReader};
+use std::os::fd::AsRawFd;
+use std::os::unix::net::UnixStream;
 use std::panic::Location;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -10,6 +13,7 @@ use anygpu::{Result, Suspect};
 
 anygpu::kernels!(pub mod slow, file = "tests/debugging/hangs.cu");
 
+const PATIENCE: Duration = Duration::from_secs(20);
 /// What `stuck` writes to the first item when it ends.
 pub const LATE_VALUE: u32 = 0xABCD;
 
@@ -32,11 +36,28 @@ impl Flags {
 }
 
 pub fn wait_until(mut is_done: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(20);
+    let deadline = Instant::now() + PATIENCE;
     while !is_done() {
         assert!(Instant::now() < deadline, "what the test waits for has not happened");
         std::thread::sleep(Duration::from_millis(1));
     }
+}
+
+/// Calls `cause`, and gives what any thread then writes to stderr, up to a line with these `words`.
+pub fn stderr_up_to(words: &str, cause: impl FnOnce()) -> String {
+    let (reader, writer) = UnixStream::pair().unwrap();
+    reader.set_read_timeout(Some(PATIENCE)).unwrap();
+    let (mut reader, mut text) = (BufReader::new(reader), String::new());
+    // SAFETY: the descriptors are open.
+    unsafe {
+        let stderr = libc::dup(libc::STDERR_FILENO);
+        libc::dup2(writer.as_raw_fd(), libc::STDERR_FILENO);
+        cause();
+        while !text.contains(words) && reader.read_line(&mut text).is_ok() {}
+        libc::dup2(stderr, libc::STDERR_FILENO);
+    }
+    eprint!("{text}");
+    text
 }
 
 pub struct Stuck<B: GpuBackend> {
@@ -80,6 +101,7 @@ impl<B: GpuBackend> Stuck<B> {
     }
 
     /// Launches a kernel that takes some `ticks` of a nanosecond or less, and adds 1 to the second item.
+    #[track_caller]
     pub fn nap(&self, stream: &Stream<B>, ticks: i64) -> Result<()> {
         // SAFETY: the kernel touches the second item.
         unsafe { self.kernels.nap(stream, Launch::new(1, 1), self.items.alias(), ticks, 1) }

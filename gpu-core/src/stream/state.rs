@@ -7,7 +7,7 @@ use crate::Result;
 use crate::backend::{Priority, StreamHandle};
 use crate::context::{Context, DeviceCall, DeviceQueue, LiveHandle};
 use crate::error::Site;
-use crate::order::{Access, Action, Command, Operation, Region};
+use crate::order::{Access, Action, Command, Operation, Region, Ticket};
 use crate::state::{Fill, Queue, Queues, ResourceKind, Step, Transfer, Work};
 
 /// Creating a stream closes the dropped ones that are idle, but gives up after this many busy ones.
@@ -170,7 +170,11 @@ impl StreamCore {
         let (_, queue) = self.live(call.site, "a call on raw pointers")?;
         let work = Work::Single(Step { name, location, shape: None, announces: false });
         let operation = Operation { work: Some(&work), ..Operation::on(accesses) };
-        queue.submit(call, operation, |ticket| enqueue(ticket.stream)).map(drop)
+        let enqueue = |Ticket { stream, position, .. }| {
+            // SAFETY: the order is locked, which keeps the stream alive.
+            enqueue(stream).inspect(|()| unsafe { call.note_raw_work(stream, position) })
+        };
+        queue.submit(call, operation, enqueue).map(drop)
     }
 }
 

@@ -16,7 +16,7 @@ use crate::order::Region;
 use crate::pool::Owned;
 use crate::state::Queue;
 use crate::stream::StreamCore;
-use crate::{Buffer, Error, GpuBackend, Result, Slice, Stream, Tracked, host_memory};
+use crate::{Buffer, Error, ErrorKind, GpuBackend, Result, Slice, Stream, Tracked, host_memory};
 
 pub(super) fn bytes_of<T: Pod>(items: &[T]) -> &[u8] {
     // SAFETY: `Pod` has no padding. Unlike `cast_slice`, this takes items of no size too.
@@ -118,7 +118,16 @@ impl StreamCore {
             return copy_and_wait(call, queue, region, host, up);
         }
         let most = region.bytes.min(slots::WHOLE.bytes);
-        let owner = Owned::allocate(&self.home, call.site, MemoryType::Host, most)?;
+        let owner = match Owned::allocate(&self.home, call.site, MemoryType::Host, most) {
+            // Such a device starts a copy of ordinary memory only once its stream is idle.
+            Err(error)
+                if error.kind() == ErrorKind::OutOfMemory
+                    && call.memory_type(host)? == MemoryType::Unregistered =>
+            {
+                return copy_and_wait(call, queue, region, host, up);
+            }
+            owner => owner?,
+        };
         let pinned = owner.allocation().ptr.as_raw::<u8>();
         (0..region.bytes).step_by(most).try_for_each(|offset| {
             let (piece, bytes) = (host.byte_add(offset).as_raw(), most.min(region.bytes - offset));

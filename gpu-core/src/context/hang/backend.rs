@@ -4,7 +4,7 @@ use std::sync::{Arc, Weak};
 
 use super::backlog::Task;
 use super::textures::WatchedUnits;
-use super::{RECORDED, Watchdog, WatchedStream};
+use super::{RECORDED, Watchdog};
 use crate::backend::*;
 
 pub(in crate::context) struct Watched(pub Arc<Watchdog>);
@@ -58,7 +58,7 @@ macro_rules! watch {
         unsafe { $dog.wait_for_stream($stream) }
     };
     (@EventSync, $dog:ident, unsafe { $_:ident.event_sync($event:ident) }) => {
-        unsafe { $dog.wait_for_event($dog.stream_of($event).map(|on| on.1), $event) }
+        unsafe { $dog.wait_for_event($dog.stream_of($event).as_ref(), $event) }
     };
     (@Sync, $dog:ident, $call:expr) => { $dog.after(|| $dog.wait_for_all_streams(), || $call) };
 
@@ -66,10 +66,10 @@ macro_rules! watch {
     (@Launch, $($rest:tt)*) => { watch!(@launch, $($rest)*) };
     (@LaunchCooperative, $($rest:tt)*) => { watch!(@launch, $($rest)*) };
     (@launch, $dog:ident, unsafe { $inner:ident.$method:ident($request:ident, $stream:ident) }) => {
-        unsafe { $dog.enqueue($stream, Task::Launch($request.tag), || $inner.$method($request, $stream)) }
+        unsafe { $dog.launch($request, $stream, || $inner.$method($request, $stream)) }
     };
     (@GraphLaunch, $dog:ident, unsafe { $inner:ident.$method:ident($graph:ident, $stream:ident) }) => {
-        unsafe { $dog.enqueue($stream, Task::Graph, || $inner.$method($graph, $stream)) }
+        unsafe { $dog.launch_graph($graph, $stream, || $inner.$method($graph, $stream)) }
     };
     (@MemcpyAsync, $dog:ident, unsafe {
         $inner:ident.$method:ident($dst:ident, $src:ident, $bytes:ident, $kind:ident, $stream:ident)
@@ -88,21 +88,21 @@ macro_rules! watch {
         unsafe { $dog.enqueue($stream, task, || $inner.$method($stream, $event)) }
     }};
     (@EventRecord, $dog:ident, unsafe { $inner:ident.$method:ident($event:ident, $stream:ident) }) => {{
-        RECORDED.lock().insert($dog.key_of($event), WatchedStream(Weak::clone(&$dog.this), $stream));
+        RECORDED.lock().insert($dog.key_of($event), $dog.watched($stream));
         unsafe { $dog.enqueue($stream, Task::Other("an event"), || $inner.$method($event, $stream)) }
     }};
-    (@StreamWrite, $dog:ident, unsafe { $inner:ident.$method:ident($stream:ident, $($more:ident),*) }) => {
-        unsafe { $dog.enqueue($stream, Task::Other("a store"), || $inner.$method($stream, $($more),*)) }
+    (@StreamWrite, $($rest:tt)*) => { watch!(@stream_first "a store", $($rest)*) };
+    (@StreamInspect, $($rest:tt)*) => { watch!(@stream_first "a check", $($rest)*) };
+    (@StreamLend, $($rest:tt)*) => { watch!(@stream_first "a check", $($rest)*) };
+    (@stream_first $what:literal, $dog:ident, unsafe { $inner:ident.$method:ident($stream:ident, $($more:ident),*) }) => {
+        unsafe { $dog.enqueue($stream, Task::Other($what), || $inner.$method($stream, $($more),*)) }
     };
-    (@StreamInspect, $dog:ident, unsafe { $inner:ident.$method:ident($stream:ident, $check:ident) }) => {
-        unsafe { $dog.enqueue($stream, Task::Other("a check"), || $inner.$method($stream, $check)) }
-    };
-    (@MemcpyPeerAsync, $($rest:tt)*) => { watch!(@queues "a peer copy", $($rest)*) };
-    (@MemsetAsync, $($rest:tt)*) => { watch!(@queues "a fill", $($rest)*) };
-    (@Memset32Async, $($rest:tt)*) => { watch!(@queues "a fill", $($rest)*) };
-    (@MemsetPitchedAsync, $($rest:tt)*) => { watch!(@queues "a fill", $($rest)*) };
-    (@MemPrefetchAsync, $($rest:tt)*) => { watch!(@queues "a prefetch", $($rest)*) };
-    (@queues $what:literal, $dog:ident, unsafe { $inner:ident.$method:ident($($argument:ident),*) }) => {{
+    (@MemcpyPeerAsync, $($rest:tt)*) => { watch!(@stream_last "a peer copy", $($rest)*) };
+    (@MemsetAsync, $($rest:tt)*) => { watch!(@stream_last "a fill", $($rest)*) };
+    (@Memset32Async, $($rest:tt)*) => { watch!(@stream_last "a fill", $($rest)*) };
+    (@MemsetPitchedAsync, $($rest:tt)*) => { watch!(@stream_last "a fill", $($rest)*) };
+    (@MemPrefetchAsync, $($rest:tt)*) => { watch!(@stream_last "a prefetch", $($rest)*) };
+    (@stream_last $what:literal, $dog:ident, unsafe { $inner:ident.$method:ident($($argument:ident),*) }) => {{
         let (.., stream) = ($($argument),*);
         unsafe { $dog.enqueue(stream, Task::Other($what), || $inner.$method($($argument),*)) }
     }};
@@ -112,9 +112,25 @@ macro_rules! watch {
         RECORDED.lock().remove(&$dog.key_of($event));
         $dog.check().and_then(|()| unsafe { $inner.$method($event) })
     }};
+    (@StreamCreate, $dog:ident, { $_:ident.stream_create($priority:ident) }) => {
+        $dog.create_stream($priority)
+    };
+    (@GraphCreate, $($rest:tt)*) => { watch!(@graph, $($rest)*) };
+    (@GraphCreateLoop, $($rest:tt)*) => { watch!(@graph, $($rest)*) };
+    (@graph, $dog:ident, unsafe { $inner:ident.$method:ident($nodes:ident $(, $more:ident)?) }) => {
+        $dog.create_graph($nodes, || unsafe { $inner.$method($nodes $(, $more)?) })
+    };
+    (@GraphDestroy, $dog:ident, unsafe { $inner:ident.$method:ident($graph:ident) }) => {{
+        $dog.reserves.lock().graphs.remove(&$graph);
+        $dog.check().and_then(|()| unsafe { $inner.$method($graph) })
+    }};
+    (@ModuleUnload, $dog:ident, $call:expr) => {{
+        $dog.reserves.lock().kernels.clear();
+        $dog.when_idle(|| $call)
+    }};
     (@Reset, $dog:ident, $call:expr) => {
         $dog.when_idle(|| {
-            $dog.destroy_events();
+            $dog.release();
             $call
         })
     };
@@ -139,7 +155,6 @@ fn waits_for_the_device(call: Call) -> bool {
         Free | Memcpy
             | Memset
             | ModuleLoad
-            | ModuleUnload
             | ModuleKernel
             | ModuleSymbol
             | HostUnregister

@@ -8,22 +8,31 @@ use super::WatchedStream;
 use crate::backend::{Erased, Outcome, StreamHandle};
 use crate::state::EventLease;
 
-/// A driver's launch blocks when its queue is full, at about a thousand launches under CUDA. Streams
-/// share those queues, so the bound is for the whole device.
+/// A driver's call blocks when its queue is full: with CUDA 13.0, at 1021 launches, or at 734 with 4 KB
+/// of arguments each. Streams share those queues, so the bound is for the whole device.
 const MOST_TASKS: usize = 256;
 /// A stream may always have this many, so that no other can keep it from running.
 const OWN_TASKS: usize = 4;
 
+/// A graph counts as several tasks, since a loop may take more than one place in the driver's queue.
+const GRAPH_WEIGHT: usize = 8;
+
 /// What one call queued.
 #[derive(Clone)]
 pub(super) enum Task {
-    /// With the launch's tag.
+    /// With the tag under which the journal has it.
     Launch(u64),
     Graph,
     /// A wait for an event of another stream.
     Behind(WatchedStream),
     /// With its name in messages.
     Other(&'static str),
+}
+
+impl Task {
+    fn weight(&self) -> usize {
+        if matches!(self, Self::Graph) { GRAPH_WEIGHT } else { 1 }
+    }
 }
 
 pub(super) struct Backlog {
@@ -51,9 +60,9 @@ impl Backlogs {
     }
 
     pub fn push(&mut self, stream: StreamHandle, task: Task, end: Arc<EventLease>) {
+        self.tasks += task.weight();
         let new = || Backlog { tasks: VecDeque::new(), moved_at: Instant::now() };
         self.of_streams.entry(stream).or_insert_with(new).tasks.push_back((task, end));
-        self.tasks += 1;
     }
 
     /// Each stream, with the event behind its last task.
@@ -72,9 +81,8 @@ impl Backlogs {
             return Ok(());
         }
         let finished = backlog.tasks.partition_point(|task| matches!(is_finished(task), Ok(true)));
-        backlog.tasks.drain(..finished);
+        self.tasks -= backlog.tasks.drain(..finished).map(|(task, _)| task.weight()).sum::<usize>();
         backlog.moved_at = Instant::now();
-        self.tasks -= finished;
         if backlog.tasks.is_empty() {
             self.of_streams.remove(&stream);
         }

@@ -10,6 +10,9 @@
 
 mod backend;
 mod backlog;
+mod calls;
+mod growth;
+mod lookout;
 mod poll;
 mod suspects;
 mod textures;
@@ -21,9 +24,10 @@ use std::time::{Duration, Instant};
 
 pub(super) use backend::Watched;
 use backlog::{Backlogs, Task};
+use growth::Reserves;
 pub use poll::poll_until;
 
-use super::{Context, DeviceCall};
+use super::Context;
 use crate::Fault;
 use crate::backend::{DeviceInfo, Erased, EventHandle, EventKind, Outcome, Status, StreamHandle};
 use crate::lock::Lock;
@@ -41,8 +45,30 @@ const LONGEST_CHAIN: usize = 1024;
 /// All devices share it, since a stream may wait for another device's event.
 static RECORDED: Lock<BTreeMap<(&str, usize), WatchedStream>> = Lock::new(BTreeMap::new());
 
+/// A back end's name, and an ordinal.
+type Gpu = (&'static str, usize);
+/// It lists a device that was dropped while it hung, too.
+static WATCHDOGS: Lock<Vec<(Gpu, Weak<Watchdog>)>> = Lock::new(Vec::new());
+
 #[derive(Clone)]
 struct WatchedStream(Weak<Watchdog>, StreamHandle);
+
+impl WatchedStream {
+    /// The stream that holds this one up, which is itself unless it waits for another. There is none
+    /// if any stream of that chain has moved after `since`.
+    fn cause_of_stall(&self, since: Instant) -> Option<Self> {
+        let mut link = self.clone();
+        for _ in 0..LONGEST_CHAIN {
+            let Some(watchdog) = link.0.upgrade() else { break };
+            match watchdog.look_at(link.1) {
+                Some((_, moved_at)) if moved_at > since => return None,
+                Some((Task::Behind(other), _)) => link = other,
+                _ => break,
+            }
+        }
+        Some(link)
+    }
+}
 
 /// One device's back end, and what is known of its unfinished work.
 pub(crate) struct Watchdog {
@@ -57,6 +83,7 @@ pub(crate) struct Watchdog {
     admission: RwLock<()>,
     backlogs: Lock<Backlogs>,
     spare_events: SpareEvents,
+    reserves: Lock<Reserves>,
     hang: OnceLock<(Status, Fault)>,
 }
 
@@ -68,7 +95,7 @@ impl Watchdog {
         queues: &Arc<Queues>,
         context: &Weak<Context>,
     ) -> Arc<Self> {
-        Arc::new_cyclic(|this| Self {
+        let watchdog = Arc::new_cyclic(|this| Self {
             inner,
             limit,
             info: info.clone(),
@@ -78,8 +105,14 @@ impl Watchdog {
             admission: RwLock::default(),
             backlogs: Lock::default(),
             spare_events: SpareEvents::default(),
+            reserves: Lock::default(),
             hang: OnceLock::new(),
-        })
+        });
+        lookout::start(&watchdog);
+        let mut all = WATCHDOGS.lock();
+        all.retain(|(_, other)| other.strong_count() > 0);
+        all.push(((info.backend, info.ordinal), Arc::downgrade(&watchdog)));
+        watchdog
     }
 
     /// Fails once any wait has timed out.
@@ -98,7 +131,7 @@ impl Watchdog {
     /// Polls `is_done` for as long as `stream` makes progress.
     fn wait(
         &self,
-        stream: Option<StreamHandle>,
+        stream: Option<&WatchedStream>,
         mut is_done: impl FnMut() -> Outcome<bool>,
     ) -> Outcome<()> {
         let interval = LONGEST_LOOK_INTERVAL.min(self.limit / LOOKS_PER_LIMIT);
@@ -112,12 +145,12 @@ impl Watchdog {
             if now - looked_at < interval {
                 return Ok(false);
             }
-            let cause = stream.and_then(|stream| self.cause_of_stall(stream, looked_at));
+            let cause = stream.and_then(|stream| stream.cause_of_stall(looked_at));
             match (stream, &cause) {
                 (Some(_), None) => stalled = Duration::ZERO,
                 _ => stalled += LONGEST_COUNTED_GAP.min(now - looked_at),
             }
-            looked_at = Instant::now();
+            looked_at = now;
             if stalled >= self.limit {
                 self.give_up(|| self.describe_hang(cause));
             }
@@ -125,19 +158,8 @@ impl Watchdog {
         })
     }
 
-    /// The stream that holds `stream` up, which is itself unless it waits for another. There is none
-    /// if any stream of that chain has moved after `since`.
-    fn cause_of_stall(&self, stream: StreamHandle, since: Instant) -> Option<WatchedStream> {
-        let mut link = WatchedStream(Weak::clone(&self.this), stream);
-        for _ in 0..LONGEST_CHAIN {
-            let Some(watchdog) = link.0.upgrade() else { break };
-            match watchdog.look_at(link.1) {
-                Some((_, moved_at)) if moved_at > since => return None,
-                Some((Task::Behind(other), _)) => link = other,
-                _ => break,
-            }
-        }
-        Some(link)
+    fn watched(&self, stream: StreamHandle) -> WatchedStream {
+        WatchedStream(Weak::clone(&self.this), stream)
     }
 
     /// The first unfinished task of a stream, and when the stream was last seen to move.
@@ -173,7 +195,7 @@ impl Watchdog {
     /// `event` is live.
     unsafe fn wait_for_event(
         &self,
-        stream: Option<StreamHandle>,
+        stream: Option<&WatchedStream>,
         event: EventHandle,
     ) -> Outcome<()> {
         // SAFETY: passed on to the caller. The real wait returns at once, and flushes `printf`.
@@ -190,11 +212,32 @@ impl Watchdog {
     unsafe fn wait_for_stream(&self, stream: StreamHandle) -> Outcome<()> {
         self.check()?;
         // SAFETY: passed on to the caller, and the lease keeps the event alive.
-        unsafe { self.wait_for_event(Some(stream), self.record(stream)?.event) }
+        unsafe { self.wait_for_event(Some(&self.watched(stream)), self.record(stream)?.event) }
     }
 
+    /// Waits for all that the driver's own wait for the device would, as far as anygpu knows of it.
     fn wait_for_all_streams(&self) -> Outcome<()> {
         self.check()?;
+        for watchdog in self.on_the_same_gpu() {
+            for (stream, end) in watchdog.ends_of_streams()? {
+                // SAFETY: the lease keeps the event alive, and it is of this back end.
+                unsafe { self.wait_for_event(Some(&watchdog.watched(stream)), end.event)? };
+            }
+        }
+        Ok(())
+    }
+
+    /// This one, and those of the other `Device`s on a vendor's GPU, which have that vendor's handles.
+    fn on_the_same_gpu(&self) -> Vec<Arc<Self>> {
+        if !matches!(self.info.backend, "cuda" | "hip") {
+            return Vec::from_iter(self.this.upgrade());
+        }
+        let (all, own) = (WATCHDOGS.lock(), (self.info.backend, self.info.ordinal));
+        all.iter().filter(|(gpu, _)| *gpu == own).filter_map(|(_, it)| it.upgrade()).collect()
+    }
+
+    /// An event behind the work of each stream that may have any.
+    fn ends_of_streams(&self) -> Outcome<Vec<(StreamHandle, Arc<EventLease>)>> {
         let mut ends = self.backlogs.lock().ends();
         // Foreign code may have queued work that no backlog has.
         for queue in self.queues.all().iter().filter(|queue| queue.is_exposed()) {
@@ -205,8 +248,7 @@ impl Watchdog {
                 ends.push((stream, unsafe { self.record(stream) }?));
             }
         }
-        // SAFETY: each lease keeps its event alive.
-        ends.iter().try_for_each(|(on, end)| unsafe { self.wait_for_event(Some(*on), end.event) })
+        Ok(ends)
     }
 
     /// Makes a `call` that would wait inside the driver, once `finish` has left it nothing to wait for.
@@ -232,6 +274,12 @@ impl Watchdog {
         }
     }
 
+    fn wait_for_room(&self, stream: StreamHandle) -> Outcome<()> {
+        self.wait(Some(&self.watched(stream)), || {
+            self.backlogs.lock().make_room(&*self.inner, stream)
+        })
+    }
+
     /// Makes a `call` that queues `task`, once the driver surely has room for it.
     ///
     /// # Safety
@@ -242,7 +290,7 @@ impl Watchdog {
         task: Task,
         call: impl FnOnce() -> Outcome<()>,
     ) -> Outcome<()> {
-        self.wait(Some(stream), || self.backlogs.lock().make_room(&*self.inner, stream))?;
+        self.wait_for_room(stream)?;
         let _admitted = self.admission.read().unwrap_or_else(PoisonError::into_inner);
         self.check()?;
         call()?;
@@ -271,8 +319,13 @@ impl Watchdog {
         RECORDED.lock().get(&self.key_of(event)).cloned()
     }
 
-    /// Nothing runs.
-    fn destroy_events(&self) {
+    /// Destroys its own streams and events. Nothing runs.
+    fn release(&self) {
+        let Reserves { streams, .. } = std::mem::take(&mut *self.reserves.lock());
+        for stream in streams {
+            // SAFETY: a spare stream has never been used.
+            let _ = unsafe { self.inner.stream_destroy(stream) };
+        }
         *self.backlogs.lock() = Backlogs::default();
         let events = std::mem::take(&mut *self.spare_events.lock());
         for event in events {
@@ -284,49 +337,6 @@ impl Watchdog {
 
 impl Drop for Watchdog {
     fn drop(&mut self) {
-        self.destroy_events();
-    }
-}
-
-impl Context {
-    /// The timeout that some wait has met, and the work that it found running.
-    pub fn hang(&self) -> Option<&(Status, Fault)> {
-        self.watchdog.as_ref()?.hang.get()
-    }
-
-    /// Gives this device up too, because the work that hangs on `other` can reach its memory.
-    /// Returns whether that was done.
-    pub(super) fn share_hang_of(&self, other: &Self) -> bool {
-        let Some((watchdog, hang)) = self.watchdog.as_ref().zip(other.hang()) else { return false };
-        watchdog.give_up(|| hang.clone());
-        true
-    }
-}
-
-impl DeviceCall<'_> {
-    /// Has the end of the foreign work that was just queued on `stream` count as progress.
-    ///
-    /// # Safety
-    /// `stream` is a live stream of this device.
-    pub unsafe fn note_foreign_work(self, stream: StreamHandle) {
-        if let Some(watchdog) = &self.context.watchdog {
-            // SAFETY: passed on to the caller.
-            let noted = unsafe { watchdog.enqueue(stream, Task::Other("foreign work"), || Ok(())) };
-            self.defer(noted, "event_query");
-        }
-    }
-
-    /// On a device that hangs, puts `queue` behind the work of all its streams, which no checked call
-    /// can do any more. Returns whether that was done. The caller's `Stream` keeps the handle alive.
-    pub(super) fn follow_hung_work(self, queue: &Queue) -> bool {
-        let hung = self.context.watchdog.as_ref().filter(|watchdog| watchdog.check().is_err());
-        let Some((watchdog, stream)) = hung.zip(queue.handle()) else { return false };
-        // A call that was admitted before the timeout has its task listed once this is granted.
-        let _alone = watchdog.admission.write().unwrap_or_else(PoisonError::into_inner);
-        let ends = watchdog.backlogs.lock().ends();
-        // SAFETY: the stream is live, and each lease keeps its event alive.
-        let follow =
-            |end: &EventLease| unsafe { watchdog.inner.stream_wait_event(stream, end.event) };
-        ends.iter().all(|(other, end)| *other == stream || follow(end).is_ok())
+        self.release();
     }
 }

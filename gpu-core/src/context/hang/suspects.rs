@@ -3,6 +3,7 @@
 use super::backlog::Task;
 use super::{Watchdog, WatchedStream};
 use crate::backend::{FaultDetail, Status, StreamHandle};
+use crate::context::sources::Sources;
 use crate::error::Verdict;
 use crate::{ErrorKind, Fault, Suspect};
 
@@ -45,7 +46,9 @@ impl Watchdog {
             suspects.extend(others);
         }
         let unknown = Fault::new(&FaultDetail::default(), None);
-        let fault = Fault { verdict: Verdict::Hangs, suspects, certain: is_certain, ..unknown };
+        let mut fault = Fault { verdict: Verdict::Hangs, suspects, certain: is_certain, ..unknown };
+        // With no line in the kernel, only the launch's own file is read.
+        Sources::default().quote(&mut fault, false);
         (Status::new(ErrorKind::Timeout, message).fatal(), fault)
     }
 
