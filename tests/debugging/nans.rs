@@ -134,6 +134,16 @@ pub fn a_nan_is_found_behind_pointers<B: GpuBackend>() {
             let (kernel, launch) = (bench.kernels.normalise_kernel()?, Launch::new(1, 1));
             unsafe { kernel.launch(&bench.stream, launch.writes(&volumes), (mesh,)) }
         });
+        // As a float, -2 would be a NaN.
+        assert_silent::<B>(|bench| unsafe {
+            let (device, launch) = (bench.stream.device(), Launch::new(1, 1));
+            let (raw, bytes) = (device_malloc(&device, 8)?, bench.stream.zeros::<u8>(8)?);
+            device_memset(&device, raw, 0, 8)?;
+            for (launch, arena) in [(launch, raw), (launch.writes(&bytes), bytes.device_ptr())] {
+                bench.kernels.mark_unused(&bench.stream, launch, arena, arena.byte_add(4))?;
+            }
+            device_free(&device, raw)
+        });
         assert_warns::<B>(&["written to `memory[2]`"], |bench| {
             let buffer = bench.stream.pinned::<f32>(3)?;
             let (kernel, launch) =

@@ -22,6 +22,11 @@ __global__ void copy(float* y, const float* x, size_t n) {
     if (i < n) y[i] = x[i];
 }
 
+__global__ void mark_unused(float* weights, int* owners) {
+    *weights = 0;
+    *owners = -2;
+}
+
 struct Mesh {
     int count;
     double* volumes;

@@ -147,6 +147,6 @@ pub struct FaultDetail {
     pub address: Option<DevicePtr>,
     /// The file and line of the other access of a race.
     pub other_source: Option<(String, u32)>,
-    /// Whether the memory was sound to use, though its owner may have dropped it since.
+    /// Whether it came through `report_finding`. Its memory was alive then, even if dropped since.
     pub(crate) is_finding: bool,
 }

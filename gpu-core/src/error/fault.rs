@@ -15,6 +15,8 @@ pub struct Fault {
     pub(crate) suspects: Vec<Suspect>,
     pub(crate) certain: bool,
     pub(crate) verdict: Verdict,
+    /// Whether a check found it, and no kernel was stopped.
+    pub(crate) is_finding: bool,
     pub(crate) source: Option<(String, u32)>,
     /// The other access of a race.
     pub(crate) other_source: Option<(String, u32)>,
@@ -54,6 +56,7 @@ impl Fault {
             suspects: Vec::new(),
             certain: false,
             verdict: Verdict::Faulted,
+            is_finding: detail.is_finding,
             source: detail.source.clone(),
             other_source: detail.other_source.clone(),
             thread: detail.thread,
@@ -152,7 +155,7 @@ impl Fault {
             suspect.write_launch(f)?;
         }
         match self.suspects.len() {
-            0 => f.write_str("\n  no launch of anygpu's was running"),
+            0 if !self.is_finding => f.write_str("\n  no launch of anygpu's was running"),
             count if count > LISTED => write!(f, "\n  and {} more suspects", count - LISTED),
             _ => Ok(()),
         }

@@ -55,7 +55,8 @@ impl KernelLaunch<'_> {
         let mut watch =
             Watch { kernel: self.entry.kernel.name, arrays: Vec::new(), guards: Vec::new() };
         let poison = if context.info.is_strict { STRICT_POISON } else { POISON };
-        for reached in tracked.chain(untracked.filter_map(|pointer| raw(call, pointer))) {
+        for reached in tracked.chain(untracked.filter_map(|pointer| raw(call, pointer, &pointers)))
+        {
             if let Some(record) = &reached.record
                 && let Some(guard) = context.watch.guards.lock().get(&record.ptr)
                 && watch.guards.iter().all(|(known, _)| known.ptr != guard.ptr)
@@ -159,19 +160,25 @@ fn tracked<'a>(access: &Access<'_>, pointers: &'a [Pointer]) -> Option<Reached<'
         None => pointer.address.address().wrapping_sub(ptr.address()) < bytes,
     };
     let record = |index| allocation.queue.buffers.lock().record_mut(index).cloned();
-    let (pointer, record) = (pointers.iter().find(leads_here), allocation.record.and_then(record));
+    let record = allocation.record.and_then(record);
+    // Memory that is carved into arrays of several types has no one type of item.
+    let mut leading = pointers.iter().filter(leads_here);
+    let pointer = leading.next().filter(|first| {
+        (first.region.is_some() || first.address == ptr) && leading.all(|it| it.item == first.item)
+    });
     Some(Reached { ptr, bytes, is_written: access.write, pointer, record })
 }
 
-/// The rest of the `device_malloc` allocation that `pointer` leads into.
-fn raw<'a>(call: DeviceCall<'_>, pointer: &'a Pointer) -> Option<Reached<'a>> {
+/// The `device_malloc` memory from `pointer` up to the next of `all`, or to its allocation's end.
+fn raw<'a>(call: DeviceCall<'_>, pointer: &'a Pointer, all: &[Pointer]) -> Option<Reached<'a>> {
     let (context, ptr) = (call.context, pointer.address);
     if context.ledger.raw.lock().is_empty() {
         return None;
     }
     let record = context.buffer_at(ptr).filter(|buffer| !buffer.freed)?.record;
     context.ledger.raw.lock().get(&record.ptr)?;
-    let bytes = record.bytes - (ptr.address() - record.ptr.address());
+    let later = all.iter().map(|it| it.address.address()).filter(|other| *other > ptr.address());
+    let bytes = later.fold(record.ptr.address() + record.bytes, usize::min) - ptr.address();
     let (is_written, pointer) = (pointer.is_mutable, Some(pointer));
     Some(Reached { ptr, bytes, is_written, pointer, record: Some(record) })
 }
