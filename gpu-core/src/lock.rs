@@ -7,6 +7,7 @@
 //! | 1 | `ModuleBinaries::constants`, `GraphCore::built_graphs`, `Function::fits` | A module's constants, the driver's graphs, a kernel's limits |
 //! | 2 | `Staging::whole`, `Staging::shared`, `Staging::filling`, `Turns::turn` | The pinned slots that copies of slices pass through |
 //! | 3 | `Queue::state`, `Capture::recording` | The order of one stream's work |
+//! | 3a | `WatchState::scanner` | The kernel that looks for NaNs, and its scratch memory |
 //! | 4 | `Queue::graphs`, `Capture::fingerprint`, `Context::death`, `Context::timeline` | The graphs that a stream keeps, a loop's body, the first fault, and the work that is being timed |
 //! | 4a, 4b | `Watchdog::admission`, then `Watchdog::backlogs` | With a timeout, the unfinished work. They are taken inside calls of the back end |
 //! | 5 | `Allocation::history`, `StagingSlot::fences`, `Pools::device`, `Pools::pinned`, `Context::deferred_frees`, `MemoryLedger::peak`, `WAITERS` | Which work uses which memory, and who awaits it |

@@ -1,4 +1,4 @@
-//! The modules of `gpu-core` import only those below them.
+//! The modules of `gpu-core` import only those below them, and it knows the crates above it.
 
 use std::path::{Path, PathBuf};
 
@@ -61,4 +61,22 @@ fn no_module_of_the_core_imports_one_above_it() {
     }
     assert!(imports > 100, "only {imports} imports were found");
     assert!(upward.is_empty(), "{upward:#?}");
+}
+
+#[test]
+fn backtraces_hide_every_library_that_can_make_an_error() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let frames = std::fs::read_to_string(root.join("gpu-core/src/error/frames.rs")).unwrap();
+    let hidden = frames.split_once("const OWN_PACKAGES").unwrap().1.split(';').next().unwrap();
+    let mut libraries = 0;
+    for folder in root.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+        let name = folder.file_name().unwrap().to_str().unwrap();
+        let manifest = std::fs::read_to_string(folder.join("Cargo.toml")).unwrap_or_default();
+        let is_library = name.starts_with("gpu-") && !folder.join("src/main.rs").exists();
+        if is_library && manifest.contains("\ngpu-core") {
+            libraries += 1;
+            assert!(hidden.contains(&format!("{name:?}")), "add {name} to OWN_PACKAGES");
+        }
+    }
+    assert!(libraries > 5, "only {libraries} libraries were found");
 }

@@ -9,8 +9,20 @@ use backtrace::Backtrace;
 
 /// Crates whose frames tell a user nothing.
 const TOOLCHAIN_CRATES: &[&str] = &["alloc", "core", "std", "test"];
-const OWN_PACKAGES: &[&str] =
-    &["anygpu", "backtrace", "gpu-algo", "gpu-core", "gpu-host", "gpu-mpi"];
+const OWN_PACKAGES: &[&str] = &[
+    "anygpu",
+    "backtrace",
+    "gpu-algo",
+    "gpu-conformance",
+    "gpu-core",
+    "gpu-cuda",
+    "gpu-hip",
+    "gpu-host",
+    "gpu-loops",
+    "gpu-math",
+    "gpu-mpi",
+    "gpu-vendor",
+];
 
 /// The frame below `main` and below each thread's closure.
 const RUNTIME_ENTRY: &str = "__rust_begin_short_backtrace";
