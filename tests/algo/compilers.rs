@@ -31,7 +31,7 @@ fn source(name: impl Into<PathBuf>) -> Source {
 /// Strict mode faults on a missing barrier, and on any access outside a buffer.
 #[test]
 fn the_kernels_pass_strict_mode() -> Result<()> {
-    let device = Device::new(Host::builder().strict(true).open(0)?)?;
+    let device = Device::new(Host::builder().pedantic().open(0)?)?;
     let rig = &Rig::new(&device, SMALL_TILES)?;
     crate::streams::graphs_replay(rig)?;
     crate::streams::cells_are_binned_in_batches_and_graphs(rig)
@@ -40,7 +40,7 @@ fn the_kernels_pass_strict_mode() -> Result<()> {
 /// Each array is a whole buffer, so strict mode sees a read of even one byte past either end.
 #[test]
 fn no_kernel_leaves_its_arrays_at_the_edge_of_a_tile() -> Result<()> {
-    let device = Device::new(Host::builder().warp_size(64).strict(true).open(0)?)?;
+    let device = Device::new(Host::builder().warp_size(64).pedantic().open(0)?)?;
     let stream = &Rig::new(&device, SMALL_TILES)?.stream;
     for len in [2, 63, 511, 513, 1025] {
         let mut keys = stream.upload(&f32::awkward(len))?;

@@ -46,6 +46,15 @@ KERNEL(bad_one_pair_of_threads) {
     if (INDEX == 200) zeros[9] = 2;  // writes an item that thread
 }
 
+KERNEL(bad_doubles_with_equal_low_words) {
+    if (INDEX < 2) reinterpret_cast<double*>(ones)[3] = INDEX + 1;  // writes an item that thread
+}
+
+KERNEL(bad_vectors_beside_floats) {
+    if (INDEX % 4 == 0) reinterpret_cast<float4*>(ones)[INDEX / 4] = {};  // race on global memory
+    if (INDEX % 4 == 3) zeros[INDEX] = ones[INDEX];  // race on global memory
+}
+
 KERNEL(bad_clearing_beside_atomics) {
     if (blockIdx.x == 0) zeros[threadIdx.x] = 0;  // race on global memory
     __syncthreads();
@@ -124,6 +133,9 @@ KERNEL(good_equal_values) {
     __syncthreads();
     ones[INDEX] = zeros[63 - threadIdx.x];
     reinterpret_cast<float4*>(fresh)[0] = make_float4(1, 2, 3, 4);
+    reinterpret_cast<double*>(fresh)[2] = 5;
+    __syncthreads();
+    ones[INDEX] = fresh[threadIdx.x % 4] + reinterpret_cast<double*>(fresh)[2];
 }
 
 KERNEL(good_neighbouring_bytes) { reinterpret_cast<char*>(zeros)[INDEX] += INDEX; }
@@ -218,4 +230,9 @@ extern "C" __global__ void produce(unsigned* items) { items[INDEX] = INDEX; }
 
 extern "C" __global__ void consume(const unsigned* items, unsigned* out) {
     out[INDEX] = items[INDEX] + 1;
+}
+
+extern "C" __global__ void store_roots(float* roots, float last) {
+    const float4 vector = make_float4(1, 2, 3, sqrtf(INDEX == 77 ? last : 0));
+    memcpy(roots + 4 * INDEX, &vector, sizeof vector);
 }

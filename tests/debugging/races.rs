@@ -200,6 +200,16 @@ fn rust_kernels_are_checked_point_by_point() -> Result<()> {
     count(true, true)
 }
 
+#[test]
+fn the_line_of_a_nan_is_found_in_any_part_of_a_vector() -> Result<()> {
+    let (stream, module) = open(Host::builder().warp_size(32).debug(true).open(0)?)?;
+    let mut roots = stream.zeros::<f32>(1024)?;
+    unsafe { module.kernel("store_roots")?.launch(&stream, shape(), (&mut roots, -1.0f32))? };
+    let line = line_ending(KERNELS, "&vector, sizeof vector);");
+    assert_names(&stream.synchronize().unwrap_err(), "NaN", &[line]);
+    Ok(())
+}
+
 /// Strict mode would refuse the shared array's race, the plain host memory and the misaligned word.
 const LAX: &str = "__global__ void decay(float* x, size_t on_host) {
     __shared__ unsigned last;

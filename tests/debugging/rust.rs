@@ -265,7 +265,7 @@ pub fn the_timeline_names_rust_kernels<B: GpuBackend>() {
 
 #[test]
 fn strict_mode_names_the_rust_line_of_a_stray_read() -> Result<()> {
-    let device = Device::new(Host::builder().strict(true).open(0)?)?;
+    let device = Device::new(Host::builder().pedantic().open(0)?)?;
     let stream = device.stream();
     let (table, mut out) = (stream.zeros::<f32>(3)?.with_label("table"), stream.zeros::<f32>(4)?);
     let queued = stream.for_each(

@@ -196,7 +196,7 @@ pub fn chains_are_ordered_and_captured<B: GpuBackend>(stream: &Stream<B>) -> Res
 /// Strict mode faults on a missing barrier, and on any access outside a buffer.
 #[test]
 fn the_tiles_of_a_gpu_pass_strict_mode() -> Result<()> {
-    let device = Device::new(Host::builder().warp_size(32).strict(true).open(0)?)?;
+    let device = Device::new(Host::builder().warp_size(32).pedantic().open(0)?)?;
     assert!(tune(&device, Tuning { is_serial: false, ..Tuning::of(device.info()) }));
     running_totals(device.stream())?;
     selections_keep_their_order(device.stream())

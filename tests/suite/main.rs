@@ -92,7 +92,7 @@ mod host_wide {
 /// Strict mode has no pool, and its launches wait for dropped buffers, which a gate would hold up.
 mod host_strict {
     gpu_conformance::tests!(
-        open = |ordinal| crate::cpu().strict(true).open(ordinal),
+        open = |ordinal| crate::cpu().pedantic().open(ordinal),
         topics = [
             devices,
             raw,

@@ -57,10 +57,10 @@ ANYGPU_RUNTIME static void settle_store(Checker& checker) {
     }
     PendingStore& store = checker.store;
     if (store.cells) {
-        ANYGPU_FOR_WORDS(address, store.range) {
+        ANYGPU_FOR_WORDS(address, store.recorded) {
             record_write(checker, store, address, store.cell | bytes_of(address, end));
-            if (store.states) note_if_like_poison(store.states, address);
         }
+        if (store.states) note_if_like_poison(store.states, store.range);
     }
     if (!is_lenient && checker.threads[checker.block.current].unwritten_bytes != 0) follow_copy(checker, store);
     store.range.size = 0;
@@ -196,18 +196,20 @@ ANYGPU_RUNTIME static void check_read(Range access, Style style, const void* cod
     checker.is_polling = false;
     check_is_written(checker, *permit, access, style, code);
     if (permit->shadow) return check_shared(checker, shadow_of(*permit, access), access, false, style, code);
-    if (permit->records.cells) check_global_read(checker, permit->records, access, cell_for(checker, *permit, style), code);
+    if (!permit->records.cells) return;
+    const uint64_t cell = cell_for(checker, *permit, style) | narrow(permit->records, access);
+    check_global_read(checker, permit->records, access, cell, code);
 }
 
 ANYGPU_RUNTIME_INLINE static void expect_store(Checker& checker, const Permit& permit, Range access, Style style,
                                                const void* code) {
     PendingStore& store = checker.store;
-    store.range = access;
+    store.range = store.recorded = access;
     store.code = code;
     store.cells = permit.records.cells;
     store.states = permit.records.states;
     store.first_thread = permit.records.first_thread;
-    store.cell = cell_for(checker, permit, style);
+    store.cell = store.cells ? cell_for(checker, permit, style) | narrow(permit.records, store.recorded) : 0;
     store.shadow = nullptr;
 }
 
@@ -227,7 +229,7 @@ ANYGPU_RUNTIME static void check_write(Range access, Style style, const void* co
         return check_shared(checker, store.shadow, access, true, style, code);
     }
     if (store.states) note_written(store.states, access);
-    if (store.cells) check_global_write(checker, permit->records, access, store.cell, style, code);
+    if (store.cells) check_global_write(checker, permit->records, store.recorded, store.cell, style, code);
 }
 
 // The next two do what the last two do, quickly, for the common case: an instruction comes back to
@@ -243,10 +245,17 @@ ANYGPU_RUNTIME static void check_plain_read(uintptr_t start, size_t size, const 
         const uint8_t* const bytes = reinterpret_cast<const uint8_t*>(start);
         const bool follows_store = start - checker.store.range.start < checker.store.range.size;
         if ((bytes[0] & bytes[size - 1]) != ANYGPU_POISON && !follows_store && !checker.is_polling) {
-            const uint64_t cell = cell_for(checker, permit, Style::plain);
-            for (uintptr_t address = start, end = start + size;;) {
-                const uint64_t main = ANYGPU_GET(main_cell(records.cells, address));
-                if (!record_read(checker, records, address, main, cell | bytes_of(address, end))) break;
+            Range part = {start, size};
+            const uint64_t cell = cell_for(checker, permit, Style::plain) | narrow(records, part);
+            for (uintptr_t address = start, end = start + part.size;;) {
+                uint64_t* const place = main_cell(records.cells, address);
+                const uint64_t main = ANYGPU_GET(place);
+                if (thread_of(main) < records.first_unordered) {
+                    ANYGPU_SET(place, cell | bytes_of(address, end));
+                } else if ((main & (cell_writes | cell_is_repeated)) != cell_is_repeated &&
+                           !record_read(checker, records, address, main, cell | bytes_of(address, end))) {
+                    break;
+                }
                 if ((address = (address | 3) + 1) >= end) return;
             }
         }
@@ -261,12 +270,14 @@ ANYGPU_RUNTIME static void check_plain_write(uintptr_t start, size_t size, const
     if (__builtin_expect(permit.quick_code == code && covers(permit, {start, size}), 1)) {
         if (!permit.records.cells) return;
         if (checker.store.range.size != 0) settle_store(checker);
-        const uint32_t writer = thread_of(permit.cell_of_site + checker.cell_of_thread);
-        for (uintptr_t address = start; is_lenient || is_uncontested(permit.records, address, writer);) {
-            if ((address = (address | 3) + 1) >= start + size) {
-                return expect_store(checker, permit, {start, size}, Style::plain, code);
-            }
+        // Making its record will wait for the store.
+        __builtin_prefetch(reinterpret_cast<void*>(start), 1);
+        expect_store(checker, permit, {start, size}, Style::plain, code);
+        const PendingStore& store = checker.store;
+        for (uintptr_t address = start; is_lenient || is_uncontested(permit.records, address, thread_of(store.cell));) {
+            if ((address = (address | 3) + 1) >= start + store.recorded.size) return;
         }
+        checker.store.range.size = 0;
     }
     check_write({start, size}, Style::plain, code);
 }

@@ -40,6 +40,8 @@ struct Conduct {
 // The hooks run ahead of an access, so what a store wrote shows only at a later hook.
 struct PendingStore {
     Range range;
+    // The part of it that gets cells.
+    Range recorded;
     const void* code;
     uintptr_t cells, states;
     Shadow* shadow;

@@ -3,6 +3,9 @@
 // Eight bytes have three cells, each of which records one access. Each of the two words has a main
 // cell, for its last write or else a read, and they share a spare one for a further access. Workers
 // update cells with no lock. An update that is lost can hide a race, but cannot make one up.
+//
+// An aligned access of 8 or 16 bytes takes only its lowest word's cells, unless a narrower one has
+// taken the others. Most memory is always used at one width, and for that nothing is lost.
 
 namespace anygpu_host {
 
@@ -15,7 +18,8 @@ constexpr uint64_t cell_is_atomic = 32;  // or volatile, or racing on purpose
 constexpr uint64_t cell_is_repeated = 64;
 // In the spare cell: that it is of the second word.
 constexpr uint64_t cell_is_second = 64;
-constexpr unsigned site_shift = 7, phase_shift = 24, thread_shift = 33;
+constexpr uint64_t cell_is_wide = 128;  // it stands for the next words too
+constexpr unsigned site_shift = 8, phase_shift = 25, thread_shift = 34;
 constexpr uint64_t site_count = 1 << (phase_shift - site_shift);
 constexpr uint32_t last_phase = (1 << (thread_shift - phase_shift)) - 1;
 
@@ -43,6 +47,24 @@ ANYGPU_RUNTIME_INLINE static uint64_t bytes_of(uintptr_t address, uintptr_t end)
          address = (address | 3) + 1)
 #define ANYGPU_GET(cell) __atomic_load_n(cell, __ATOMIC_ACQUIRE)
 #define ANYGPU_SET(cell, value) __atomic_store_n(cell, value, __ATOMIC_RELEASE)
+
+// Narrows an access to the part that takes cells, and gives the flag for that.
+ANYGPU_RUNTIME_INLINE static uint64_t narrow(const Records& records, Range& access) {
+    if (__builtin_expect(access.size <= 4, 1) || is_lenient) return 0;
+    if ((access.size != 8 && access.size != 16) || (access.start & (access.size - 1)) != 0) return 0;
+    const uint64_t* const cells = main_cell(records.cells, access.start);
+    const uint64_t first_unordered = uint64_t(records.first_unordered) << thread_shift;
+    const bool is_tail_used = ANYGPU_GET(cells + 1) >= first_unordered ||
+                              (access.size == 16 && (ANYGPU_GET(cells + 3) >= first_unordered ||
+                                                     ANYGPU_GET(cells + 4) >= first_unordered));
+    if (is_tail_used) {
+        // Only the lowest cell knows that the other words were written, perhaps with the same values.
+        const uint64_t lowest = ANYGPU_GET(cells);
+        if (lowest < first_unordered || (~lowest & (cell_is_wide | cell_writes)) != 0) return 0;
+    }
+    access.size = 4;
+    return cell_is_wide;
+}
 
 // A cell is the sum of what its site gives, what its thread gives, and its bytes.
 ANYGPU_RUNTIME_INLINE static uint64_t cell_of_site(const Checker& checker, const Records& records, bool writes,
@@ -129,7 +151,9 @@ ANYGPU_RUNTIME static void note_race(Checker& checker, uintptr_t address, uint64
                                      bool is_doubtful, const void* code) {
     const void* site = reinterpret_cast<void*>(checker.worker->site_origin + (earlier >> site_shift) % site_count * 4);
     const Finding finding = later & cell_writes ? Finding::global_write_races : Finding::global_read_races;
-    for (uint64_t bytes = earlier & later & cell_bytes; bytes != 0; bytes &= bytes - 1) {
+    uint64_t bytes = earlier & later & cell_bytes;
+    if (is_doubtful && earlier & later & cell_is_wide) bytes = (1u << checker.store.range.size) - 1;
+    for (; bytes != 0; bytes &= bytes - 1) {
         const uintptr_t byte = (address & ~uintptr_t(3)) + __builtin_ctzll(bytes);
         const Evidence evidence = {finding, code, byte, earlier, nullptr, site, checker.block.current};
         if (!is_doubtful) return warn(checker, evidence);
@@ -138,8 +162,8 @@ ANYGPU_RUNTIME static void note_race(Checker& checker, uintptr_t address, uint64
 }
 
 // Puts a read on record, unless `main` is a write that it may race with.
-ANYGPU_RUNTIME_INLINE static bool record_read(const Checker& checker, const Records& records, uintptr_t address,
-                                              uint64_t main, uint64_t own) {
+ANYGPU_RUNTIME static bool record_read(const Checker& checker, const Records& records, uintptr_t address,
+                                       uint64_t main, uint64_t own) {
     if (thread_of(main) < records.first_unordered) {
         ANYGPU_SET(main_cell(records.cells, address), own);
         return true;

@@ -30,10 +30,12 @@ ANYGPU_RUNTIME_INLINE static void note_written(uintptr_t states, Range range) {
 }
 
 // A word that has been written needs no record unless a byte of it could pass for the poison.
-ANYGPU_RUNTIME_INLINE static void note_if_like_poison(uintptr_t states, uintptr_t address) {
+ANYGPU_RUNTIME_INLINE static void note_if_like_poison(uintptr_t states, Range range) {
     static_assert(ANYGPU_POISON == 0xff);
-    const uint32_t word = *reinterpret_cast<const uint32_t*>(address & ~uintptr_t(3));
-    if ((~word - 0x01010101) & word & 0x80808080) state_of(states, address) = WordState::written;
+    for (uintptr_t word = range.start & ~uintptr_t(3); word < range.start + range.size; word += 4) {
+        const uint32_t bits = *reinterpret_cast<const uint32_t*>(word);
+        if ((~bits - 0x01010101) & bits & 0x80808080) state_of(states, word) = WordState::written;
+    }
 }
 
 // Blames the running thread for its latest read of unwritten memory.

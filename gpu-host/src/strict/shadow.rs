@@ -36,13 +36,18 @@ impl Cell {
         self.0 & 16 != 0
     }
 
+    /// Whether it stands for an access of 8 or 16 bytes.
+    pub(super) fn is_wide(self) -> bool {
+        self.0 & 128 != 0
+    }
+
     /// Bytes from the launch's origin of sites to within the hook's call, unless that is too far.
     pub(super) fn site(self) -> Option<usize> {
-        Some((self.0 >> 7) as usize % (1 << 17) * 4).filter(|site| *site != 0)
+        Some((self.0 >> 8) as usize % (1 << 17) * 4).filter(|site| *site != 0)
     }
 
     pub(super) fn thread(self) -> u32 {
-        (self.0 >> 33) as u32
+        (self.0 >> 34) as u32
     }
 }
 

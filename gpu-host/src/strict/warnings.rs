@@ -93,9 +93,14 @@ pub(crate) fn with_last_writer(finding: Status) -> Status {
     let complete = |detail: &FaultDetail| {
         let address = detail.address?.address();
         let shadow = registry::find(address)?.shadow?;
-        let cell = shadow.cell(address).filter(|cell| cell.writes())?;
-        let visit =
-            shadow.visit_of(cell.thread()).filter(|it| Some(it.launch.name) == detail.launch)?;
+        let writer = |word: usize| {
+            let is_of_address = |cell: &Cell| cell.is_wide() || word / 4 == address / 4;
+            let cell = shadow.cell(word).filter(|cell| cell.writes() && is_of_address(cell))?;
+            let visit = shadow.visit_of(cell.thread())?;
+            (Some(visit.launch.name) == detail.launch).then_some((visit, cell))
+        };
+        let (visit, cell) =
+            [4, 8, 16].into_iter().find_map(|size| writer(address / size * size))?;
         let mut detail = detail.clone();
         detail.source = line_of(&visit, cell);
         detail.thread = Some(block_and_thread(&visit, cell));

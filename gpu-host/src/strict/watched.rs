@@ -14,7 +14,7 @@ use crate::run::abi::{Finding, Range, Signals};
 use crate::run::{BlockRunner, QueuedLaunch};
 
 /// Half the numbers that a cell has for threads. A launch with more is not checked for races.
-pub(super) const MOST_THREADS: u32 = 1 << 30;
+pub(super) const MOST_THREADS: u32 = 1 << 29;
 /// A block of one thread may be a Rust kernel's tile, whose points take these numbers in turn.
 const POINTS_PER_TILE: u64 = 1024;
 /// With more such blocks, the numbers would run out too often.

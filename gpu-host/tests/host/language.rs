@@ -78,6 +78,6 @@ fn only_the_users_volatile_slows_a_module() {
 
 #[test]
 fn strict_mode_raises_no_false_alarm() {
-    all_pass(&plain().strict(true), &language());
-    all_pass(&plain().strict(true), LOCKSTEP);
+    all_pass(&plain().pedantic(), &language());
+    all_pass(&plain().pedantic(), LOCKSTEP);
 }

@@ -97,7 +97,7 @@ fn splitting_kernels_changes_no_result() -> Result<()> {
 #[test]
 #[ignore = "slow"]
 fn strict_mode_finds_no_race_at_barriers_and_pipelines() -> Result<()> {
-    passes(&Device::new(Host::builder().strict(true).open(0)?)?, "waits.cu")
+    passes(&Device::new(Host::builder().pedantic().open(0)?)?, "waits.cu")
 }
 
 fn every_file_compiles(target: &str) -> Result<()> {

@@ -109,7 +109,7 @@ fn on_the_cpu_a_block_that_ends_early_is_a_fault() -> Result<()> {
 #[test]
 #[ignore = "slow"]
 fn strict_mode_finds_nothing_wrong() -> Result<()> {
-    blocks_wait_for_each_other(&Device::new(Host::builder().strict(true).open(0)?)?)
+    blocks_wait_for_each_other(&Device::new(Host::builder().pedantic().open(0)?)?)
 }
 
 /// NVRTC then inlines next to nothing.

@@ -250,7 +250,7 @@ struct Scene {
 #[test]
 #[ignore = "slow"]
 fn strict_mode_finds_nothing_wrong() -> Result<()> {
-    textures_and_surfaces_work(&Device::new(Host::builder().strict(true).open(0)?)?)
+    textures_and_surfaces_work(&Device::new(Host::builder().pedantic().open(0)?)?)
 }
 
 #[test]
