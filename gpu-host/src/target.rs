@@ -55,3 +55,12 @@ impl fmt::Display for Target {
         write!(f, "host-w{}{suffix}", self.warp_size)
     }
 }
+
+#[test]
+fn only_a_device_that_wants_lines_takes_another_targets_binary() {
+    let names = ["host-w32", "host-w32-lines", "host-w32-strict", "host-w64"];
+    let targets = names.map(|name| Target::parse(name).unwrap());
+    assert_eq!(targets.map(|target| target.to_string()), names);
+    assert_eq!(targets.map(|binary| targets[1].takes(binary)), [true, true, false, false]);
+    assert_eq!(targets.map(|device| device.takes(targets[0])), [true, true, false, false]);
+}

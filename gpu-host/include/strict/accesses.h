@@ -142,14 +142,25 @@ ANYGPU_RUNTIME_INLINE static bool covers(const Permit& permit, Range access) {
     return offset < permit.range.size && access.size <= permit.range.size - offset;
 }
 
+ANYGPU_RUNTIME static const Permit& grant_for(Checker& checker, Range access, bool writes, const void* code) {
+    for (const Permit& grant : checker.grants) {
+        if (covers(grant, access) && writes <= grant.writable) return grant;
+    }
+    Permit& grant = checker.grants[checker.granted++ % grant_count];
+    if (!checker.worker->permit(located_worker(), &access, writes, code, &grant)) leave();
+    return grant;
+}
+
+ANYGPU_RUNTIME static void drop_permits(Checker& checker) {
+    for (Permit& permit : checker.permits) permit.range.size = 0;
+    for (Permit& grant : checker.grants) grant.range.size = 0;
+}
+
 // The permit for an access, or null if the memory is the thread's own.
 ANYGPU_RUNTIME_INLINE static Permit* permit_for(Checker& checker, Range access, bool writes, const void* code) {
     Permit& permit = permit_slot(checker, writes, code);
     if (access.size == 0) return nullptr;
-    if (!covers(permit, access) || writes > permit.writable) {
-        const Range asked = access;
-        if (!checker.worker->permit(located_worker(), &asked, writes, code, &permit)) leave();
-    }
+    if (!covers(permit, access) || writes > permit.writable) permit = grant_for(checker, access, writes, code);
     if (permit.shadow) return &permit;
     const Records& records = permit.records;
     if (records.cells || !records.states) permit.quick_code = code;
@@ -296,7 +307,7 @@ ANYGPU_RUNTIME static void begin_checks() {
     Checker& checker = ANYGPU_CHECKER;
     Worker* const lent = checker.worker = worker;
     if (lent->is_new) {
-        for (Permit& permit : checker.permits) permit.range.size = 0;
+        drop_permits(checker);
         for (Clocks& clocks : checker.clocks) clocks.met = clocks.released = clocks.acquired = 0;
         for (uintptr_t& key : checker.told) key = 0;
         checker.copy_from = nullptr;
@@ -418,5 +429,5 @@ ANYGPU_HOOK void __wrap_free(void* memory) {
     if (!worker || !memory) return;
     note_thread_waits();
     if (!worker->release(located_worker(), memory, ANYGPU_CALLER)) leave();
-    for (Permit& permit : ANYGPU_CHECKER.permits) permit.range.size = 0;
+    drop_permits(ANYGPU_CHECKER);
 }

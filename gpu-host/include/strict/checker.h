@@ -49,11 +49,13 @@ struct PendingStore {
     uint32_t first_thread;
 };
 
-constexpr unsigned permit_count = 512, told_count = 64;
+constexpr unsigned permit_count = 512, grant_count = 16, told_count = 64;
 
 struct Checker {
     Block block;
-    Permit permits[permit_count];
+    // One for each instruction, and the latest that Rust has granted, which any of them may take.
+    Permit permits[permit_count], grants[grant_count];
+    unsigned granted;
     Clocks clocks[max_threads];
     Conduct threads[max_threads];
     Worker* worker;
