@@ -218,6 +218,7 @@ const LAX: &str = "__global__ void decay(float* x, size_t on_host) {
     x[i] = *(const unsigned*)(on_host + 1) + last * 0.0f;
     __syncthreads();
     if (i == 77) x[i] = sqrtf(x[i] - 1);
+    __syncthreads();
     if (i == 78) x[i] += 1;
 }";
 
