@@ -33,16 +33,15 @@ transpose(void* output, size_t output_pitch, const void* input, size_t input_pit
         }
     } else {
         // An odd pitch spreads a column over the banks. It costs most in rows of two.
-        __shared__ Room<Item, area * 3 / 2> room;
-        Item* const tile = room.items();
         const unsigned pitch = width | 1;
+        using Tile = Room<Item, area * 3 / 2>;
         if constexpr (is_serial) {
+            Tile room;
+            Item* const tile = room.items();
             // Rows that lie a power of two apart would evict each other, unless they are few or short.
             const bool is_copied = high > thin && wide > thin;
             for (size_t row = 0; is_copied && row < high; ++row) {
-                for (size_t column = 0; column < wide; ++column) {
-                    tile[row * pitch + column] = from[row * input_pitch + column];
-                }
+                memcpy(tile + row * pitch, from + row * input_pitch, wide * sizeof(Item));
             }
             const Item* const source = is_copied ? tile : from;
             const size_t step = is_copied ? pitch : input_pitch;
@@ -55,6 +54,8 @@ transpose(void* output, size_t output_pitch, const void* input, size_t input_pit
                 }
             }
         } else {
+            __shared__ Tile room;
+            Item* const tile = room.items();
             // All of a thread's reads are under way before it stores the first.
             Item own[per_thread] = {};
 #pragma unroll
