@@ -128,12 +128,16 @@ fn setting(device: &Device<Auto>) -> [(&'static str, String); 7] {
 
 fn reason_to_skip(check: &Check<Auto>, device: &Device<Auto>, heavy: bool) -> Option<&'static str> {
     let switch = |name| gpu_core::settings::switch(name).ok().flatten();
-    let is_unpooled = device.info().is_strict || switch("ANYGPU_POOL") == Some(false);
+    let checks = gpu_core::settings::Checks::from_env(false).unwrap_or_default();
+    let info = device.info();
+    let checks_skip_the_pool = info.is_strict || checks.guard || checks.nan && info.is_cpu;
+    let is_unpooled = checks_skip_the_pool || switch("ANYGPU_POOL") == Some(false);
+    let checks_wait = !info.is_cpu && (checks.nan || checks.guard);
     let topic = check.name().split("::").next();
     match topic {
         _ if check.is_heavy() && !heavy => Some("needs --heavy"),
         Some("pool" | "gated_order") if is_unpooled => Some("needs the pool"),
-        Some("order" | "gated_order") if switch("ANYGPU_SYNC") == Some(true) => {
+        Some("order" | "gated_order") if checks_wait || switch("ANYGPU_SYNC") == Some(true) => {
             Some("needs calls that do not wait")
         }
         _ => None,
