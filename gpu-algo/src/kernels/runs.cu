@@ -29,6 +29,17 @@ struct JoinCarries {
 
 template <> constexpr bool may_round<Carry<Count>, JoinCarries> = rounds;
 
+// Chooses with no branch, which a CPU's compiler would make of `?:`.
+template <class T>
+__device__ __forceinline__ T either(bool takes_first, T first, T second) {
+    if constexpr (is_integer<T>) {
+        return second ^ ((first ^ second) & -T(takes_first));
+    } else {
+        const T both[2] = {second, first};
+        return both[takes_first];
+    }
+}
+
 // A warp's part of the tile, and its room in shared memory. With no `values`, each counts as a one.
 // It is a template so that only the branches for the settings are compiled.
 template <class Value>
@@ -134,40 +145,64 @@ struct Part {
         return before.ends + ended;
     }
 
-    // For a block of one thread: packs the runs that end in `begin..end` after the `ended` so far, and
-    // returns the values after the last. Values meet in a tree of `depth` levels above the leaves.
-    template <unsigned depth>
-    __device__ __forceinline__ Item walk(unsigned begin, unsigned end, Item* totals,
-                                         unsigned& ended) const {
+    // The rest is for a block of one thread. It packs the runs that end in some items after the `ended`
+    // so far, and returns the values after the last end.
+    //
+    // A branch would be mispredicted, so each item is written, and the next may replace it.
+    __device__ __forceinline__ Item step(size_t at, bool is_end, Item open, Item* totals,
+                                         size_t& ended) const {
+        key_slots[ended] = keys[at];
+        if constexpr (has_totals) {
+            totals[ended] = open = Operator()(open, value_at(values, at));
+            open = either(is_end, identity, open);
+        }
+        ended += is_end;
+        return open;
+    }
+
+    __device__ __forceinline__ Item walk_leaf(size_t begin, Item* totals, size_t& ended) const {
         Item open = identity;
-        if constexpr (depth == 0) {
-            // A branch would be mispredicted, so each item is written, and the next may replace it.
-            const unsigned last = end == present && !has_next ? end - 1 : end;
-            for (unsigned at = begin; at < last; ++at) {
-                const Key key = keys[at];
-                const bool is_end = key != keys[at + 1];
-                key_slots[ended] = key;
-                if constexpr (has_totals) {
-                    const Item either[2] = {Operator()(open, value_at(values, at)), identity};
-                    totals[ended] = either[0];
-                    open = either[is_end];
-                }
-                ended += is_end;
+        if (begin + leaf_size >= present) {
+            for (size_t at = begin; at < present; ++at) {
+                const bool is_last = at + 1 == present && !has_next;
+                open = step(at, is_last || keys[at] != keys[at + 1], open, totals, ended);
             }
-            if (last != end) {
-                if constexpr (has_totals) totals[ended] = Operator()(open, value_at(values, last));
-                key_slots[ended++] = keys[last];
-                open = identity;
-            }
-        } else {
-            constexpr unsigned span = depth == 1 ? leaf_size : leaf_size * leaf_size;
-            for (unsigned from = begin; from < end; from += span) {
-                const unsigned first = ended;
-                const Item later = walk<depth - 1>(from, from + overlap(from, span, end), totals, ended);
-                if constexpr (has_totals) {
-                    if (ended != first) totals[first] = Operator()(open, totals[first]);
-                    open = ended != first ? later : Operator()(open, later);
+            return open;
+        }
+        Key changes = 0;
+        for (size_t at = 0; at < leaf_size; ++at) changes |= keys[begin + at] ^ keys[begin + at + 1];
+        if (changes == 0) {
+            if constexpr (has_totals) {
+                for (size_t at = 0; at < leaf_size; ++at) {
+                    open = Operator()(open, value_at(values + begin, at));
                 }
+            }
+            return open;
+        }
+#ifdef ANYGPU_HOST
+#pragma GCC unroll 8
+#endif
+        for (size_t at = begin; at < begin + leaf_size; ++at) {
+            open = step(at, keys[at] != keys[at + 1], open, totals, ended);
+        }
+        return open;
+    }
+
+    // Takes `begin..end` in pieces of `span` items, so that long runs add up as a tree.
+    template <unsigned span>
+    __device__ __forceinline__ Item walk(size_t begin, size_t end, Item* totals, size_t& ended) const {
+        Item open = identity;
+        for (size_t from = begin; from < end; from += span) {
+            const size_t first = ended;
+            Item later = identity;
+            if constexpr (span == leaf_size) {
+                later = walk_leaf(from, totals, ended);
+            } else {
+                later = walk<span / leaf_size>(from, from + overlap(from, span, end), totals, ended);
+            }
+            if constexpr (has_totals) {
+                if (ended != first) totals[first] = Operator()(open, totals[first]);
+                open = ended != first ? later : Operator()(open, later);
             }
         }
         return open;
@@ -176,15 +211,15 @@ struct Part {
     __device__ __forceinline__ uint64_t write_alone(Key* keys_out, Value* totals_out,
                                                     uint64_t* scratch, Ticket ticket) const {
         Item* const totals = reinterpret_cast<Item*>(total_slots);
-        unsigned ended = 0;
-        const Item open = present == 0 ? identity : walk<has_totals ? 2 : 0>(0, present, totals, ended);
-        const Carry<Count> before = before_warp(scratch, ticket, Carry<Count>{ended, open},
+        size_t ended = 0;
+        const Item open = walk<leaf_size * leaf_size>(0, present, totals, ended);
+        const Carry<Count> before = before_warp(scratch, ticket, Carry<Count>{Count(ended), open},
                                                 Carry<Count>{0, identity}, JoinCarries());
         if (ended == 0) return before.ends;
         memcpy(keys_out + before.ends, key_slots, ended * sizeof(Key));
         if constexpr (has_totals) {
             totals[0] = Operator()(before.open, totals[0]);
-            for (unsigned at = 0; at < ended; ++at) totals_out[before.ends + size_t(at)] = Value(totals[at]);
+            for (size_t at = 0; at < ended; ++at) totals_out[before.ends + at] = Value(totals[at]);
         }
         return before.ends + ended;
     }
