@@ -41,6 +41,7 @@ impl Case {
         cases.push(Self::Bins(HistogramU32, 1 << 20, SORTED));
         cases.push(Self::Bins(HistogramU32, 256, EQUAL));
         cases.push(Self::Bins(HistogramF32, 256, EQUAL));
+        cases.push(Self::Bins(HistogramF32, 1 << 14, SKEWED));
         for work in [SumByKey32, SumByKey64] {
             cases.extend([SINGLE, SHORT, LONG, MIXED].map(|runs| Self::Runs(work, runs)));
         }

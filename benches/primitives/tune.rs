@@ -116,15 +116,16 @@ pub fn run_keyed() -> Result {
 }
 
 fn keyed_field<'a>(tuning: &'a mut Tuning, case: Case, name: &str) -> Result<&'a mut usize> {
-    let tile = match case {
-        Case::Bins(..) => &mut tuning.histogram,
-        Case::Runs(..) => &mut tuning.runs,
+    let (tile, blocks) = match case {
+        Case::Bins(..) => (&mut tuning.histogram, &mut tuning.histogram_blocks),
+        Case::Runs(..) => (&mut tuning.runs, &mut tuning.runs_blocks),
     };
     Ok(match name {
         "threads" => &mut tile.threads,
         "per_thread" => &mut tile.per_thread,
-        "blocks" => &mut tuning.histogram_blocks,
+        "blocks" => blocks,
         "copy_bytes" => &mut tuning.histogram_copy_bytes,
+        "backoff" => &mut tuning.backoff_nanoseconds,
         "rows" => &mut tuning.histogram_rows,
         "prefetch" => &mut tuning.prefetch_bytes,
         _ => return Err(format!("there is no setting {name:?}").into()),

@@ -67,6 +67,7 @@ impl<B: GpuBackend> Call<'_, B> {
             ("has_values", Value::Switch(values.is_some())),
             ("threads", Value::Number(threads)),
             ("per_thread", Value::Number(per_thread)),
+            ("resident_blocks", Value::Number(self.tuning.runs_blocks)),
             window,
             backoff,
             prefetch,
@@ -75,7 +76,10 @@ impl<B: GpuBackend> Call<'_, B> {
         let kernel = self.kernel(Recipe { file: &FILE, kernel: "algo::runs", settings, user })?;
         // With no keys, one block still writes the count.
         let tiles = count.div_ceil(threads * per_thread).max(1);
-        let launch = self.grid(tiles, threads)?;
+        let record_size = size_of::<K>() + if out_totals.is_some() { size_of::<T>() } else { 0 };
+        // A block of one thread has its room in static arrays.
+        let shared_bytes = if threads == 1 { 0 } else { threads * per_thread * record_size };
+        let launch = self.grid(tiles, threads)?.shared_bytes(shared_bytes);
         // As `Carry` in the kernel.
         let carry_align = count_size.max(align_of::<T>());
         let carry_size = carry_align + item_size.next_multiple_of(carry_align);

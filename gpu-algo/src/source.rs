@@ -37,6 +37,8 @@ const HEADERS: &[File] = &[
     file!("radix.h"),
     file!("visit.h"),
     file!("bins.h"),
+    file!("runs.h"),
+    file!("serial_runs.h"),
 ];
 
 /// What a name in `settings.h` stands for.

@@ -51,6 +51,8 @@ pub struct Tuning {
     pub select: Tile,
     /// The tile of a reduction by key.
     pub runs: Tile,
+    /// The blocks of a reduction by key whose registers must fit a multiprocessor.
+    pub runs_blocks: usize,
     /// A histogram's block, and the runs of 16 bytes that each thread loads at once.
     pub histogram: Tile,
     /// The most blocks of a histogram, for each multiprocessor.
@@ -107,10 +109,11 @@ impl Tuning {
         reduce_blocks: 4,
         scan: Tile::new(256, 9),
         select: Tile::new(256, 8),
-        runs: Tile::new(256, 8),
+        runs: Tile::new(256, 13),
+        runs_blocks: 4,
         histogram: Tile::new(1024, 2),
         histogram_blocks: 2,
-        histogram_copy_bytes: 48 << 10,
+        histogram_copy_bytes: 72 << 10,
         histogram_rows: 6,
         search: Tile::new(256, 2),
         sparse: Tile::new(128, 6),
@@ -140,7 +143,10 @@ impl Tuning {
     pub const AMD: Self = Self {
         scan: Tile::new(256, 3),
         select: Tile::new(256, 3),
-        runs: Tile::new(256, 4),
+        runs: Tile::new(256, 3),
+        runs_blocks: 1,
+        histogram: Tile::new(512, 2),
+        histogram_blocks: 4,
         histogram_copy_bytes: 16 << 10,
         sort: [
             SortTile::new(256, 16, 1),
@@ -254,7 +260,8 @@ mod tests {
         let (t4, consumer, a100, h100) = (64, 99, 163, 227);
         let shares = |tuning: Tuning| (tuning.scan.per_thread, tuning.select.per_thread);
         assert_eq!([0, t4, consumer].map(nvidia_with).map(shares), [(1, 1), (3, 3), (5, 5)]);
-        assert_eq!([a100, h100].map(nvidia_with), [Tuning::NVIDIA; 2]);
+        assert_eq!(shares(nvidia_with(a100)), shares(Tuning::NVIDIA));
+        assert_eq!(nvidia_with(h100), Tuning::NVIDIA);
     }
 
     #[test]

@@ -135,6 +135,7 @@ fn compile_every_kernel([first, second]: [&str; 2]) -> Result<()> {
         let rounding = rounding.replace("Passed = unsigned", "Passed = float");
         let halves = (rounding.replace("Stored = Item", "Stored = __half"))
             .replace("has_edges = false", "has_edges = true")
+            .replace("has_edge_table = false", "has_edge_table = true")
             .replace("Key = unsigned", "Key = unsigned char");
         let halves = format!("#include <cuda_fp16.h>\n{halves}");
         for (text, target) in [(plain, first), (other, second), (halves, second)] {

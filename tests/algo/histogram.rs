@@ -80,19 +80,23 @@ pub fn histograms_of_even_bins<B: GpuBackend>(rig: &Rig<B>) -> Result<()> {
     let chosen = [(0.0, 49.0, 49), (0.0, 1.0, 10), (-1e38, 1e38, 1), (1e6, 1e6 + 8.0, 64)];
     let drawn = (0..12).map(|_| {
         let low = 100.0 * rng.f64() - 50.0;
-        (low, low + 0.1 + 30.0 * rng.f64(), rng.usize(1..3000))
+        (low, low + 0.1 + 30.0 * rng.f64(), rng.usize(1..6000))
     });
     for (case, (low, high, bins)) in chosen.into_iter().chain(drawn).enumerate() {
         let end = if case % 2 == 0 { Bound::Excluded(high) } else { Bound::Included(high) };
         let shape = ((Bound::Included(low), end), bins);
         let single = |number| f64::from(number as f32);
-        check_even(rig, shape, |edge| edge, |at| [at.next_down(), at, at.next_up()])?;
         check_even(rig, shape, single, |at| {
             [(at as f32).next_down(), at as f32, (at as f32).next_up()]
         })?;
+        // Those with more bins, which have no table of edges, would take one more kernel.
+        if bins < 4096 || rig.is_gpu() {
+            check_even(rig, shape, |edge| edge, |at| [at.next_down(), at, at.next_up()])?;
+        }
         if rig.is_gpu() {
             check_even(rig, shape, single, |at| [f16::from_f64(at); 3])?;
             check_even(rig, shape, |edge| edge, |at| [at as i16; 3])?;
+            check_even(rig, shape, |edge| edge, |at| [at as i8; 3])?;
         }
     }
 

@@ -18,7 +18,7 @@ const GAPS_OF_ERROR: f64 = 16.0;
 pub(super) struct Edges {
     start: f64,
     step: f64,
-    highest: f64,
+    beyond: f64,
     scale: f64,
     margin: f64,
 }
@@ -27,6 +27,11 @@ impl Edges {
     /// Whether the edges for items of `T` are rounded to `f32`.
     pub fn are_f32<T: Number>() -> bool {
         T::ENCODING == Encoding::SignAndMagnitude && size_of::<T>() <= size_of::<f32>()
+    }
+
+    /// Whether an item's position is sure enough to name the nearest edge.
+    pub fn suit_a_table(&self) -> bool {
+        self.margin < 0.25
     }
 
     pub fn new(
@@ -60,12 +65,12 @@ impl Edges {
                  edges apart"
             ));
         }
-        let highest = match (is_closed, are_f32) {
-            (true, _) => high,
-            (false, true) => (high as f32).next_down().into(),
-            (false, false) => high.next_down(),
+        let beyond = match (is_closed, are_f32) {
+            (false, _) => high,
+            (true, true) => (high as f32).next_up().into(),
+            (true, false) => high.next_up(),
         };
         let margin = GAPS_OF_ERROR * (gap / step);
-        Ok(Self { start: low, step, highest, scale: step.recip(), margin })
+        Ok(Self { start: low, step, beyond, scale: step.recip(), margin })
     }
 }

@@ -5,15 +5,17 @@ mod plan;
 
 use std::ops::RangeBounds;
 
-use gpu_core::{CppType, DevicePtr, GpuBackend, KernelArg, Launch, Result, Slice, Stream};
+use gpu_core::{DevicePtr, GpuBackend, KernelArg, Launch, Result, Slice, Stream};
 
 use crate::call::Call;
 use crate::source::{File, Recipe, UserText, Value, kernel_file};
+use crate::types::Computed;
 use crate::{Index, Integer, Number};
 use edges::Edges;
-use plan::{Method, Plan};
+use plan::{Method, Plan, Work};
 
 const FILE: File = kernel_file!("histogram.cu");
+const ADD_TALLIES: File = kernel_file!("add_tallies.cu");
 
 /// The kernel numbers bins in 32 bits, and keeps the upper half for items that have none.
 const MOST_BINS: usize = 1 << 31;
@@ -32,14 +34,17 @@ impl<B: GpuBackend> Call<'_, B> {
             return Err(self.invalid(format!("`counts` has {bins} bins, and may have 2^31")));
         }
         self.check_countable::<C>(count)?;
-        let plan = Plan::new(self.info(), &self.tuning, bins, count, size_of::<T>());
-        let tile = self.tuning.histogram;
-        let real = if Edges::are_f32::<T>() { f32::CPP_NAME } else { f64::CPP_NAME };
+        let real =
+            if Edges::are_f32::<T>() { Computed::of::<f32>() } else { Computed::of::<f64>() };
+        let edge_size = edges.filter(Edges::suit_a_table).map(|_| real.size);
+        let work = Work { bins, count, item_size: size_of::<T>(), edge_size };
+        let (plan, tile) = (Plan::new(self.info(), &self.tuning, work), self.tuning.histogram);
         let settings = &[
             ("Stored", Value::of::<T>()),
             ("Count", Value::of::<C>()),
-            ("Real", Value::Type(real)),
+            ("Real", Value::Type(real.cpp)),
             ("has_edges", Value::Switch(edges.is_some())),
+            ("has_edge_table", Value::Switch(plan.has_edge_table)),
             ("tallies_all", Value::Switch(plan.method != Method::Frequent)),
             ("threads", Value::Number(tile.threads)),
             ("per_thread", Value::Number(tile.per_thread)),
@@ -47,18 +52,18 @@ impl<B: GpuBackend> Call<'_, B> {
         let user = &UserText::default();
         let kernel =
             self.kernel(Recipe { file: &FILE, kernel: "algo::histogram", settings, user })?;
-        let mut spilled = match plan.method {
-            // SAFETY: each block clears its own part.
+        let mut spilled = None;
+        match plan.method {
+            Method::OneLaunch => {}
+            Method::Shared | Method::Frequent => self.stream.fill(counts, C::zeroed())?,
             Method::Spilled => {
-                Some(unsafe { self.stream.uninit::<u32>(plan.blocks * (bins + 1))? })
+                // SAFETY: each block clears its own table.
+                spilled = Some(unsafe { self.stream.uninit::<u32>(plan.blocks * (bins + 1))? });
             }
-            _ => None,
-        };
-        if plan.method != Method::OneLaunch {
-            self.stream.fill(counts, C::zeroed())?;
         }
 
-        let buffers = &mut *self.buffers();
+        let mut guard = self.buffers();
+        let buffers = &mut *guard;
         let scratch = match plan.method {
             Method::OneLaunch => Some((
                 buffers.totals.at_least(self.stream, bins.max(1))?,
@@ -66,7 +71,7 @@ impl<B: GpuBackend> Call<'_, B> {
             )),
             _ => None,
         };
-        let (spilled, null) = (spilled.as_mut(), DevicePtr::NULL);
+        let (tables, null) = (spilled.as_mut(), DevicePtr::NULL);
         let (bins, span, edges) = (bins as u32, plan.span as u32, edges.unwrap_or_default());
         let arguments = [
             counts.arg(),
@@ -76,14 +81,39 @@ impl<B: GpuBackend> Call<'_, B> {
             edges.arg(),
             span.arg(),
             plan.table_bits.arg(),
-            spilled.as_ref().map_or(null.arg(), |spilled| spilled.arg()),
+            tables.as_ref().map_or(null.arg(), |tables| tables.arg()),
             scratch.as_ref().map_or(null.arg(), |(totals, _)| totals.arg()),
             scratch.as_ref().map_or(null.arg(), |(_, arrivals)| arrivals.arg()),
         ];
         let grid = (plan.blocks as u32, plan.rows as u32);
         let launch = Launch::new(grid, tile.threads as u32).shared_bytes(plan.shared_bytes);
         // SAFETY: the kernel adds only to bins that exist, and the plan has room for its tallies.
-        unsafe { kernel.launch_args(self.stream, launch, &arguments) }
+        unsafe { kernel.launch_args(self.stream, launch, &arguments)? };
+        drop(guard);
+        match &spilled {
+            Some(tables) => self.add_tallies(counts, tables),
+            None => Ok(()),
+        }
+    }
+
+    /// Sets `counts` to the sum of the `tables`, each of which has one more tally.
+    #[track_caller]
+    fn add_tallies<C: Index>(
+        &self,
+        counts: &mut Slice<C, B>,
+        tables: &Slice<u32, B>,
+    ) -> Result<()> {
+        let (settings, user) = (&[("Count", Value::of::<C>())], &UserText::default());
+        let kernel = self.kernel(Recipe {
+            file: &ADD_TALLIES,
+            kernel: "algo::add_tallies",
+            settings,
+            user,
+        })?;
+        let bins = counts.len();
+        let arguments = (counts, bins, tables, tables.len() / (bins + 1));
+        // SAFETY: the kernel reads whole tables, and writes a count for each bin.
+        unsafe { kernel.launch(self.stream, Launch::strided(bins), arguments) }
     }
 }
 

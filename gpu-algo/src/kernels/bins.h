@@ -21,8 +21,8 @@ struct Edges {
     // Edge `i` is `start + i * step`, rounded to a `Real`.
     double start;
     double step;
-    // The highest number in the last bin, and the bins in a unit.
-    double highest;
+    // The lowest number past the last bin, and the bins in a unit.
+    double beyond;
     double scale;
     // How far, in bins, rounding can move an item's position relative to an edge.
     double margin;
@@ -33,17 +33,33 @@ class EvenBins {
 public:
     __device__ EvenBins(const Edges& edges, unsigned bins)
         : start_(edges.start), step_(edges.step), lowest_(Real(edges.start)),
-          highest_(Real(edges.highest)), scale_(Real(edges.scale)),
+          beyond_(Real(edges.beyond)), scale_(Real(edges.scale)),
           clear_of_edges_(Real(0.5 - edges.margin)), last_(bins - 1) {}
 
     __device__ __forceinline__ unsigned of(Real item) const {
         // A NaN fails this too.
-        if (!(item >= lowest_ && item <= highest_)) return no_bin;
+        if (!(item >= lowest_ && item < beyond_)) return no_bin;
         const Real position = (item - lowest_) * scale_;
         const unsigned guess = unsigned(position);
         const Real off_centre = position - Real(guess) - Real(0.5);
         if (off_centre < clear_of_edges_ && -off_centre < clear_of_edges_) return guess;
         return by_edges(item, guess < last_ ? guess : last_, last_, start_, step_);
+    }
+
+    // The lower edge of a bin, or of the one after the last.
+    __device__ __forceinline__ Real lower_edge(unsigned bin) const {
+        return bin > last_ ? beyond_ : edge(bin, start_, step_);
+    }
+
+    // As `of`, with no branch, by a table of `lower_edge`. The margin must be under a quarter.
+    template <class EdgeAt>
+    __device__ __forceinline__ unsigned in_table(Real item, EdgeAt edge_at) const {
+        Real position = (item - lowest_) * scale_ + Real(0.5);
+        // A NaN goes to the first edge, and then below it.
+        position = position > 0 ? position : 0;
+        position = position < Real(last_ + 1) ? position : Real(last_ + 1);
+        const int nearest = int(position);
+        return nearest - !(item >= edge_at(nearest));
     }
 
 private:
@@ -65,7 +81,7 @@ private:
     }
 
     double start_, step_;
-    Real lowest_, highest_, scale_, clear_of_edges_;
+    Real lowest_, beyond_, scale_, clear_of_edges_;
     unsigned last_;
 };
 

@@ -15,28 +15,34 @@ __device__ __forceinline__ void add_in_block(unsigned* tally, unsigned amount) {
     }
 }
 
-// Tallies the `span` bins from `first` on, and calls `publish(bin, tally)` for those that are not
-// empty. Each bin has 2^copy_bits tallies, and so has one more bin, which takes all other items.
-// Copies keep a GPU's lanes in different banks, and spare a CPU the wait for its last store.
-template <class BinOf, class Publish>
+// Which of 2^copy_bits copies of a table an item uses. Copies keep a GPU's lanes in different banks,
+// and spare a CPU the wait for its last store.
+__device__ __forceinline__ unsigned own_copy(unsigned place, unsigned copy_bits) {
+    return (is_serial ? place : lane()) & ((1u << copy_bits) - 1);
+}
+
+// Adds each item to the tally `number_of(item, copy)`, which is at most `span`. Then calls
+// `publish(number, tally)` for the first `span` of them that are not empty.
+template <class NumberOf, class Publish>
 __device__ __forceinline__ void tally_all(unsigned* tallies, const Stored* items, size_t count,
-                                          unsigned first, unsigned span, unsigned copy_bits,
-                                          BinOf bin_of, Publish publish) {
+                                          unsigned span, unsigned copy_bits, NumberOf number_of,
+                                          Publish publish) {
     const unsigned copies = 1u << copy_bits;
     for (unsigned at = threadIdx.x; at < (span + 1) * copies; at += threads) tallies[at] = 0;
     sync_block();
     visit_all<per_thread>(items, count, [&](Stored item, unsigned place) {
-        const unsigned bin = bin_of(item) - first;
-        unsigned* const copy = tallies + ((is_serial ? place : lane()) & (copies - 1));
-        add_in_block(copy + ((bin < span ? bin : span) << copy_bits), 1);
+        const unsigned copy = own_copy(place, copy_bits);
+        char* const column = reinterpret_cast<char*>(tallies + copy);
+        const unsigned row_bytes = copies * sizeof(unsigned);
+        add_in_block(reinterpret_cast<unsigned*>(column + number_of(item, copy) * row_bytes), 1);
     });
     sync_block();
-    for (unsigned bin = threadIdx.x; bin < span; bin += threads) {
+    for (unsigned number = threadIdx.x; number < span; number += threads) {
         unsigned tally = 0;
         for (unsigned copy = 0; copy < copies; ++copy) {
-            tally += tallies[bin * copies + ((copy + lane()) & (copies - 1))];
+            tally += tallies[number * copies + ((copy + lane()) & (copies - 1))];
         }
-        if (tally != 0) publish(first + bin, tally);
+        if (tally != 0) publish(number, tally);
     }
 }
 
@@ -83,8 +89,9 @@ __device__ __forceinline__ void tally_frequent(unsigned* tallies, const Stored* 
     }
 }
 
-// Each row of the grid takes `span` bins. The tallies are in dynamic shared memory, or else each block
-// has its own part of `spilled`. No block may get 2^32 items.
+// Each row of the grid takes `span` bins. The tallies are in dynamic shared memory, after any table of
+// edges, or else each block leaves them in its own part of `spilled`, for `add_tallies`. No block may
+// get 2^32 items.
 //
 // With no `totals`, the `counts` must start at zero. Otherwise the blocks add to `totals`, and the last
 // one moves them to `counts`. They and `arrivals` are zero before and after.
@@ -104,23 +111,44 @@ histogram(Count* counts, unsigned bins, const Stored* items, size_t count, Edges
         }
     };
     const auto publish = [=](unsigned bin, unsigned tally) {
+        if (is_serial && spilled) return;
         if (tallies_all && totals) {
             atomicAdd(totals + bin, uint64_t(tally));
         } else {
             atomicAdd(counts + bin, Count(tally));
         }
     };
-    if constexpr (tallies_all) {
-        const unsigned first = blockIdx.y * span;
-        const unsigned own = overlap(first, span, bins);
-        tally_all(tallies, items, count, first, own, table_bits, bin_of, publish);
-        if (!totals || !arrives_last(arrivals)) return;
-        for (unsigned bin = threadIdx.x; bin < bins; bin += threads) {
-            counts[bin] = Count(totals[bin]);
-            totals[bin] = 0;
-        }
-    } else {
+    if constexpr (!tallies_all) {
         tally_frequent(tallies, items, count, bins, table_bits, bin_of, publish);
+    } else if constexpr (sizeof(Stored) == 1) {
+        // Each byte has a tally, which finds its bin only at the end.
+        const auto byte_of = [](auto item, unsigned) { return unsigned(uint8_t(item)); };
+        tally_all(tallies, items, count, span, table_bits, byte_of, [&](auto byte, unsigned tally) {
+            const unsigned bin = bin_of(Stored(byte));
+            if (bin < bins) publish(bin, tally);
+        });
+    } else if constexpr (has_edge_table) {
+        Real* const table = reinterpret_cast<Real*>(tallies);
+        const unsigned entries = (bins + 1) << table_bits;
+        for (unsigned at = threadIdx.x; at < entries; at += threads) {
+            table[at] = even.lower_edge(at >> table_bits);
+        }
+        const auto number_of = [&](auto item, unsigned copy) {
+            const auto edge_at = [&](unsigned edge) { return table[(edge << table_bits) + copy]; };
+            return min(even.in_table(Real(item), edge_at), bins);
+        };
+        tallies = reinterpret_cast<unsigned*>(table + entries);
+        tally_all(tallies, items, count, bins, table_bits, number_of, publish);
+    } else {
+        const unsigned first = blockIdx.y * span, own = overlap(first, span, bins);
+        const auto number_of = [&](Stored item, unsigned) { return min(bin_of(item) - first, own); };
+        tally_all(tallies, items, count, own, table_bits, number_of,
+                  [&](unsigned number, unsigned tally) { publish(first + number, tally); });
+    }
+    if (!tallies_all || !totals || !arrives_last(arrivals)) return;
+    for (unsigned bin = threadIdx.x; bin < bins; bin += threads) {
+        counts[bin] = Count(totals[bin]);
+        totals[bin] = 0;
     }
 }
 

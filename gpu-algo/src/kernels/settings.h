@@ -48,6 +48,7 @@ constexpr bool has_totals = true;
 // histogram.cu
 using Real = float;
 constexpr bool has_edges = false;
+constexpr bool has_edge_table = false;
 constexpr bool tallies_all = true;
 
 // permute.cu
