@@ -50,6 +50,7 @@ impl Cube {
     }
 
     /// Calls `visit` with the way from each other atom within the cutoff to the atom `own`.
+    #[allow(clippy::needless_range_loop, reason = "the index also tells an atom from itself")]
     pub fn neighbours(
         self,
         atoms: &[Atom],

@@ -164,11 +164,21 @@ pub fn fills_do_not_depend_on_their_parts<B: GpuBackend>(stream: &Stream<B>) -> 
     integers_in_parts(stream, -100i8..100)?;
     integers_in_parts(stream, 1..3u64 << 62)?;
 
-    // A GPU gives a long loop another shape.
-    let mut grid = Grid::<f32, 2, B>::zeros(stream, [2048, 4096])?;
-    RANDOM.fill_uniform(stream, &mut grid, 0)?;
-    for (index, item) in stream.download(&grid)?.into_iter().enumerate().step_by(997) {
+    // Whole tiles at aligned addresses take a quicker path, but for the one in which the counter
+    // carries. A long fill also gives each thread several groups.
+    let first = (1 << 34) - 1_000_004;
+    let mut singles = Grid::<f32, 2, B>::zeros(stream, [1200, 4096])?;
+    let (mut doubles, mut bytes) = (stream.zeros::<f64>(9000)?, stream.zeros::<i8>(9000)?);
+    RANDOM.fill_uniform(stream, &mut singles, first)?;
+    RANDOM.fill_normal(stream, &mut doubles, first, 0.0, 1.0)?;
+    RANDOM.fill_integers(stream, &mut bytes, first, -100..100)?;
+    for (index, item) in (first..).zip(stream.download(&singles)?).step_by(97) {
         assert_eq!(item, RANDOM.uniform(index));
+    }
+    let (doubles, bytes) = (stream.download(&doubles)?, stream.download(&bytes)?);
+    for (index, (double, byte)) in (first..).zip(doubles.into_iter().zip(bytes)) {
+        assert!((double - RANDOM.normal::<f64>(index)).abs() < 1e-14);
+        assert_eq!(byte, RANDOM.integer(index, -100..100));
     }
     Ok(())
 }

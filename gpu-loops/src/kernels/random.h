@@ -30,18 +30,39 @@ RS_FN void integers(Rust from, u64 first, T low, T high, Array* out) {
     generator(from).integers(first, low, high, out->items);
 }
 
-// Writes a group from `start` on, leaving out what lies outside the `length` items. A whole group
-// at an aligned address is one store.
-template <class T, u64 N> RS_FN void store(T* items, u64 length, u64 start, rs::Array<T, N> group) {
-    struct alignas(N * sizeof(T)) Aligned { rs::Array<T, N> group; };
-    const bool is_whole = start < length && length - start >= N;
-    if (is_whole && reinterpret_cast<u64>(items + start) % sizeof(Aligned) == 0) {
-        *reinterpret_cast<Aligned*>(items + start) = {group};
+// Fills this block's tile of the `length` items, whose first has the index `first`. `draw` gives the
+// group of items that one run of the cipher makes, and a tile has `groups` of those.
+template <class T, class Draw> RS_FN void fill(T* items, u64 length, u64 first, u32 groups, Draw draw) {
+    using Group = decltype(draw(first));
+    struct alignas(sizeof(Group)) Aligned { Group group; };
+    constexpr u64 size = sizeof(Group) / sizeof(T);
+
+    const u64 earlier = (u64(blockIdx.y) * gridDim.x + blockIdx.x) * groups;
+    const u64 counter = first / size + earlier;
+    // The first group may start before the first item. Its place then wraps, and so is past the last.
+    const u64 start = earlier * size - first % size;
+    const bool is_whole = start < length && length - start >= groups * size;
+    const bool is_aligned = (reinterpret_cast<u64>(items) + start * sizeof(T)) % sizeof(Group) == 0;
+    const bool carries = u32(counter) + groups < groups;
+
+    if (is_whole && is_aligned && !carries) {
+        // Arithmetic sets the pace. Here there is no test for each group, and the counter's high
+        // word is a constant, which spares the cipher part of its first two rounds.
+        Aligned* const tile = reinterpret_cast<Aligned*>(items + start);
+#pragma unroll 1
+        for (u32 at = threadIdx.x; at < groups; at += RS_THREADS) {
+            tile[at] = {draw((counter >> 32 << 32 | (u32(counter) + at)) * size)};
+        }
         return;
     }
+#pragma unroll 1
+    for (u32 at = threadIdx.x; at < groups; at += RS_THREADS) {
+        const Group group = draw((counter + at) * size);
 #pragma unroll
-    for (u64 lane = 0; lane < N; ++lane) {
-        if (start + lane < length) items[start + lane] = group.items[lane];
+        for (u64 lane = 0; lane < size; ++lane) {
+            const u64 place = start + at * size + lane;
+            if (place < length) items[place] = group.items[lane];
+        }
     }
 }
 

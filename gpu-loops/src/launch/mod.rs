@@ -57,6 +57,11 @@ impl<'a, B: GpuBackend> Call<'a, B> {
         }
     }
 
+    #[inline]
+    pub fn tuning(&self) -> &Tuning {
+        self.scratch.library.tuning()
+    }
+
     /// The translation of a loop's entry.
     #[inline]
     #[track_caller]
@@ -72,7 +77,7 @@ impl<'a, B: GpuBackend> Call<'a, B> {
         program: &Program,
         space: &mut Space<N>,
     ) -> Result<(Variant, Geometry<N>)> {
-        let (shape, tuning) = (self.checked(space.shape())?, self.scratch.library.tuning());
+        let (shape, tuning) = (self.checked(space.shape())?, self.tuning());
         let variant = tuning.variant(program, shape);
         Ok((
             variant,

@@ -68,6 +68,7 @@ pub struct Tuning {
     /// The most threads of a block along the last axis, where there are others.
     pub row_threads: u32,
     /// The most tiles that one block of a reduction adds up, while there are not too many blocks.
+    /// It is also the most groups of items that one thread of a random fill makes.
     pub rounds: u32,
     /// So many threads keep the device busy.
     pub filling_threads: usize,

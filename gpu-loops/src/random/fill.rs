@@ -1,4 +1,4 @@
-//! Fills: one loop, in which each point enciphers a block and stores its items.
+//! Fills. Each run of the cipher makes a group of items, and each block takes a tile of groups.
 
 use std::ops::Range;
 
@@ -7,8 +7,11 @@ use gpu_translate::describe::probe::never;
 
 use super::model::per_block;
 use super::{Integer, Philox, RANDOM};
-use crate::launch::Call;
-use crate::{Value, atomic, device, kernel};
+use crate::launch::{Arguments, Call, Family, Geometry, Recipe, entry_of};
+use crate::{Value, device};
+
+/// The threads of a block on a GPU.
+const THREADS: u32 = 256;
 
 /// Each fill gives `items[i]` the number of the index `first + i`. So a rank that holds part of an
 /// array passes the index at which its part starts, and the whole is the same for any number of
@@ -128,46 +131,63 @@ impl<T: Integer> Distribution<T> for Integers<T> {
     }
 }
 
-/// Writes those of `group` that fall within the items, if it is laid down from `start` on.
+/// Sets the items of this block's tile, which has `groups` groups, to what `draw` gives.
 ///
 /// # Safety
-/// No other thread reaches those items.
+/// The launch alone reaches the `len` items.
 #[device]
-#[unsafe(cpp = "randoms::store")]
+#[unsafe(cpp = "randoms::fill")]
 #[unsafe(header = RANDOM)]
-unsafe fn store<T, const N: usize>(_items: *mut T, _len: usize, _start: usize, _group: [T; N]) {
+unsafe fn fill_tile<T, const N: usize>(
+    _items: *mut T,
+    _len: usize,
+    _first: usize,
+    _groups: u32,
+    _draw: impl Fn(usize) -> [T; N],
+) {
     never()
 }
 
-#[track_caller]
-fn fill<T: Value, B: GpuBackend>(
-    call: &Call<'_, B>,
-    items: &mut Slice<T, B>,
+#[device]
+#[allow(dead_code, reason = "only a device runs it")]
+unsafe fn entry<const N: usize, T, D: Distribution<T>>(
+    items: *mut T,
+    len: usize,
     first: usize,
-    distribution: impl Distribution<T>,
-) -> Result<()> {
-    match per_block::<T>() {
-        2 => fill_random::<2, _, _, _>(call, items, first, distribution),
-        _ => fill_random::<4, _, _, _>(call, items, first, distribution),
-    }
+    groups: u32,
+    distribution: D,
+) {
+    // SAFETY: passed on to the caller.
+    unsafe { fill_tile(items, len, first, groups, |index| distribution.draw::<N>(index)) }
 }
 
-/// Its name is the kernel's, in profiles.
 #[track_caller]
-fn fill_random<const N: usize, T: Value, D: Distribution<T>, B: GpuBackend>(
+fn fill<T: Value, D: Distribution<T>, B: GpuBackend>(
     call: &Call<'_, B>,
     items: &mut Slice<T, B>,
     first: usize,
     distribution: D,
 ) -> Result<()> {
-    let (first_block, skipped) = (first / N, first % N);
-    call.for_each::<1, _, _>(
-        &(0..(skipped + items.len()).div_ceil(N), atomic(items)),
-        &kernel!(|(block, items)| {
-            let group = distribution.draw::<N>(first_block.wrapping_add(block).wrapping_mul(N));
-            let start = block.wrapping_mul(N).wrapping_sub(skipped);
-            // SAFETY: each block has items of its own.
-            unsafe { store(items.items[0], items.len, start, group) }
-        }),
-    )
+    let size = per_block::<T>();
+    let entry = match size {
+        2 => entry_of!(entry::on_device::<2, T, D>, _, _, _, _, _),
+        _ => entry_of!(entry::on_device::<4, T, D>, _, _, _, _, _),
+    };
+    let (name, family) = (|| "fill_random".to_owned(), Family::Team(THREADS));
+    let program = call.program(Recipe { entry, name, family })?;
+
+    // A thread takes several groups only if the tiles still fill the device twice over.
+    let (groups, tuning) = ((first % size + items.len()).div_ceil(size), call.tuning());
+    let rounds = (groups / (2 * tuning.filling_threads)).clamp(1, tuning.rounds as usize);
+    let tile = THREADS * rounds as u32;
+    let geometry = call.checked(Geometry::of_teams([groups.div_ceil(tile as usize)]))?;
+
+    let mut arguments = Arguments::default();
+    arguments.memory(items, 0, true);
+    arguments.value(&items.len());
+    arguments.value(&first);
+    arguments.value(&tile);
+    arguments.value(&distribution);
+    // SAFETY: the pieces are in the entry's order, and the items are borrowed.
+    unsafe { call.launch(program, tuning.variant(program, [groups]), geometry.grid(), &arguments) }
 }

@@ -31,7 +31,7 @@ impl<T: Real> FromTwin<T> for Complex<T> {
 macro_rules! twins {
     ($(fn $name:ident $arguments:tt -> $output:ty $body:block)*) => {
         #[device]
-        #[allow(clippy::wrong_self_convention)]
+        #[allow(clippy::wrong_self_convention, clippy::new_ret_no_self)]
         pub trait ComplexTwins<T: Real>: Value {
             $(fn $name $arguments -> $output;)*
         }

@@ -38,9 +38,7 @@ constexpr float full_turn = 6.2831855f;
 ANYGPU_WEAK float unit_float(unsigned word) { return word * 0x1p-32f + 0x1p-33f; }
 ANYGPU_WEAK double unit_double(Wide bits53) { return bits53 * 0x1p-53 + 0x1p-54; }
 
-// The transform of Box and Muller. An angle in double precision is a fraction of a turn.
-ANYGPU_WEAK float2 on_circle(float unit, float angle) {
-    const float radius = sqrtf(-2 * logf(unit));
+ANYGPU_WEAK float2 from_polar(float radius, float angle) {
     float sine, cosine;
 #ifdef ANYGPU_CUDA
     __sincosf(angle, &sine, &cosine);
@@ -48,6 +46,11 @@ ANYGPU_WEAK float2 on_circle(float unit, float angle) {
     sincosf(angle, &sine, &cosine);
 #endif
     return make_float2(sine * radius, cosine * radius);
+}
+
+// The transform of Box and Muller. An angle in double precision is a fraction of a turn.
+ANYGPU_WEAK float2 on_circle(float unit, float angle) {
+    return from_polar(sqrtf(-2 * logf(unit)), angle);
 }
 ANYGPU_WEAK double2 on_circle(double unit, double turns) {
     const double radius = sqrt(-2 * log(unit));

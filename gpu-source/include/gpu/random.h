@@ -54,6 +54,16 @@ template <class Item> ANYGPU_INLINE Item one_of(Two<Item> both, Wide index) {
 ANYGPU_WEAK float fraction(unsigned word) { return (word >> 8) * 0x1p-24f; }
 ANYGPU_WEAK double fraction(Wide word) { return (word >> 11) * 0x1p-53; }
 
+// NVIDIA's instruction errs by about a unit in the last place, and correcting that takes many more.
+ANYGPU_WEAK float quick_root(float square) {
+#ifdef ANYGPU_CUDA
+    asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(square));
+    return square;
+#else
+    return sqrtf(square);
+#endif
+}
+
 // A distribution makes the items of an even index and of the next from their words.
 
 template <class Real> struct Uniform {
@@ -73,7 +83,8 @@ template <class Real> struct Normal {
         if constexpr (sizeof(Real) == 4) {
             // NVIDIA's quick sine is accurate only within half a turn of zero.
             const float angle = int(words.odd) * (0x1p-32f * generators::full_turn);
-            const float2 point = generators::on_circle(generators::unit_float(words.even), angle);
+            const float radius = quick_root(-2 * logf(generators::unit_float(words.even)));
+            const float2 point = generators::from_polar(radius, angle);
             return {point.x, point.y};
         } else {
             const double unit = generators::unit_double(words.even >> 11);
