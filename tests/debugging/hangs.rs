@@ -72,7 +72,7 @@ fn block_on(future: impl IntoFuture<Output = Result<()>>) -> Result<()> {
 fn read_too_late<B: GpuBackend>(
     it: &Stuck<B>,
     host: &mut [u32],
-    read: fn(&Stuck<B>, &Buffer<u32, B>, &mut [u32]) -> Result<()>,
+    read: impl FnOnce(&Stuck<B>, &Buffer<u32, B>, &mut [u32]) -> Result<()>,
 ) -> Result<()> {
     let source = unsafe { it.stream.uninit(host.len())? };
     host.fill(UNTOUCHED);
