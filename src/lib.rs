@@ -141,7 +141,7 @@ mod manual {
     mod testing {}
     #[doc = include_str!("../docs/profiling.md")]
     mod profiling {}
-    #[doc = include_str!("../docs/backends.md")]
+    #[doc = include_str!("../docs/internals/backends.md")]
     mod backends {}
     #[cfg(all(feature = "cudarc", feature = "dlpack", feature = "half", feature = "npy"))]
     #[doc = include_str!("../docs/interop.md")]

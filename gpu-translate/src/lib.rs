@@ -2,7 +2,7 @@
 //!
 //! The macros turn a function's syntax into a [`tree`], and have rustc work out the facts that
 //! syntax does not show: types, constants and callees. [`describe`] gathers those facts at run
-//! time, and [`translate`] lowers the tree with them. `docs/translator.md` explains the method.
+//! time, and [`translate`] lowers the tree with them. `docs/internals/translator.md` explains the method.
 
 pub mod describe;
 mod lower;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-/// From the bottom up, as in docs/architecture.md.
+/// From the bottom up, as in docs/internals/architecture.md.
 const LAYERS: &str = "lock steps units backend host_memory fork settings rank error data faulty placement compile \
                       state trace context order pool stream memory transfer device kernel graph \
                       texture raw kernels_macro macro_support";
