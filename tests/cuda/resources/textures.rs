@@ -207,7 +207,7 @@ fn order_and_lifetime<B: GpuBackend>(sampler: &Sampler<B>) -> Result<()> {
     let add_twice = |stream: &Stream<B>, from: &Array<f32, B>, to: &Array<f32, B>| {
         let arguments = (&from.texture(Sampling::new())?, &to.surface()?);
         // SAFETY: the two arrays differ, and each thread has its own texel.
-        unsafe { kernel.launch(stream, Launch::new(1, 2), arguments) }
+        unsafe { kernel.launch(stream, Launch::new(1, (2, 1)), arguments) }
     };
     let (even, odd) = (sampler.counting(shape)?, Array::zeros(stream, shape)?);
     let mut expected = [1.0f32, 0.0];
@@ -260,7 +260,7 @@ fn a_surface_faults_outside_itself_on_the_cpu() -> Result<()> {
     let array = |width| Array::<f32, _>::zeros(&stream, ArrayShape::Plane(width, 1));
     let arguments = (&array(3)?.texture(Sampling::new())?, &array(2)?.surface()?);
     // SAFETY: the third thread faults before it touches anything.
-    unsafe { module.kernel("add_twice")?.launch(&stream, Launch::new(1, 3), arguments)? };
+    unsafe { module.kernel("add_twice")?.launch(&stream, Launch::new(1, (3, 1)), arguments)? };
     assert_eq!(stream.synchronize().unwrap_err().kind(), ErrorKind::KernelFault);
     Ok(())
 }
