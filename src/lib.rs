@@ -131,6 +131,8 @@ mod manual {
     mod guide {}
     #[doc = include_str!("../docs/batches.md")]
     mod batches {}
+    #[doc = include_str!("../docs/graphs.md")]
+    mod graphs {}
     #[doc = include_str!("../docs/cli.md")]
     mod cli {}
     #[doc = include_str!("../docs/cpu.md")]
@@ -143,9 +145,17 @@ mod manual {
     mod profiling {}
     #[doc = include_str!("../docs/internals/backends.md")]
     mod backends {}
-    #[cfg(all(feature = "cudarc", feature = "dlpack", feature = "half", feature = "npy"))]
+    #[cfg(feature = "cudarc")]
     #[doc = include_str!("../docs/interop.md")]
     mod interop {}
+    #[cfg(all(feature = "dlpack", feature = "npy"))]
+    #[doc = include_str!("../docs/arrays.md")]
+    mod arrays {}
+    #[cfg(feature = "half")]
+    #[doc = include_str!("../docs/half.md")]
+    mod half {}
+    #[doc = include_str!("../docs/async.md")]
+    mod awaiting {}
     #[doc = include_str!("../docs/kernels.md")]
     mod kernels {}
     #[doc = include_str!("../docs/textures.md")]
@@ -154,6 +164,8 @@ mod manual {
     mod grid_sync {}
     #[doc = include_str!("../docs/loops.md")]
     mod loops {}
+    #[doc = include_str!("../docs/teams.md")]
+    mod teams {}
     #[cfg(feature = "math")]
     #[doc = include_str!("../docs/math.md")]
     mod math {}
@@ -168,9 +180,14 @@ mod manual {
     mod porting {}
     #[doc = include_str!("../docs/scaling.md")]
     mod scaling {}
+    #[doc = include_str!("../docs/mpi.md")]
+    mod mpi {}
     #[cfg(feature = "algo")]
     #[doc = include_str!("../docs/primitives.md")]
     mod primitives {}
+    #[cfg(feature = "algo")]
+    #[doc = include_str!("../docs/primitives-cpp.md")]
+    mod primitives_cpp {}
     #[cfg(feature = "algo")]
     #[doc = include_str!("../docs/sparse.md")]
     mod sparse {}
