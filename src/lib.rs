@@ -158,6 +158,8 @@ mod manual {
     mod awaiting {}
     #[doc = include_str!("../docs/kernels.md")]
     mod kernels {}
+    #[doc = include_str!("../docs/kernel-arguments.md")]
+    mod kernel_arguments {}
     #[doc = include_str!("../docs/textures.md")]
     mod textures {}
     #[doc = include_str!("../docs/grid-sync.md")]
