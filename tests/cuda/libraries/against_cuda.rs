@@ -45,7 +45,7 @@ macro_rules! for_files {
 }
 for_files!(standard random cub_scans cub_tiles waits matrices);
 
-/// Compares the output of whole grids, and prints the times for `docs/headers.md`.
+/// Compares the output of whole grids, and prints the times for `docs/performance.md`.
 #[test]
 #[ignore = "needs an NVIDIA GPU and CUDA's headers"]
 fn speed() -> Result<()> {
