@@ -1,4 +1,4 @@
-//! The stored form of an [`Image`], which cache entries and bundles share. `docs/bundles.md` documents
+//! The stored form of an [`Image`], which cache entries and bundles share. `docs/bundles.md` has
 //! it. Bundles outlive releases, so a change here needs a new version and a reader for the old one.
 
 use gpu_source::{Field, Layout, Shape};
