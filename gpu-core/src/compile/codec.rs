@@ -1,5 +1,6 @@
-//! The stored form of an [`Image`], which cache entries and bundles share. `docs/bundles.md` has
-//! it. Bundles outlive releases, so a change here needs a new version and a reader for the old one.
+//! The stored form of an [`Image`], which cache entries and bundles share. `docs/bundles.md`
+//! documents it. Bundles outlive releases, so a change here needs a new version and a reader for
+//! the old one.
 
 use gpu_source::{Field, Layout, Shape};
 use sha2::{Digest as _, Sha256};
