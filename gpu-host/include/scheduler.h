@@ -50,7 +50,7 @@ static __thread unsigned polls, streak, poller;
 // Whether the lanes of each warp now take every step together (see watch.h).
 static __thread bool in_lockstep;
 
-// Hooks of strict mode (see strict/accesses.h).
+// Hooks of strict mode (see strict/events.h).
 #if ANYGPU_STRICT
 ANYGPU_RUNTIME static unsigned choose(Lanes candidates);
 ANYGPU_RUNTIME static void note_barrier(unsigned site, const void* code);

@@ -1,8 +1,8 @@
 // Reads of memory that was never written.
 //
 // A read of global memory counts only if no write is on record and the bytes still hold the poison,
-// since code outside the device may have written them. A thread that stores all such bytes elsewhere
-// has only copied them, and their new place counts as unwritten instead.
+// since code outside the device may have written them. A thread that stores all such bytes
+// elsewhere has only copied them, and their new place counts as unwritten instead.
 
 namespace anygpu_host {
 
@@ -42,10 +42,16 @@ ANYGPU_RUNTIME_INLINE static void note_if_like_poison(uintptr_t states, Range ra
 ANYGPU_RUNTIME static void suspect_thread(Checker& checker) {
     Conduct& thread = checker.threads[checker.block.current];
     thread.unwritten_bytes = 0;
-    const Evidence evidence = {Finding::never_written, thread.unwritten_code, thread.unwritten_address,
-                               0, nullptr, nullptr, checker.block.current};
+    const Evidence evidence = {Finding::never_written,
+                               thread.unwritten_code,
+                               thread.unwritten_address,
+                               0,
+                               nullptr,
+                               nullptr,
+                               checker.block.current};
     const uintptr_t key = key_of(evidence);
-    if (!checker.suspicion.code && checker.told[key % told_count] != key) checker.suspicion = evidence;
+    if (!checker.suspicion.code && checker.told[key % told_count] != key)
+        checker.suspicion = evidence;
 }
 
 ANYGPU_RUNTIME_INLINE static void raise_suspicion(Checker& checker) {
@@ -67,15 +73,16 @@ ANYGPU_RUNTIME static void note_unwritten(Checker& checker, Range access, bool m
 ANYGPU_RUNTIME static void check_global_is_written(Checker& checker, uintptr_t states, Range access,
                                                    Style style, const void* code) {
     if (!holds_poison(access)) return;
-    for (uintptr_t word = access.start & ~uintptr_t(3); word < access.start + access.size; word += 4) {
+    for (uintptr_t word = access.start & ~uintptr_t(3); word < access.start + access.size;
+         word += 4) {
         if (state_of(states, word) == WordState::written) return;
     }
     note_unwritten(checker, access, style != Style::update, code);
 }
 
 // Shared memory is no buffer that may be half full, so only its padding may be copied unwritten.
-ANYGPU_RUNTIME static void check_shared_is_written(Checker& checker, const Permit& permit, Range access,
-                                                   Style style, const void* code) {
+ANYGPU_RUNTIME static void check_shared_is_written(Checker& checker, const Permit& permit,
+                                                   Range access, Style style, const void* code) {
     const Shadow* array = static_cast<Shadow*>(permit.shadow);
     const size_t first = access.start - permit.range.start, end = first + access.size;
     bool may_be_copy = false;
@@ -97,13 +104,16 @@ ANYGPU_RUNTIME static void follow_copy(Checker& checker, const PendingStore& sto
     if (checker.copy_from != thread.unwritten_code || checker.copy_to != store.code) {
         checker.copy_from = thread.unwritten_code;
         checker.copy_to = store.code;
-        checker.copy_computes = checker.worker->computes(checker.worker, checker.copy_from, store.code);
+        checker.copy_computes =
+            checker.worker->computes(checker.worker, checker.copy_from, store.code);
     }
     if (checker.copy_computes) return suspect_thread(checker);
     const size_t size = store.range.size, end = store.range.start + size;
     thread.unwritten_bytes -= size < thread.unwritten_bytes ? size : thread.unwritten_bytes;
-    for (size_t at = 0; store.shadow && at < size; ++at) store.shadow[at].write.copies_unwritten = true;
-    for (uintptr_t word = (store.range.start + 3) & ~uintptr_t(3); store.states && word + 4 <= end; word += 4) {
+    for (size_t at = 0; store.shadow && at < size; ++at)
+        store.shadow[at].write.copies_unwritten = true;
+    for (uintptr_t word = (store.range.start + 3) & ~uintptr_t(3); store.states && word + 4 <= end;
+         word += 4) {
         state_of(store.states, word) = WordState::copy_of_unwritten;
     }
 }

@@ -37,8 +37,15 @@ const BUILT_IN: &[(&str, &str)] = files![
     "math.h",
     "intrinsics.h",
 ];
-const STRICT: &[(&str, &str)] =
-    files!["strict/checker.h", "strict/unwritten.h", "strict/global.h", "strict/accesses.h"];
+const STRICT: &[(&str, &str)] = files![
+    "strict/checker.h",
+    "strict/unwritten.h",
+    "strict/global.h",
+    "strict/shared.h",
+    "strict/accesses.h",
+    "strict/events.h",
+    "strict/calls.h"
+];
 const LAST: &[(&str, &str)] = files!["watch.h", "wrappers.h"];
 
 /// Whether a file, as a line marker names it, is part of this prelude. The exports are not, as
