@@ -147,7 +147,8 @@ fn streams_race_through_a_raw_pointer_unless_something_orders_them() -> Result<(
 
 #[test]
 fn copies_pass_on_what_is_unwritten_and_foreign_work_writes() -> Result<()> {
-    let consume = |fill: &dyn Fn(&Stream<Host>, &mut Buffer<u32, Host>) -> Result<()>| {
+    type Fill = fn(&Stream<Host>, &mut Buffer<u32, Host>) -> Result<()>;
+    let consume = |fill: Fill| {
         let (stream, module) = pedantic(0)?;
         let (mut items, mut out) = (unsafe { stream.uninit(256)? }, stream.zeros::<u32>(256)?);
         fill(&stream, &mut items)?;
@@ -155,7 +156,7 @@ fn copies_pass_on_what_is_unwritten_and_foreign_work_writes() -> Result<()> {
         unsafe { module.kernel("consume")?.launch(&stream, shape(), (&items, &mut out))? };
         stream.synchronize()
     };
-    let half_filled = consume(&|stream, items| {
+    let half_filled = consume(|stream, items| {
         let mut source = unsafe { stream.uninit(256)? };
         stream.fill(&mut source.slice_mut(..255)?, 1)?;
         stream.copy(items, &source)
@@ -166,12 +167,12 @@ fn copies_pass_on_what_is_unwritten_and_foreign_work_writes() -> Result<()> {
     assert_eq!(error.fault().unwrap().block_and_thread(), Some(([3, 0, 0], [63, 0, 0])));
 
     // Each of these leaves the very bits of the poison.
-    consume(&|stream, items| stream.fill(items, u32::MAX))?;
-    consume(&|stream, items| stream.write(items, &[u32::MAX; 256]))?;
-    consume(&|stream, items| stream.copy(items, &stream.upload(&[u32::MAX; 256])?))?;
-    consume(&|stream, items| stream.external(&[Access::write(items)], |_| ()))?;
+    consume(|stream, items| stream.fill(items, u32::MAX))?;
+    consume(|stream, items| stream.write(items, &[u32::MAX; 256]))?;
+    consume(|stream, items| stream.copy(items, &stream.upload(&[u32::MAX; 256])?))?;
+    consume(|stream, items| stream.external(&[Access::write(items)], |_| ()))?;
     // Here nothing tells the device.
-    consume(&|_, items| {
+    consume(|_, items| {
         unsafe { items.device_ptr().as_raw::<u32>().write_bytes(0, 256) };
         Ok(())
     })

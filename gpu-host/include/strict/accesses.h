@@ -23,7 +23,11 @@ ANYGPU_RUNTIME static void settle_store(Checker& checker) {
 
 // Calls are at least four bytes apart.
 ANYGPU_RUNTIME_INLINE static Permit& permit_slot(Checker& checker, bool writes, const void* code) {
-    return checker.permits[(uintptr_t(code) / 4 + writes * (permit_count / 2)) % permit_count];
+    const size_t slot = (uintptr_t(code) / 4 + writes * (permit_count / 2)) % permit_count;
+    Permit* permit = checker.permits + slot;
+    // Otherwise g++ works the address out again for each member.
+    asm("" : "+r"(permit));
+    return *permit;
 }
 
 ANYGPU_RUNTIME_INLINE static bool covers(const Permit& permit, Range access) {
@@ -112,7 +116,9 @@ ANYGPU_RUNTIME static void check_read(Range access, Style style, const void* cod
 ANYGPU_RUNTIME_INLINE static void expect_store(Checker& checker, const Permit& permit, Range access,
                                                Style style, const void* code) {
     PendingStore& store = checker.store;
-    store.range = store.recorded = access;
+    // A copy of the whole struct would load 16 bytes that were just stored as two, which stalls.
+    store.range.start = store.recorded.start = access.start;
+    store.range.size = store.recorded.size = access.size;
     store.code = code;
     store.cells = permit.records.cells;
     store.states = permit.records.states;

@@ -27,13 +27,11 @@ struct CompilerCheck {
 ANYGPU_HOOK void __ubsan_handle_out_of_bounds(void* data, void* index) {
     using namespace anygpu_host;
     const char* array = static_cast<CompilerCheck*>(data)->type->name;
-    if (!is_lenient)
-        fail({Finding::index_out_of_bounds, ANYGPU_CALLER, 0, uintptr_t(index), array});
+    fail({Finding::index_out_of_bounds, ANYGPU_CALLER, 0, uintptr_t(index), array});
 }
 
 ANYGPU_HOOK void __ubsan_handle_type_mismatch_v1(void* data, void* address) {
     using namespace anygpu_host;
-    if (is_lenient) return;
     const CompilerCheck& check = *static_cast<CompilerCheck*>(data);
     fail({Finding::misaligned, ANYGPU_CALLER, uintptr_t(address), 1u << check.log_alignment,
           check.type->name});
@@ -41,7 +39,7 @@ ANYGPU_HOOK void __ubsan_handle_type_mismatch_v1(void* data, void* address) {
 
 ANYGPU_HOOK void __ubsan_handle_divrem_overflow(void*, void*, void*) {
     using namespace anygpu_host;
-    if (!is_lenient) fail({Finding::division_by_zero, ANYGPU_CALLER});
+    fail({Finding::division_by_zero, ANYGPU_CALLER});
 }
 
 // The linker sends the library's calls of these C functions here.

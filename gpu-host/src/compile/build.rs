@@ -103,6 +103,7 @@ impl<'a> Build<'a> {
         Flags {
             options,
             strict,
+            refuses: self.target.checks_accesses(),
             for_gdb: self.for_gdb,
             watch: if strict { Watch::Accesses } else { Watch::Nothing },
             processor: if is_native && !strict { processor::flags() } else { Vec::new() },

@@ -46,18 +46,15 @@ const FAST_MATH: &[&str] = &["-freciprocal-math", "-fno-trapping-math"];
 /// hide a hook's caller.
 const INSTRUMENTED: &[&str] = &["-O1", "-fsanitize=thread", "-fno-optimize-sibling-calls"];
 
-const STRICT: &[&str] = &[
-    "-g1",
-    "-gz=none",
-    "-fsanitize=alignment,integer-divide-by-zero",
-    "-fno-builtin-memcpy",
-    "-fno-builtin-memmove",
-    "-fno-builtin-memset",
-];
+const STRICT: &[&str] =
+    &["-g1", "-gz=none", "-fno-builtin-memcpy", "-fno-builtin-memmove", "-fno-builtin-memset"];
 
 /// Every statement keeps its line and every variable its place. These come last, to win.
 /// With DWARF 5, gdb 13 does not find `threadIdx` in its inline namespace.
 const FOR_GDB: &[&str] = &["-O0", "-g2", "-gdwarf-4", "-gz=none"];
+
+/// Not for a target that only wants lines: g++ 12 can miscompile `(a ? x : y)[i / 2]` with these.
+const REFUSALS: &[&str] = &["-fsanitize=alignment,integer-divide-by-zero"];
 
 const LINK: &[&str] = &[
     "-shared",
@@ -160,6 +157,8 @@ pub(super) enum Watch {
 pub(super) struct Flags<'a> {
     pub(super) options: &'a CompileOptions,
     pub(super) strict: bool,
+    /// Whether strict mode's hooks refuse anything, and so want the compiler's own checks.
+    pub(super) refuses: bool,
     pub(super) for_gdb: bool,
     pub(super) watch: Watch,
     /// The flags that choose the processor, unless the user's do.
@@ -211,7 +210,8 @@ impl Flags<'_> {
             when(instrumented, INSTRUMENTED),
             when(instrumented, family.instrumented),
             when(self.strict, STRICT),
-            when(self.strict, family.strict),
+            when(self.refuses, REFUSALS),
+            when(self.refuses, family.strict),
             when(self.watch == Watch::Steps, family.lockstep),
             when(self.for_gdb, FOR_GDB),
         ])
