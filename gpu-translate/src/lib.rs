@@ -6,6 +6,7 @@
 
 pub mod describe;
 mod lower;
+mod stored;
 pub mod tree;
 pub mod types;
 

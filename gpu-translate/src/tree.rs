@@ -3,7 +3,7 @@
 //! Names are resolved and sugar is gone: `while`, ranges and `assert!` are written in terms of what
 //! is here. Whatever only rustc knows is a [`FactId`].
 
-use serde::{Deserialize, Serialize};
+use crate::stored::Stored;
 
 /// An index into a definition's facts.
 pub type FactId = usize;
@@ -13,7 +13,7 @@ pub type VariableId = usize;
 pub type LabelId = usize;
 
 /// A device function, or the closure of a kernel.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub struct Function {
     /// Its name in Rust.
     pub name: String,
@@ -39,16 +39,18 @@ pub struct Function {
 impl Function {
     /// The stored form.
     pub fn to_bytes(&self) -> Vec<u8> {
-        postcard::to_allocvec(self).expect("a tree holds only lists, numbers and text")
+        let mut bytes = Vec::new();
+        self.write(&mut bytes);
+        bytes
     }
 
-    pub(crate) fn from_bytes(bytes: &[u8]) -> Result<Self, String> {
-        postcard::from_bytes(bytes).map_err(|error| format!("the stored syntax is bad: {error}"))
+    pub(crate) fn from_bytes(mut bytes: &[u8]) -> Result<Self, String> {
+        Self::read(&mut bytes).ok_or_else(|| "the stored syntax is bad".to_owned())
     }
 }
 
 /// An expression and its line.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub struct Expr {
     /// The line that a fault here names.
     pub line: u32,
@@ -57,7 +59,7 @@ pub struct Expr {
 }
 
 /// The kinds of expression.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 #[allow(missing_docs, reason = "the variants and fields have the names of Rust's own syntax")]
 pub enum Kind {
     Literal(Literal, LiteralType),
@@ -162,7 +164,7 @@ pub enum Kind {
 }
 
 /// A literal, with its minus sign if it has one.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub enum Literal {
     /// `true` or `false`.
     Bool(bool),
@@ -171,7 +173,7 @@ pub enum Literal {
 }
 
 /// Where a literal's type comes from.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub enum LiteralType {
     /// It is a `bool`.
     Bool,
@@ -184,7 +186,7 @@ pub enum LiteralType {
 }
 
 /// The arithmetic and bitwise operators.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "they have the names of the traits in `std::ops`")]
 pub enum Operator {
     Add,
@@ -200,7 +202,7 @@ pub enum Operator {
 }
 
 /// The comparisons.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "they have the names of the methods in `std::cmp`")]
 pub enum Comparison {
     Eq,
@@ -212,7 +214,7 @@ pub enum Comparison {
 }
 
 /// A statement of a block.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 #[allow(missing_docs, reason = "the fields have the names of Rust's own syntax")]
 pub enum Statement {
     /// `ty` is there if the user wrote one, as the value may be coerced to it.
@@ -232,7 +234,7 @@ pub enum Statement {
 }
 
 /// An arm of a `match`.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 #[allow(missing_docs)]
 pub struct Arm {
     pub pattern: Pattern,
@@ -241,7 +243,7 @@ pub struct Arm {
 }
 
 /// A pattern.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 #[allow(missing_docs, reason = "the variants and fields have the names of Rust's own syntax")]
 pub enum Pattern {
     Wild,
@@ -280,7 +282,7 @@ pub enum Pattern {
 }
 
 /// What stands before a binding's name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub enum BindingMode {
     Plain,
@@ -290,7 +292,7 @@ pub enum BindingMode {
 }
 
 /// A value in a pattern.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 #[allow(missing_docs)]
 pub enum Limit {
     Literal(Literal),
@@ -298,7 +300,7 @@ pub enum Limit {
 }
 
 /// A part of a format string.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 #[allow(missing_docs)]
 pub enum Piece {
     Text(String),
