@@ -1,4 +1,4 @@
-//! The private readers, for the targets in `fuzz/`. Only `cargo fuzz` compiles this.
+//! The private readers, for the targets in `fuzz/`.
 
 use super::cache::Stored;
 use super::{Bundle, Image};

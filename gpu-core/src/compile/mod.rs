@@ -9,7 +9,8 @@ mod cache;
 mod codec;
 mod fingerprint;
 mod flags;
-#[cfg(fuzzing)]
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
 pub mod fuzzing;
 mod host_code;
 mod image;

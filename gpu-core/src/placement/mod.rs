@@ -68,7 +68,7 @@ impl Placement {
     }
 
     /// As [`from_env`](Self::from_env), with the variables that a fuzzer made up.
-    #[cfg(fuzzing)]
+    #[cfg(feature = "fuzzing")]
     #[doc(hidden)]
     pub fn from_variables(
         lookup: &dyn Fn(&str) -> Option<OsString>,
