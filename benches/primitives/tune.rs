@@ -13,7 +13,7 @@
 use anygpu::algo::tuning::Tuning;
 use anygpu::prelude::*;
 
-use crate::cub::{Cub, Work};
+use crate::cub::{Cub, KeyedWork, Work};
 use crate::keyed::Case;
 use crate::support::Result;
 use crate::work::{Arrays, Item};
@@ -116,14 +116,14 @@ pub fn run_keyed() -> Result {
 }
 
 fn keyed_field<'a>(tuning: &'a mut Tuning, case: Case, name: &str) -> Result<&'a mut usize> {
-    let (tile, blocks) = match case {
-        Case::Bins(..) => (&mut tuning.histogram, &mut tuning.histogram_blocks),
-        Case::Runs(..) => (&mut tuning.runs, &mut tuning.runs_blocks),
+    let tile = match case {
+        Case::Bins(..) => &mut tuning.histogram,
+        Case::Runs(work, _) => &mut tuning.runs[usize::from(work == KeyedWork::SumByKey64)],
     };
     Ok(match name {
         "threads" => &mut tile.threads,
         "per_thread" => &mut tile.per_thread,
-        "blocks" => blocks,
+        "blocks" => &mut tuning.histogram_blocks,
         "copy_bytes" => &mut tuning.histogram_copy_bytes,
         "backoff" => &mut tuning.backoff_nanoseconds,
         "rows" => &mut tuning.histogram_rows,

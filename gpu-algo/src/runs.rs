@@ -4,6 +4,7 @@ use gpu_core::{Arg, CppType, DevicePtr, GpuBackend, KernelArg, Pod, Result, Slic
 
 use crate::call::{Call, with_answer};
 use crate::source::{File, Recipe, Value, kernel_file};
+use crate::tuning::Tile;
 use crate::{Index, Key, Number, Operator};
 
 const FILE: File = kernel_file!("runs.cu");
@@ -46,9 +47,9 @@ impl<B: GpuBackend> Call<'_, B> {
         };
         self.check_len("`out_keys`", out_keys.len(), count)?;
 
-        let (threads, item_size) = (self.tuning.runs.threads, operator.computed.size);
+        let item_size = operator.computed.size;
         let total_size = if out_totals.is_some() { item_size } else { 0 };
-        let per_thread = self.tuning.run_items_per_thread(size_of::<K>(), total_size);
+        let Tile { threads, per_thread } = self.tuning.run_items(size_of::<K>() + total_size);
         // Beside a larger item, a wide count takes only what would be padding.
         let is_wide = count > u32::MAX as usize || item_size > size_of::<u32>();
         let (count_type, count_size) = match is_wide {
@@ -67,7 +68,6 @@ impl<B: GpuBackend> Call<'_, B> {
             ("has_values", Value::Switch(values.is_some())),
             ("threads", Value::Number(threads)),
             ("per_thread", Value::Number(per_thread)),
-            ("resident_blocks", Value::Number(self.tuning.runs_blocks)),
             window,
             backoff,
             prefetch,
@@ -76,10 +76,7 @@ impl<B: GpuBackend> Call<'_, B> {
         let kernel = self.kernel(Recipe { file: &FILE, kernel: "algo::runs", settings, user })?;
         // With no keys, one block still writes the count.
         let tiles = count.div_ceil(threads * per_thread).max(1);
-        let record_size = size_of::<K>() + if out_totals.is_some() { size_of::<T>() } else { 0 };
-        // A block of one thread has its room in static arrays.
-        let shared_bytes = if threads == 1 { 0 } else { threads * per_thread * record_size };
-        let launch = self.grid(tiles, threads)?.shared_bytes(shared_bytes);
+        let launch = self.grid(tiles, threads)?;
         // As `Carry` in the kernel.
         let carry_align = count_size.max(align_of::<T>());
         let carry_size = carry_align + item_size.next_multiple_of(carry_align);

@@ -49,10 +49,8 @@ pub struct Tuning {
     pub scan: Tile,
     /// The tile of a selection.
     pub select: Tile,
-    /// The tile of a reduction by key.
-    pub runs: Tile,
-    /// The blocks of a reduction by key whose registers must fit a multiprocessor.
-    pub runs_blocks: usize,
+    /// The tiles of a reduction by key whose key and total have up to 8 bytes, and more.
+    pub runs: [Tile; 2],
     /// A histogram's block, and the runs of 16 bytes that each thread loads at once.
     pub histogram: Tile,
     /// The most blocks of a histogram, for each multiprocessor.
@@ -109,8 +107,7 @@ impl Tuning {
         reduce_blocks: 4,
         scan: Tile::new(256, 9),
         select: Tile::new(256, 8),
-        runs: Tile::new(256, 13),
-        runs_blocks: 4,
+        runs: [Tile::new(256, 10), Tile::new(128, 15)],
         histogram: Tile::new(1024, 2),
         histogram_blocks: 2,
         histogram_copy_bytes: 72 << 10,
@@ -143,8 +140,7 @@ impl Tuning {
     pub const AMD: Self = Self {
         scan: Tile::new(256, 3),
         select: Tile::new(256, 3),
-        runs: Tile::new(256, 3),
-        runs_blocks: 1,
+        runs: [Tile::new(256, 4); 2],
         histogram: Tile::new(512, 2),
         histogram_blocks: 4,
         histogram_copy_bytes: 16 << 10,
@@ -165,7 +161,7 @@ impl Tuning {
         reduce_blocks: 8,
         scan: Tile::new(1, 2048),
         select: Tile::new(1, 8192),
-        runs: Tile::new(1, 4096),
+        runs: [Tile::new(1, 4096); 2],
         histogram: Tile::new(1, 1),
         histogram_blocks: 4,
         histogram_rows: 1,
@@ -191,7 +187,7 @@ impl Tuning {
         let room = (shared_bytes / RESIDENT_CHAINED_BLOCKS).saturating_sub(BYTES_BESIDE_A_TILE);
         let share = |tile: Tile| (room / (tile.threads * WIDEST_ACCESS)).clamp(1, tile.per_thread);
         self.select.per_thread = share(self.select);
-        self.runs.per_thread = share(self.runs);
+        self.runs = self.runs.map(|tile| Tile::new(tile.threads, share(tile)));
         // This rounds down to an odd share.
         self.scan.per_thread = (share(self.scan) - 1) | 1;
         self
@@ -208,14 +204,16 @@ impl Tuning {
         }
     }
 
-    /// How many items of a tile of runs each thread takes, if each has a total of `total_size` bytes.
-    pub fn run_items_per_thread(&self, key_size: usize, total_size: usize) -> usize {
-        let fitting = self.runs.per_thread * WIDEST_ACCESS / (key_size + total_size);
-        match self.runs.threads {
+    /// The tile of runs whose key and total have `record_size` bytes. Its share counts items.
+    pub fn run_items(&self, record_size: usize) -> Tile {
+        let tile = self.runs[usize::from(record_size > size_of::<u64>())];
+        let fitting = tile.per_thread * WIDEST_ACCESS / record_size;
+        let items = match tile.threads {
             1 => fitting.clamp(1, MOST_SERIAL_RUN_ITEMS),
             // This rounds down to an odd share, which has a bit for each item in one word.
             _ => (fitting.clamp(1, u32::BITS as usize) - 1) | 1,
-        }
+        };
+        Tile::new(tile.threads, items)
     }
 
     /// The most blocks that a reduction starts. A back end need not know its multiprocessors.

@@ -18,7 +18,7 @@ pub const SMALL_TILES: Tuning = Tuning {
     reduce_blocks: 2,
     scan: Tile::new(128, 1),
     select: Tile::new(128, 1),
-    runs: Tile::new(128, 2),
+    runs: [Tile::new(128, 2); 2],
     histogram: Tile::new(128, 2),
     histogram_rows: 2,
     search: Tile::new(128, 2),

@@ -1,6 +1,7 @@
 //! Runs of equal keys.
 
 use anygpu::Result;
+use anygpu::algo::tuning::Tile;
 use anygpu::algo::{self, Operator};
 use anygpu::float16::f16;
 use anygpu::prelude::*;
@@ -12,8 +13,8 @@ use crate::rig::Rig;
 
 /// Keys at each awkward length, in runs from one item to many tiles.
 fn inputs<K: Ordered, B: GpuBackend>(rig: &Rig<B>, total_size: usize) -> Vec<Vec<K>> {
-    let threads = rig.tuning.runs.threads;
-    let tile = threads * rig.tuning.run_items_per_thread(size_of::<K>(), total_size);
+    let Tile { threads, per_thread } = rig.tuning.run_items(size_of::<K>() + total_size);
+    let tile = threads * per_thread;
     let edges = rig.lengths(threads, tile).into_iter();
     let group = threads.min(rig.stream.device().info().warp_size as usize);
     let many_groups = (rig.tuning.scan_window + 2) * group * tile + 5;

@@ -79,18 +79,15 @@ struct Packer {
     }
 };
 
-// What the dynamic shared memory is aligned for. It holds a tile of keys, and then any of values.
-using Aligned = Room<Stored, 1>;
-
 // Writes the runs that end in `part`, and returns how many have ended by then.
 template <class Value>
 __device__ __forceinline__ uint64_t write_as_warp(Key* keys_out, Value* totals_out, Part<Value> part,
                                                   uint64_t* scratch, Ticket ticket) {
-    extern __shared__ Aligned dynamic_room[];
-    Key* const tile_keys = reinterpret_cast<Key*>(dynamic_room);
-    Key* const key_slots = tile_keys + warp() * part_size;
-    Value* const total_slots =
-        has_totals ? reinterpret_cast<Value*>(tile_keys + tile_size) + warp() * part_size : nullptr;
+    // Larger tiles in dynamic shared memory measured slower on Hopper.
+    __shared__ Room<Key, tile_size> key_room;
+    __shared__ Room<Value, has_totals ? tile_size : 1> total_room;
+    Key* const key_slots = key_room.items() + warp() * part_size;
+    Value* const total_slots = total_room.items() + (has_totals ? warp() * part_size : 0);
 
     const JoinCarries join{};
     const Item identity = part.identity;
@@ -125,7 +122,7 @@ __device__ __forceinline__ uint64_t write_runs(Key* keys_out, Value* totals_out,
 }
 
 // Leaves the number of runs in `runs_found`.
-__global__ void __launch_bounds__(threads, resident_blocks)
+__global__ void __launch_bounds__(threads)
 runs(Key* keys_out, Stored* totals_out, const Key* keys, const Stored* values, size_t count,
      Stored neutral, void* runs_found, uint64_t* scratch) {
     prefetch<tile_size>(keys, count);
