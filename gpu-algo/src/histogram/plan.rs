@@ -9,6 +9,8 @@ const TALLY_BYTES: usize = size_of::<u32>();
 const BYTE_VALUES: usize = 1 << u8::BITS;
 /// A block tallies in 32 bits.
 const MOST_ITEMS_OF_A_BLOCK: usize = 1 << 31;
+/// The kernel counts the bytes up to a tally in 32 bits.
+const MOST_TALLIES_OF_A_BLOCK: usize = (1 << u32::BITS) / TALLY_BYTES;
 /// Up to so many bins, one block moves the totals sooner than a launch could clear the counts.
 const MOST_BINS_IN_ONE_LAUNCH: usize = 4096;
 /// Room for a block's static shared memory, and for what the driver reserves.
@@ -119,7 +121,8 @@ impl Plan {
         };
         // An atomic addition costs a CPU several plain ones, so a few of its cores may be left out.
         let spilling = (count / bins).min(multiprocessors);
-        if is_serial && spilling >= multiprocessors.div_ceil(4).max(fewest) {
+        let can_spill = is_serial && bins < MOST_TALLIES_OF_A_BLOCK;
+        if can_spill && spilling >= multiprocessors.div_ceil(4).max(fewest) {
             return one_row(Method::Spilled, spilling, 0, 0);
         }
         let slot_bits = (room / (2 * TALLY_BYTES)).max(2).ilog2().min(MOST_SLOT_BITS);
@@ -134,7 +137,7 @@ mod tests {
 
     #[test]
     fn every_plan_covers_its_bins_within_the_limits_of_a_block() {
-        let sizes = [0, 1, 255, 4097, 57_599, 57_600, 1 << 20, 1 << 31];
+        let sizes = [0, 1, 255, 4097, 57_599, 57_600, 1 << 20, 1 << 30, 1 << 31];
         for (tuning, kibibytes) in [(Tuning::NVIDIA, 227), (Tuning::AMD, 64), (Tuning::CPU, 227)] {
             let mut info = DeviceInfo::default();
             (info.multiprocessors, info.warp_size, info.max_shared_memory) =
@@ -149,6 +152,8 @@ mod tests {
                     assert!(plan.rows * plan.span >= bins, "{plan:?}");
                     assert!(plan.shared_bytes < info.max_shared_memory, "{plan:?}");
                     assert!(count / plan.blocks <= MOST_ITEMS_OF_A_BLOCK, "{plan:?}");
+                    let reaches_last_tally = u32::try_from(plan.span * TALLY_BYTES).is_ok();
+                    assert!(plan.method == Method::Frequent || reaches_last_tally, "{plan:?}");
                     assert!(plan.method != Method::OneLaunch || plan.rows == 1, "{plan:?}");
                 }
             }
