@@ -57,6 +57,7 @@ impl<B: GpuBackend> Drop for Owner<B> {
 /// - The other library's work on that memory is finished, or `stream` is behind it.
 /// - While the result lives, nothing else writes the memory, nor reads it if it is written here.
 ///   That includes a second import of it.
+/// - A tensor of booleans, which arrives as `u8`, is given no other values than 0 and 1.
 /// - The deleter may be called on the thread that drops the result.
 ///
 /// # Errors
