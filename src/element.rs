@@ -12,7 +12,8 @@ use gpu_core::{Pod, vector};
 /// shape: `n` items of `[f64; 3]` are an array of shape `(n, 3)`. Booleans arrive as `u8`.
 #[diagnostic::on_unimplemented(
     note = "an `Element` is a number, or an array or a vector of numbers",
-    note = "`cast` sees a buffer of structs as numbers, and `grid` gives those a shape"
+    note = "`cast` sees a buffer of structs as numbers, and `grid` gives those a shape",
+    note = "in generic code, add the bound `anygpu::npy::Element` or `anygpu::dlpack::Element`"
 )]
 pub trait Element: Pod + Send + Sync + Sealed {}
 

@@ -37,7 +37,7 @@ pub struct Fluid<'a, B: GpuBackend> {
     atoms: Buffer<Atom, B>,
     temperature: f64,
     random: Philox,
-    steps: u64,
+    steps: usize,
     /// How many neighbours have been seen at each distance, in so many samples.
     pairs: Buffer<u64, B>,
     samples: usize,

@@ -38,6 +38,8 @@ pub mod __algo {
     pub use crate::launch::kept::{Kept, Mailboxes, Posts};
 }
 
+#[doc(inline)]
+pub use __device::Float;
 pub use atomic::{Atomic, Atomics, atomic};
 pub use closure::{Closure, Code};
 pub use gpu_macros::device;

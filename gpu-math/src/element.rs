@@ -4,7 +4,11 @@ use bytemuck::Pod;
 use gpu_core::Real;
 use num_complex::Complex;
 
-/// An element of a matrix: `f32`, `f64`, or a `Complex` of either.
+/// An element of a matrix: `f32`, `f64`, or a `Complex` of either. The trait is sealed.
+#[diagnostic::on_unimplemented(
+    note = "an `Element` is `f32`, `f64`, or a `Complex` of either",
+    note = "in generic code, add the bound `anygpu::math::Element`, beside any `Real`"
+)]
 pub trait Element: Pod + sealed::Sealed {}
 
 impl Element for f32 {}

@@ -23,6 +23,8 @@ mod vendor;
 
 pub use element::Element;
 pub use fft::{Fft, Norm, fftn, ifftn, irfftn, rfftn};
+#[doc(no_inline)]
+pub use num_complex::Complex;
 pub use product::{Matrix, adjoint, gemm, gemv, matmul, matvec, transposed};
 #[doc(hidden)]
 pub use vendor::libraries;

@@ -279,3 +279,24 @@ pub fn slices_and_constants<B: GpuBackend>(stream: &Stream<B>) -> Result<()> {
 pub fn comparisons<B: GpuBackend>(stream: &Stream<B>) -> Result<()> {
     agree!(stream, compared)
 }
+
+#[device]
+fn sorted(a: u64, b: u64) -> [u64; 18] {
+    let mut signed = [a as i64, b as i64, 3, (a ^ b) as i64, -1];
+    signed.sort();
+    let mut words = [b, a, a >> 7, 9, b & a];
+    words[1..].sort_unstable();
+    words[..0].sort();
+    // Many keys are equal, so the places show whether the sort is stable.
+    let mut keyed: [(f32, usize); 8] = std::array::from_fn(|at| ((((a ^ b) >> at) % 3) as f32, at));
+    keyed.sort_by(|left, right| right.0.total_cmp(&left.0));
+    std::array::from_fn(|at| match at {
+        0..5 => signed[at] as u64,
+        5..10 => words[at - 5],
+        _ => keyed[at - 10].1 as u64,
+    })
+}
+
+pub fn sorts<B: GpuBackend>(stream: &Stream<B>) -> Result<()> {
+    agree!(stream, sorted)
+}

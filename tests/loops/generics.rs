@@ -197,11 +197,23 @@ impl OtherFloat for f64 {
 
 fn norm<T: Real + OtherFloat, B: GpuBackend>(stream: &Stream<B>, values: [f64; 2]) -> Result<T> {
     let (values, scale) = (stream.upload(&values.map(T::from_f64))?, T::from_f64(0.5));
-    Ok(stream.reduce(&values, Sum, kernel!(|value| (scale * value.abs()).powi(2)))?.sqrt())
+    let square = kernel!(|value: T| (scale * value.abs()).powi(2).mul_add(T::ONE, T::ZERO));
+    Ok(stream.reduce(&values, Sum, square)?.sqrt())
 }
 
 pub fn one_kernel_for_both_precisions<B: GpuBackend>(stream: &Stream<B>) -> Result<()> {
     assert_eq!(norm::<f32, B>(stream, [6.0, -8.0])?, 5.0);
     assert_eq!(norm::<f64, B>(stream, [-10.0, 24.0])?, 13.0);
     Ok(())
+}
+
+#[test]
+fn generic_host_code_has_the_methods_of_floats() {
+    use anygpu::loops::Float;
+
+    fn diagonal<T: Real>() -> [T; 2] {
+        [T::ZERO, T::ONE.hypot(T::ONE)]
+    }
+    assert_eq!(diagonal::<f32>(), [0.0, std::f32::consts::SQRT_2]);
+    assert_eq!(diagonal::<f64>(), [0.0, std::f64::consts::SQRT_2]);
 }

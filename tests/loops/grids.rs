@@ -121,13 +121,12 @@ pub fn edges<B: GpuBackend>(stream: &Stream<B>) -> Result<()> {
     for shape in [[6, 7], [1, 2]] {
         let ((grid, cells), mut out) =
             (numbered(stream, shape)?, Grid::<[i64; 3], 2, B>::zeros(stream, shape)?);
-        let view = grid.view();
         stream.for_each(
             (
                 &mut out,
-                view.wrapping_windows::<2>(),
-                view.clamped_windows::<2>(),
-                view.padded_windows::<2>(-5),
+                grid.wrapping_windows::<2>(),
+                grid.clamped_windows::<2>(),
+                grid.padded_windows::<2>(-5),
             ),
             kernel!(
                 |(out, a, b, c)| *out = [a, b, c].map(|window| weighted(|dy, dx| window[[dy, dx]]))
@@ -181,7 +180,7 @@ pub fn colours<B: GpuBackend>(stream: &Stream<B>) -> Result<()> {
         (numbered(stream, [rows, columns])?, numbered(stream, [rows, columns])?);
     for (colour, parity) in [(Colour::Red, 0), (Colour::Black, 1)] {
         stream.for_each(
-            (source.interior(1), grid.view_mut().colour(colour)),
+            (source.interior(1), grid.colour(colour)),
             kernel!(|(source, (cell, u))| *cell +=
                 source + u[[-1, 0]] - u[[1, 0]] + 2 * u[[0, -1]] - u[[0, 1]]),
         )?;
@@ -246,5 +245,24 @@ pub fn rows_and_chunks<B: GpuBackend>(stream: &Stream<B>) -> Result<()> {
         (stream.download(&sums)?, stream.download(&firsts)?),
         (vec![106, 834], vec![40, 400])
     );
+    Ok(())
+}
+
+pub fn clones_are_apart<B: GpuBackend>(stream: &Stream<B>) -> Result<()> {
+    for shape in [[3, 5], [0, 2]] {
+        let (mut grid, cells) = numbered(stream, shape)?;
+        let clone = grid.try_clone(stream)?;
+        stream.fill(&mut grid, -1)?;
+        assert_eq!((clone.shape(), stream.download(&clone)?), (shape, cells));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_clone_that_fails_names_its_caller() -> Result<()> {
+    let (device, other) = (crate::rig::cpu()?, anygpu::Host::builder().open(0)?);
+    let (grid, _) = numbered(device.stream(), [2, 2])?;
+    let result = grid.try_clone(Device::new(other)?.stream());
+    crate::rig::assert_error(result, ErrorKind::InvalidArgument, "Grid::try_clone");
     Ok(())
 }

@@ -50,13 +50,14 @@ suite! {
     numbers: inference_and_casts, integer_methods, float_methods, functions_within_their_error,
         order_of_evaluation;
     data: structs_and_enums, slices_and_constants, borrowed_constants, results_are_plain_data,
-        comparisons;
+        comparisons, sorts;
     flow: patterns, jumps, closures;
     iterators: ranges, adaptors, long_strides, iterators_as_values;
     generics: traits_and_operators, one_kernel_for_both_precisions;
     launches: zips_and_captures, values_are_laid_out_for_the_device, bad_loops_are_refused,
         vectors_are_plain_data, loops_are_ordered_and_captured;
-    grids: parts_of_grids, stencils, edges, ghosts, colours, runs, rows_and_chunks;
+    grids: parts_of_grids, stencils, edges, ghosts, colours, runs, rows_and_chunks,
+        clones_are_apart;
     cpp_grids: grids_and_their_parts_reach_cpp, wrong_grids_are_refused,
         cpp_grids_are_ordered_and_captured, a_users_own_grid_is_left_alone;
     reductions: several_results, shapes_and_sizes, operators_of_users, long_sums_stay_accurate;

@@ -42,7 +42,7 @@ fn draws(index: usize) -> ([u64; 11], [f64; 4]) {
         RANDOM.integer(index, AWKWARD) as u64,
         RANDOM.integers::<u32, 3>(index, AWKWARD)[index % 3] as u64,
         RANDOM.integer(index, i64::MIN..1 << 62) as u64,
-        Philox::new(index as u64).with_sequence(2).integer(0, 10..11),
+        Philox::new(index as u64).with_sequence(index / 2).integer(0, 10..11),
     ];
     let [x, y, z] = RANDOM.normals(index);
     (exact, [x, y, z, RANDOM.normal::<f32>(index) as f64])
@@ -153,7 +153,7 @@ fn integers_in_parts<T: Integer + Pod + DeviceCopy + Debug, B: GpuBackend>(
 ) -> Result<()> {
     fill_in_parts(
         stream,
-        |part, first| RANDOM.fill_integers(stream, part, first, range.clone()),
+        |part, first| RANDOM.fill_integer(stream, part, first, range.clone()),
         |item, index| item == RANDOM.integer(index, range.clone()) && range.contains(&item),
     )
 }
@@ -171,7 +171,7 @@ pub fn fills_do_not_depend_on_their_parts<B: GpuBackend>(stream: &Stream<B>) -> 
     let (mut doubles, mut bytes) = (stream.zeros::<f64>(9000)?, stream.zeros::<i8>(9000)?);
     RANDOM.fill_uniform(stream, &mut singles, first)?;
     RANDOM.fill_normal(stream, &mut doubles, first, 0.0, 1.0)?;
-    RANDOM.fill_integers(stream, &mut bytes, first, -100..100)?;
+    RANDOM.fill_integer(stream, &mut bytes, first, -100..100)?;
     for (index, item) in (first..).zip(stream.download(&singles)?).step_by(97) {
         assert_eq!(item, RANDOM.uniform(index));
     }
@@ -189,7 +189,7 @@ pub fn bad_distributions_are_refused<B: GpuBackend>(stream: &Stream<B>) -> Resul
         let result = RANDOM.fill_normal(stream, &mut floats, 0, mean, deviation);
         assert_error(result, ErrorKind::InvalidArgument, &format!("deviation of {deviation}"));
     }
-    let result = RANDOM.fill_integers(stream, &mut integers, 0, 3..3);
+    let result = RANDOM.fill_integer(stream, &mut integers, 0, 3..3);
     assert_error(result, ErrorKind::InvalidArgument, "empty range");
     assert_eq!((stream.download(&floats)?, stream.download(&integers)?), (vec![7.0], vec![7]));
     Ok(())

@@ -1,9 +1,10 @@
 //! Arrays on the host, and the same arrays in different places on a device.
 
+use anygpu::math::Complex;
 use anygpu::math::Element;
 use anygpu::prelude::*;
 use anygpu::{GridView, GridViewMut, Result};
-use num_complex::{Complex, Complex64};
+use num_complex::Complex64;
 
 /// An element, as the tests see it.
 pub trait Number: Element {

@@ -6,7 +6,7 @@ use gpu_translate::describe::Value;
 
 use super::strided::{Cells, Strided};
 use super::window::OTHER_COLOUR;
-use super::{GridViewMut, Window};
+use super::{Grid, GridViewMut, Window};
 use crate::device;
 use crate::launch::{Arguments, Space};
 use crate::producer::{Cursor, Producer};
@@ -43,6 +43,14 @@ impl<'a, T, const N: usize, B> GridViewMut<'a, T, N, B> {
             parity: (colour as usize + N) % 2,
             borrow: PhantomData,
         }
+    }
+}
+
+impl<T, const N: usize, B> Grid<T, N, B> {
+    /// As [`GridViewMut::colour`].
+    #[inline]
+    pub fn colour(&mut self, colour: Colour) -> Coloured<'_, T, N, B> {
+        self.view_mut().colour(colour)
     }
 }
 

@@ -1,5 +1,5 @@
-//! Lets a function take any grid, view or buffer as `impl Into<GridView>`, and brings a view's cells
-//! to the host.
+//! Lets a function take any grid, view or buffer as `impl Into<GridView>`, copies a grid, and
+//! brings a view's cells to the host.
 
 use gpu_core::{
     Borrowed, Buffer, GpuBackend, GridFrame, Managed, OuterCall, Pinned, Pitch, Pod, Result, Slice,
@@ -62,6 +62,22 @@ impl<'a, T, const N: usize, B> GridView<'a, T, N, B> {
     #[inline]
     pub fn parts(&self) -> (&'a Slice<T, B>, GridFrame<N>) {
         (self.cells.memory, self.cells.frame)
+    }
+}
+
+impl<T: Pod, const N: usize, B: GpuBackend> Grid<T, N, B> {
+    /// A new grid with the same shape and cells, and no label. The copy is queued on the device,
+    /// and the call does not wait.
+    ///
+    /// # Errors
+    /// `OutOfMemory`, and those of [`Stream::copy`].
+    #[track_caller]
+    pub fn try_clone(&self, stream: &Stream<B>) -> Result<Self> {
+        let _outer = OuterCall::enter("Grid::try_clone");
+        // SAFETY: the copy writes every item, and if it fails the buffer is dropped unread.
+        let mut cells = unsafe { stream.uninit(self.len())? };
+        stream.copy(&mut cells, self)?;
+        Self::from_buffer(cells, self.shape())
     }
 }
 

@@ -6,7 +6,7 @@ use std::ops::Index;
 use gpu_translate::describe::Value;
 
 use super::strided::{Cells, Strided};
-use super::{Field, GridView};
+use super::{Field, Grid, GridView};
 use crate::__device::Standard;
 use crate::device;
 use crate::launch::{Arguments, Space};
@@ -140,6 +140,26 @@ impl<'a, T, const N: usize, B> GridView<'a, T, N, B> {
     #[inline]
     pub fn padded_windows<const R: usize>(self, padding: T) -> Windows<'a, T, N, R, B, PAD> {
         Windows { centres: self.cells, padding: Some(padding) }
+    }
+}
+
+impl<T, const N: usize, B> Grid<T, N, B> {
+    /// As [`GridView::wrapping_windows`].
+    #[inline]
+    pub fn wrapping_windows<const R: usize>(&self) -> Windows<'_, T, N, R, B, WRAP> {
+        self.view().wrapping_windows()
+    }
+
+    /// As [`GridView::clamped_windows`].
+    #[inline]
+    pub fn clamped_windows<const R: usize>(&self) -> Windows<'_, T, N, R, B, CLAMP> {
+        self.view().clamped_windows()
+    }
+
+    /// As [`GridView::padded_windows`].
+    #[inline]
+    pub fn padded_windows<const R: usize>(&self, padding: T) -> Windows<'_, T, N, R, B, PAD> {
+        self.view().padded_windows(padding)
     }
 }
 

@@ -69,14 +69,14 @@ impl Philox {
     /// # Errors
     /// `InvalidArgument` if the range is empty, and those of a [loop](crate::Loops).
     #[track_caller]
-    pub fn fill_integers<T: Integer, B: GpuBackend>(
+    pub fn fill_integer<T: Integer, B: GpuBackend>(
         self,
         stream: &Stream<B>,
         items: &mut Slice<T, B>,
         first: usize,
         range: Range<T>,
     ) -> Result<()> {
-        let call = Call::new("fill_integers", stream)?;
+        let call = Call::new("fill_integer", stream)?;
         if range.is_empty() {
             return Err(call.invalid("an empty range has no random integer".to_owned()));
         }

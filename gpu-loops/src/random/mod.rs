@@ -88,8 +88,8 @@ impl Philox {
     /// The same seed with another sequence, such as one for each step or for each walker.
     #[inline]
     #[must_use]
-    pub const fn with_sequence(self, sequence: u64) -> Self {
-        Self { seed: self.seed, sequence }
+    pub const fn with_sequence(self, sequence: usize) -> Self {
+        Self { seed: self.seed, sequence: sequence as u64 }
     }
 
     /// 32 random bits. They are those of cuRAND's Philox state with this seed, subsequence and offset.

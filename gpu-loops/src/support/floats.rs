@@ -9,21 +9,50 @@ use super::{DeviceType, Header};
 
 macro_rules! floats {
     ($($name:ident($($argument:ident: $type:ty),*) -> $output:ty;)*) => {
-        /// `Real` itself has none of these, as they would clash with other crates' traits.
+        /// The constants and methods of a float, for every [`Real`].
+        ///
+        /// Device code always has them. Import this trait to have them in generic code on the host
+        /// too; it needs no bound beside `Real`. It is not in the prelude, since its names would
+        /// clash with those of other crates' traits. It cannot be implemented outside anygpu.
+        ///
+        /// ```
+        /// # use gpu_core::Real;
+        /// # use gpu_loops::Float;
+        /// fn time_step<T: Real>(spacing: T, velocity: [T; 2]) -> T {
+        ///     spacing / velocity[0].hypot(velocity[1]).max(T::ONE)
+        /// }
+        /// assert_eq!(time_step(10.0f32, [3.0, 4.0]), 2.0);
+        /// ```
         pub trait Float: Real {
+            /// Zero, with a positive sign.
+            const ZERO: Self;
+            /// One.
+            const ONE: Self;
+            /// The gap between one and the next larger number.
             const EPSILON: Self;
+            /// Positive infinity.
             const INFINITY: Self;
+            /// Negative infinity.
             const NEG_INFINITY: Self;
+            /// Not a number.
             const NAN: Self;
+            /// The largest finite number.
             const MAX: Self;
+            /// The most negative finite number.
             const MIN: Self;
+            /// The smallest positive normal number.
             const MIN_POSITIVE: Self;
 
-            $(fn $name(self, $($argument: $type),*) -> $output;)*
+            $(
+                #[doc = concat!("As [`f64::", stringify!($name), "`].")]
+                fn $name(self, $($argument: $type),*) -> $output;
+            )*
         }
 
         // The one `impl` must cover every `Real`. Each is one of two types, told apart by size.
         impl<T: Real> Float for T {
+            const ZERO: Self = either(0.0, 0.0);
+            const ONE: Self = either(1.0, 1.0);
             const EPSILON: Self = either(f32::EPSILON, f64::EPSILON);
             const INFINITY: Self = either(f32::INFINITY, f64::INFINITY);
             const NEG_INFINITY: Self = either(f32::NEG_INFINITY, f64::NEG_INFINITY);

@@ -12,6 +12,7 @@ mod iterators;
 mod matrices;
 pub mod not_device;
 mod refusals;
+mod sorting;
 #[cfg(feature = "glam")]
 mod vectors;
 
@@ -41,6 +42,7 @@ pub mod twins {
     pub use super::matrices::{Matrix2Twins as _, Matrix3Twins as _, MatrixTwins as _};
     pub use super::probe::Returned as _;
     pub use super::refusals::CheckTwins as _;
+    pub use super::sorting::SortTwins as _;
     #[cfg(feature = "glam")]
     pub use super::vectors::{Vector2Twins as _, Vector3Twins as _, VectorTwins as _};
     pub use crate::pointer::PtrTwins as _;
