@@ -58,6 +58,11 @@ namespace anygpu_compiled_by_clang {}
 
 typedef long clock_t;
 
+// Strict mode puts this around a choice that is indexed. `compile/choices.rs` says why.
+template <class T> __attribute__((always_inline)) constexpr T&& anygpu_chosen(T&& choice) {
+    return static_cast<T&&>(choice);
+}
+
 extern "C" {
 int printf(const char*, ...);
 void* malloc(size_t) noexcept;

@@ -53,7 +53,7 @@ const STRICT: &[&str] =
 /// With DWARF 5, gdb 13 does not find `threadIdx` in its inline namespace.
 const FOR_GDB: &[&str] = &["-O0", "-g2", "-gdwarf-4", "-gz=none"];
 
-/// Not for a target that only wants lines: g++ 12 can miscompile `(a ? x : y)[i / 2]` with these.
+/// Not for a target that only wants lines, which refuses nothing.
 const REFUSALS: &[&str] = &["-fsanitize=alignment,integer-divide-by-zero"];
 
 const LINK: &[&str] = &[

@@ -1,6 +1,7 @@
 //! Compiles CUDA source to a shared library: preprocess, rewrite, compile and link.
 
 mod build;
+mod choices;
 mod flags;
 mod prelude;
 mod process;
@@ -77,7 +78,8 @@ impl Compiler for HostCompiler {
         let mut recipe = DefaultHasher::new();
         [include_str!("build.rs"), include_str!("flags.rs"), include_str!("rewrite.rs")]
             .hash(&mut recipe);
-        (include_str!("../processor.rs"), split::SOURCES, build::VECTOR_EXP).hash(&mut recipe);
+        (include_str!("../processor.rs"), include_str!("choices.rs")).hash(&mut recipe);
+        (split::SOURCES, build::VECTOR_EXP).hash(&mut recipe);
         is_for_gdb()?.hash(&mut recipe);
         let (version, machine) = (env!("CARGO_PKG_VERSION"), std::env::consts::ARCH);
         let toolchain = Toolchain::find()?.identity();

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use gpu_source::edit::Edits;
 use gpu_source::lex::{Lexer, Token, TokenKind};
 
+use super::choices::wrap_indexed_choices;
 use super::prelude;
 
 /// Preprocessed source that a C++ compiler takes.
@@ -21,8 +22,8 @@ pub(super) struct Rewritten {
 }
 
 /// Gives a diagnostic, in the compiler's form, for the first construct that cannot run.
-/// With `gaps`, unused bytes follow each shared variable, so that an overrun lands in no other.
-pub(super) fn rewrite(source: &str, gaps: bool) -> Result<Rewritten, String> {
+/// If `is_strict`, unused bytes follow each shared variable, so that an overrun lands in no other.
+pub(super) fn rewrite(source: &str, is_strict: bool) -> Result<Rewritten, String> {
     let (tokens, files) = users_tokens(source, |_| ());
     let mut editor =
         Editor { source, tokens: &tokens, edits: Edits::default(), references: Vec::new() };
@@ -31,7 +32,7 @@ pub(super) fn rewrite(source: &str, gaps: bool) -> Result<Rewritten, String> {
         match token.text {
             "__shared__" => {
                 shareds.push(at);
-                editor.shared(at, gaps);
+                editor.shared(at, is_strict);
             }
             "__global__" => {
                 editor.replace(at, "");
@@ -53,6 +54,9 @@ pub(super) fn rewrite(source: &str, gaps: bool) -> Result<Rewritten, String> {
             }
             _ => {}
         }
+    }
+    if is_strict {
+        wrap_indexed_choices(&tokens, &mut editor.edits);
     }
     editor.lockstep(&kernels, &volatiles, &shareds);
     let (has_volatile, has_shared) = (!volatiles.is_empty(), !shareds.is_empty());

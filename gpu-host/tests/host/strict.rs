@@ -16,7 +16,10 @@ fn strict(seed: u64) -> Rig {
     static COMPILED: OnceLock<Compiled> = OnceLock::new();
     let builder = plain().strict(true).seed(seed);
     let compiled = COMPILED.get_or_init(|| {
-        let kernels = [kernels_in(SOURCE), vec!["reads_fresh_shared_memory", "notes_its_turn"]];
+        let kernels = [
+            kernels_in(SOURCE),
+            vec!["reads_fresh_shared_memory", "notes_its_turn", "interleaves"],
+        ];
         compile(&builder, SOURCE, &kernels.concat(), &[]).unwrap_or_else(|log| panic!("{log}"))
     });
     Rig::new(&builder, compiled)
@@ -66,6 +69,14 @@ fn fresh_and_shared_memory_are_poisoned() {
     let data = rig.upload(&[0i32; 256]);
     rig.run("reads_fresh_shared_memory", line(4, 64), &[data.address(), 0]).unwrap();
     assert_eq!(rig.download::<i32>(data, 256), [-1; 256]);
+}
+
+#[test]
+fn a_choice_of_arrays_takes_an_index_that_divides() {
+    let rig = strict(0);
+    let (data, halves) = (rig.upload(&[0i32; 8]), rig.upload(&[1i32, 2, 3, 4, 10, 20, 30, 40]));
+    rig.run("interleaves", line(1, 1), &[data.address(), halves.address()]).unwrap();
+    assert_eq!(rig.download::<i32>(data, 8), [-3, -10, -8, -40, -9, -30, -16, -80]);
 }
 
 #[test]

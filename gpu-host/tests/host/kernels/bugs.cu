@@ -104,7 +104,7 @@ __global__ void plain_trap(int*, int*) {
     if (INDEX == 200) __trap();  // trap
 }
 
-// These two are correct.
+// These are correct.
 
 extern "C" __global__ void reads_fresh_shared_memory(int* data, int*) {
     __shared__ int tile[64];
@@ -115,4 +115,11 @@ extern "C" __global__ void reads_fresh_shared_memory(int* data, int*) {
 
 extern "C" __global__ void notes_its_turn(int* data, int* turns) {
     data[INDEX] = atomicAdd(turns, 1);
+}
+
+extern "C" __global__ void interleaves(int* data, int* halves) {
+    const int odd[2] = {-1, -2}, even[2] = {-3, -4};
+    for (unsigned i = 0; i < blockDim.x * 8; ++i) {
+        data[i] = (i % 2 ? halves + 4 : halves)[i / 2] * ((i % 2 ? odd : even))[i % 4 / 2];
+    }
 }
