@@ -1,7 +1,8 @@
-//! The CPU back end's bandwidth, and what its threads pay to wait for each other.
+//! The CPU back end's bandwidth, what its threads pay to wait for each other, and strict mode's cost.
 //!
-//! Usage: `cargo bench --bench cpu [-- triad | waits]`
+//! Usage: `cargo bench --bench cpu [-- triad | waits | strict]`
 
+mod strict;
 #[path = "../support/mod.rs"]
 mod support;
 mod triad;
@@ -13,6 +14,9 @@ fn main() -> support::Result {
     }
     if support::wanted("waits") {
         waits::run()?;
+    }
+    if support::wanted("strict") {
+        strict::run()?;
     }
     Ok(())
 }
