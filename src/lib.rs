@@ -1,25 +1,79 @@
 //! A vendor-neutral GPU layer: one binary for NVIDIA, AMD and the CPU, with errors that name your
 //! line.
 //!
-//! [`open`] gives a [`Device`], whose [`Stream`] allocates [`Buffer`]s and queues work.
-//! [`kernel!`] and [`macro@device`] make kernels of safe Rust, which the [`loops`] run over buffers and
-//! [`Grid`]s. [`kernels!`] turns CUDA C++ into typed launchers. Library code is generic over
-//! [`GpuBackend`].
+//! You write a *kernel*, which is a small function that a device runs on many items at once, in
+//! safe Rust or in CUDA C++. anygpu compiles it for whichever device the program finds when it runs.
 //!
-//! | Feature | Default | Adds |
+//! ```
+//! use anygpu::loops::Sum;
+//! use anygpu::prelude::*;
+//!
+//! fn main() -> anygpu::Result<()> {
+//!     // A GPU if the machine has one, and the CPU otherwise.
+//!     let device = anygpu::open()?;
+//!     let stream = device.stream();
+//!
+//!     let x = stream.upload(&[1.0f32, 2.0, 3.0])?;
+//!     let y = stream.upload(&[4.0f32, 5.0, 6.0])?;
+//!     let dot = stream.reduce((&x, &y), Sum, kernel!(|(x, y)| x * y))?;
+//!     assert_eq!(dot, 32.0);
+//!     Ok(())
+//! }
+//! ```
+//!
+//! If GPUs are new to you, start with `docs/tutorial.md` in the repository. The rest of the manual
+//! is beside it.
+//!
+//! # Where to find things
+//!
+//! | To do this | Look at |
+//! |---|---|
+//! | Import the usual names | [`prelude`] |
+//! | Open a device | [`open()`], [`Device`], and [`DeviceInfo`] for its properties |
+//! | Queue work, and wait for it | [`Stream`], [`Event`] |
+//! | Keep data on the device | [`Buffer`], its [`Slice`] and [`View`]s, and [`Grid`] for several axes |
+//! | Share memory with the host | [`Pinned`], [`Managed`] |
+//! | Write a kernel in Rust | [`kernel!`], and [`#[device]`](macro@device) for the functions and types that it uses |
+//! | Run it as a loop, a reduction, a scan or a selection | [`Loops`](loops::Loops), and the rest of [`loops`] |
+//! | Draw random numbers | [`random`] |
+//! | Run CUDA C++ | [`kernels!`] and [`launch!`], or [`Module`] for source that is made at run time |
+//! | Choose a C++ kernel's threads and options | [`Launch`], [`CompileOptions`] |
+//! | Give a C++ kernel structs, variables or textures | [`derive(DeviceCopy)`](macro@DeviceCopy), [`Symbol`], [`texture`] |
+//! | Make many short launches cheap | [`Stream::batch`], [`Graph`] |
+//! | Handle a failure | [`Error`], [`ErrorKind`], and [`Fault`] for one in a kernel |
+//! | Debug and test | [`kernel_println!`], [`test_device`], [`check()`], [`Faulty`] |
+//! | Measure where the time goes | [`Recorder`], [`Profile`] |
+//! | Give each process of a job its GPU | [`Placement`], [`Rank`] |
+//! | Port code that calls CUDA's runtime | The `device_*` functions, such as [`device_malloc`] and [`device_check`] |
+//! | Write a library for any device | [`GpuBackend`], which such code is generic over |
+//! | Add a back end | [`backend`] |
+//!
+//! # Features
+//!
+//! A library should depend on anygpu with `default-features = false`, and leave the choice of back
+//! ends to the program. [`Auto`] chooses among those that are built in.
+//!
+//! | Feature | Default | What it adds |
 //! |---|---|---|
-//! | `cuda`, `hip`, `host` | On | The back ends `Cuda`, `Hip` and `Host`, among which [`Auto`] chooses |
-//! | `algo` | On | `algo`: reduce, scan, select, sort and parallel loops |
+//! | `cuda` | On | [`Cuda`], the back end for NVIDIA's GPUs |
+//! | `hip` | On | [`Hip`], the back end for AMD's GPUs |
+//! | `host` | On | [`Host`], the back end for the CPU, and [`test_device`] |
+//! | `algo` | On | [`algo`]: sorts, scans, histograms, sparse matrices and other ready-made algorithms |
 //! | `complex` | Off | `num-complex`'s numbers as items and arguments, and in Rust kernels |
-//! | `cudarc` | Off | `interop`: devices, streams and buffers to and from cudarc 0.19 |
-//! | `dlpack` | Off | `dlpack`: tensors to and from PyTorch, CuPy and others, with no copy |
-//! | `glam` | Off | That crate's vectors and matrices as items and arguments, and in Rust kernels |
-//! | `half` | Off | `float16`: the `half` crate's floats as items and arguments |
-//! | `mpi` | Off | `mpi`: buffers and halos between ranks |
-//! | `ndarray` | Off | `ndarray`: grids to and from that crate's arrays |
-//! | `npy` | Off | `npy`: grids to and from NumPy's files |
-//!
-//! The repository's `docs` folder has the guide and the manual.
+//! | `cudarc` | Off | The module `interop`: devices, streams and buffers to and from cudarc 0.19. It turns on `cuda`. |
+//! | `dlpack` | Off | The module `dlpack`: tensors to and from PyTorch, CuPy and others, with no copy |
+//! | `glam` | Off | `glam`'s vectors and matrices as items and arguments, and in Rust kernels |
+//! | `half` | Off | The module `float16`: the `half` crate's floats as items and arguments |
+//! | `math` | Off | The module `math`: Fourier transforms and matrix products. It turns on `complex`. |
+//! | `mpi` | Off | The module `mpi`: buffers and halos between the processes of a job |
+//! | `ndarray` | Off | The module `ndarray`: grids to and from that crate's arrays |
+//! | `npy` | Off | The module `npy`: grids to and from NumPy's files. It turns on `ndarray`. |
+
+// The page above links to what the default features add.
+#![cfg_attr(
+    not(all(feature = "algo", feature = "cuda", feature = "hip", feature = "host")),
+    allow(rustdoc::broken_intra_doc_links)
+)]
 
 mod auto;
 mod check;
@@ -193,4 +247,8 @@ mod manual {
     #[cfg(feature = "algo")]
     #[doc = include_str!("../docs/sparse.md")]
     mod sparse {}
+    #[doc = include_str!("../gpu-macros/src/derive_example.md")]
+    mod derive_example {}
+    #[doc = include_str!("../gpu-macros/src/device/example.md")]
+    mod device_example {}
 }

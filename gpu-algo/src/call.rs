@@ -160,15 +160,18 @@ impl<B: GpuBackend> IndexCheck<B> {
 }
 
 /// A function that returns an answer to the host, and its twin that leaves it on the device. `$queue`
-/// queues the work, for the bytes `$answer`.
+/// queues the work, for the bytes `$answer`. The docs before an `unsafe` go to both functions.
 macro_rules! with_answer {
     (
         $(#[$doc:meta])*
-        [$($safety:tt)?] $name:ident, $into:ident[$($generics:tt)*]($($argument:ident: $type:ty),*)
+        [$($(#[$hazards:meta])+ $safety:ident)?]
+        $name:ident, $into:ident[$($generics:tt)*]($($argument:ident: $type:ty),*)
             -> $host:ty, $device:ty = |$call:ident, $answer:ident| $queue:expr
     ) => {
         $(#[$doc])*
         /// In a capture it is refused, as it waits for the stream.
+        ///
+        $($(#[$hazards])+)?
         #[track_caller]
         pub $($safety)? fn $name<$($generics)*, B: GpuBackend>(
             stream: &Stream<B>,
@@ -183,11 +186,8 @@ macro_rules! with_answer {
 
         #[doc = concat!("As [`", stringify!($name), "()`], with the answer in the one item of `result`.")]
         /// It does not wait, and can be captured.
-        $(
-            ///
-            /// # Safety
-            #[doc = concat!("It is `", stringify!($safety), "` for the same reasons as [`", stringify!($name), "()`].")]
-        )?
+        ///
+        $($(#[$hazards])+)?
         ///
         /// # Errors
         #[doc = concat!("Those of [`", stringify!($name), "()`] for its input;")]

@@ -102,7 +102,13 @@ impl<B: GpuBackend> Call<'_, B> {
 /// large for those.
 ///
 /// # Safety
-/// As for [`Kernel::launch`](gpu_core::Kernel::launch), with a thread for each point.
+/// The functor is C++, and Rust's compiler does not check it. You promise that:
+/// - it stays within the memory that its pointers point to, and reads nothing uninitialised;
+/// - it writes only what is declared as writable, which no host slice, other thread or other
+///   library is borrowing;
+/// - no point writes what another reads or writes, except with atomics;
+/// - memory that is not declared stays alive until the loop has finished, and you order its other
+///   uses yourself.
 ///
 /// # Errors
 /// `Compile`, naming the source's line; `InvalidArgument` if the struct differs from its C++ twin

@@ -79,7 +79,9 @@ impl<B: GpuBackend> Call<'_, B> {
 /// [`signed_indices`](Code::signed_indices).
 ///
 /// # Safety
-/// The code stays within its arrays, and no point writes what another reads or writes, but by atomics.
+/// The code is C++, and Rust's compiler does not check it. At every point it must:
+/// - stay within its arrays, and read nothing uninitialised;
+/// - write nothing that another point reads or writes, except with atomics.
 ///
 /// # Errors
 /// `Compile`, naming the code's line; `InvalidArgument` for an argument's name that cannot be used, a
@@ -97,7 +99,9 @@ pub unsafe fn parallel_for<B: GpuBackend>(
 /// As [`parallel_for`], for an expression, whose value goes to `out[i + nx * (j + ny * k)]`.
 ///
 /// # Safety
-/// As for [`parallel_for`].
+/// The code is C++, and Rust's compiler does not check it. At every point it must:
+/// - stay within its arrays, and read nothing uninitialised;
+/// - write nothing that another point reads or writes, except with atomics.
 ///
 /// # Errors
 /// `InvalidArgument` unless `out` has one item for each point; otherwise as for [`parallel_for`].

@@ -292,13 +292,17 @@ with_answer! {
     /// Combines the items of `x` with `operator`, in the same order on every run. An empty `x` gives
     /// the identity.
     ///
-    /// # Safety
-    /// The operator's C++ is sound for any two items, identities and results of its own.
-    ///
     /// # Errors
     /// `Compile`, naming the operator's line; `InvalidArgument` for items over 128 bytes, or that
     /// differ from their C++ twin; otherwise as for [`sum`].
-    [unsafe] reduce, reduce_into[T: CppType + Pod](x: &Slice<T, B>, operator: &Operator<'_, T>) -> T, T
+    [
+        /// # Safety
+        /// The operator is C++, and Rust's compiler does not check it. Many threads call it at
+        /// once, on any two of the items, its identity and its own results. For all of those it
+        /// must have no undefined behaviour, such as a signed overflow, an access out of bounds or
+        /// a data race.
+        unsafe
+    ] reduce, reduce_into[T: CppType + Pod](x: &Slice<T, B>, operator: &Operator<'_, T>) -> T, T
         // SAFETY: passed on to the caller.
         = |call, answer| unsafe {
             call.queue_reduce((answer, Value::of::<T>()), Terms::items(x.arg(), x.len()), operator)
@@ -309,12 +313,17 @@ with_answer! {
     /// As [`reduce`], over the values of the expression `term` for each `i` below `count`. The
     /// values are never stored, and each is computed once.
     ///
-    /// # Safety
-    /// As for [`reduce`], and `term` is sound for all `i` at once.
-    ///
     /// # Errors
     /// `InvalidArgument` for an argument's name that cannot be used; otherwise as for [`reduce`].
-    [unsafe] map_reduce, map_reduce_into[T: CppType + Pod](
+    [
+        /// # Safety
+        /// The term and the operator are C++, and Rust's compiler does not check them.
+        /// - `term` runs for all `i` at once. It stays within its arrays, reads nothing
+        ///   uninitialised, and has no data race.
+        /// - The operator has no undefined behaviour for any two of the terms, its identity and its
+        ///   own results.
+        unsafe
+    ] map_reduce, map_reduce_into[T: CppType + Pod](
         count: usize, term: &Code<'_, B>, operator: &Operator<'_, T>
     ) -> T, T
         // SAFETY: passed on to the caller.

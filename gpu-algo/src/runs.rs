@@ -188,12 +188,16 @@ built_in! {
 with_answer! {
     /// As [`sum_by_key`], with any `operator`. It need not be commutative.
     ///
-    /// # Safety
-    /// The operator's C++ is sound for any two values, identities and results of its own.
-    ///
     /// # Errors
     /// Those of [`reduce`](crate::reduce()) for the operator, and of [`sum_by_key`].
-    [unsafe] reduce_by_key, reduce_by_key_into[K: Key, T: CppType + Pod](
+    [
+        /// # Safety
+        /// The operator is C++, and Rust's compiler does not check it. Many threads call it at
+        /// once, on any two of the values, its identity and its own results. For all of those it
+        /// must have no undefined behaviour, such as a signed overflow, an access out of bounds or
+        /// a data race.
+        unsafe
+    ] reduce_by_key, reduce_by_key_into[K: Key, T: CppType + Pod](
         out_keys: &mut Slice<K, B>,
         out_values: &mut Slice<T, B>,
         keys: &Slice<K, B>,

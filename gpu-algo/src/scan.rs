@@ -98,7 +98,9 @@ pub fn inclusive_sum<T: Number, B: GpuBackend>(
 /// As [`exclusive_sum`], with any `operator`. The first item is its identity.
 ///
 /// # Safety
-/// The operator's C++ is sound for any two items, identities and results of its own.
+/// The operator is C++, and Rust's compiler does not check it. Many threads call it at once, on any
+/// two of the items, its identity and its own results. For all of those it must have no undefined
+/// behaviour, such as a signed overflow, an access out of bounds or a data race.
 ///
 /// # Errors
 /// Those of [`reduce`](crate::reduce()) for the operator, and of [`exclusive_sum`].
@@ -116,7 +118,9 @@ pub unsafe fn exclusive_scan<T: CppType + Pod, B: GpuBackend>(
 /// As [`exclusive_scan`], with each item's own value counted in.
 ///
 /// # Safety
-/// As for [`exclusive_scan`].
+/// The operator is C++, and Rust's compiler does not check it. Many threads call it at once, on any
+/// two of the items, its identity and its own results. For all of those it must have no undefined
+/// behaviour, such as a signed overflow, an access out of bounds or a data race.
 ///
 /// # Errors
 /// As for [`exclusive_scan`].

@@ -106,7 +106,9 @@ built_in! {
 /// As [`segmented_sum`], with any `operator`. An empty segment gets its identity.
 ///
 /// # Safety
-/// As for [`reduce`](crate::reduce()).
+/// The operator is C++, and Rust's compiler does not check it. Many threads call it at once, on any
+/// two of the items, its identity and its own results. For all of those it must have no undefined
+/// behaviour, such as a signed overflow, an access out of bounds or a data race.
 ///
 /// # Errors
 /// Those of [`reduce`](crate::reduce()) for the operator, and of [`segmented_sum`].

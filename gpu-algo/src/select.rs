@@ -156,12 +156,16 @@ with_answer! {
     /// As [`select`], for the items that satisfy `predicate`: an expression of the item `x` and its
     /// index `i`.
     ///
-    /// # Safety
-    /// The predicate is sound for all items at once, and gives the same answer each time.
-    ///
     /// # Errors
     /// `Compile`, naming the predicate's line; otherwise as for [`select`].
-    [unsafe] select_if, select_if_into[T: CppType + Pod](
+    [
+        /// # Safety
+        /// The predicate is C++, and Rust's compiler does not check it. For every item it must:
+        /// - stay within its arrays, and read nothing uninitialised;
+        /// - write nothing that it reads or writes for another item, since all are tested at once;
+        /// - give the same answer each time that it is asked.
+        unsafe
+    ] select_if, select_if_into[T: CppType + Pod](
         out: &mut Slice<T, B>, x: &Slice<T, B>, predicate: &Code<'_, B>
     ) -> usize, u64
         // SAFETY: passed on to the caller.
@@ -171,12 +175,16 @@ with_answer! {
 with_answer! {
     /// As [`select_if`], and the other items follow, also in order.
     ///
-    /// # Safety
-    /// As for [`select_if`].
-    ///
     /// # Errors
     /// As for [`select_if`].
-    [unsafe] partition_if, partition_if_into[T: CppType + Pod](
+    [
+        /// # Safety
+        /// The predicate is C++, and Rust's compiler does not check it. For every item it must:
+        /// - stay within its arrays, and read nothing uninitialised;
+        /// - write nothing that it reads or writes for another item, since all are tested at once;
+        /// - give the same answer each time that it is asked.
+        unsafe
+    ] partition_if, partition_if_into[T: CppType + Pod](
         out: &mut Slice<T, B>, x: &Slice<T, B>, predicate: &Code<'_, B>
     ) -> usize, u64
         // SAFETY: passed on to the caller.

@@ -8,8 +8,7 @@ use crate::{CompileOptions, GpuBackend, Kernel, Module, Result};
 /// Embeds C++ kernels in a module that has a typed launcher for each.
 ///
 /// ```
-/// # use gpu_core as anygpu;
-/// use anygpu::{Buffer, Device, GpuBackend, Launch};
+/// use anygpu::prelude::*;
 ///
 /// anygpu::kernels!(mod blas, source = r#"
 ///     __global__ void scale(float factor, float* x, size_t n) {
@@ -17,12 +16,17 @@ use crate::{CompileOptions, GpuBackend, Kernel, Module, Result};
 ///         if (i < n) x[i] *= factor;
 ///     }"#);
 ///
-/// fn double<B: GpuBackend>(device: &Device<B>, x: &mut Buffer<f32, B>) -> anygpu::Result<()> {
-///     let blas = blas::load(device)?;
-///     let n = x.len();
-///     // SAFETY: the kernel touches the first `n` items of `x` only.
-///     unsafe { blas.scale(device.stream(), Launch::over(n), 2.0, x, n) }
-/// }
+/// # fn main() -> anygpu::Result<()> {
+/// let device = anygpu::open()?;
+/// let stream = device.stream();
+/// let blas = blas::load(&device)?;
+///
+/// let mut x = stream.upload(&[1.0f32, 2.0, 3.0])?;
+/// // SAFETY: each thread touches its own item, among the first `n` of `x`.
+/// unsafe { blas.scale(stream, Launch::over(3), 2.0, &mut x, 3)? };
+/// assert_eq!(stream.download(&x)?, [2.0, 4.0, 6.0]);
+/// # Ok(())
+/// # }
 /// ```
 ///
 /// # Arguments
@@ -52,7 +56,7 @@ use crate::{CompileOptions, GpuBackend, Kernel, Module, Result};
 ///
 /// A C++ struct or enum stands for the Rust type of the same name where the macro is used. What
 /// cannot be typed gets a warning and no method; `#[allow(deprecated)]` before `mod` accepts that.
-/// The manual's page `docs/kernels.md` has the whole type map.
+/// The manual's page `docs/kernel-arguments.md` has the whole type map.
 #[macro_export]
 macro_rules! kernels {
     ($($arguments:tt)*) => {
@@ -64,22 +68,25 @@ macro_rules! kernels {
 /// launch can take `&mut y` and then `y.len()`, which Rust refuses in a plain call.
 ///
 /// ```
-/// # use gpu_core as anygpu;
-/// use anygpu::{Buffer, GpuBackend, Launch, Stream, launch};
+/// use anygpu::prelude::*;
 ///
 /// anygpu::kernels!(mod blas, source = r#"
-///     __global__ void clear(float* y, size_t n) {
-///         if (gpu::index() < n) y[gpu::index()] = 0;
+///     __global__ void scale(float factor, float* x, size_t n) {
+///         size_t i = gpu::index();
+///         if (i < n) x[i] *= factor;
 ///     }"#);
 ///
-/// fn clear<B: GpuBackend>(
-///     blas: &blas::Kernels<B>,
-///     stream: &Stream<B>,
-///     mut y: Buffer<f32, B>,
-/// ) -> anygpu::Result<()> {
-///     // SAFETY: the kernel touches the first `n` items of `y` only.
-///     unsafe { launch!(blas.clear(stream, Launch::over(y.len()), &mut y, y.len())) }
-/// }
+/// # fn main() -> anygpu::Result<()> {
+/// let device = anygpu::open()?;
+/// let stream = device.stream();
+/// let blas = blas::load(&device)?;
+///
+/// let mut x = stream.upload(&[1.0f32, 2.0, 3.0])?;
+/// // SAFETY: each thread touches its own item, among the first `n` of `x`.
+/// unsafe { anygpu::launch!(blas.scale(stream, Launch::over(x.len()), 2.0, &mut x, x.len()))? };
+/// assert_eq!(stream.download(&x)?, [2.0, 4.0, 6.0]);
+/// # Ok(())
+/// # }
 /// ```
 ///
 /// This holds for the length of a variable, a field or an item, outside closures, blocks, `if` and

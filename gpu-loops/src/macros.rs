@@ -8,16 +8,19 @@
 /// field alone. A name that starts with a capital is taken for a constant.
 ///
 /// ```
-/// # use gpu_core::{Buffer, GpuBackend, Result, Stream};
-/// # use gpu_loops::{Loops, kernel};
-/// fn axpy<B: GpuBackend>(
-///     stream: &Stream<B>,
-///     a: f32,
-///     x: &Buffer<f32, B>,
-///     y: &mut Buffer<f32, B>,
-/// ) -> Result<()> {
-///     stream.for_each((y, x), kernel!(|(y, x)| *y += a * x))
-/// }
+/// use anygpu::prelude::*;
+///
+/// let device = anygpu::open()?;
+/// let stream = device.stream();
+/// let prices = stream.upload(&[10, 25])?;
+/// let orders = stream.upload(&[1usize, 0, 1])?;
+/// let mut bills = stream.zeros::<i32>(3)?;
+///
+/// // The kernel captures the buffer `prices` and the value `postage`.
+/// let postage = 3;
+/// stream.for_each((&mut bills, &orders), kernel!(|(bill, order)| *bill = prices[order] + postage))?;
+/// assert_eq!(stream.download(&bills)?, [28, 13, 28]);
+/// # Ok::<(), anygpu::Error>(())
 /// ```
 #[macro_export]
 macro_rules! kernel {
@@ -30,6 +33,22 @@ macro_rules! kernel {
 ///
 /// It prints numbers, and arrays, tuples and structs of them, with a width, a precision, and `e` or
 /// `?`. A device writes floats as C does, and its lines appear by the next wait for the stream.
+///
+/// ```
+/// use anygpu::prelude::*;
+///
+/// let device = anygpu::open()?;
+/// let stream = device.stream();
+/// let flux = stream.upload(&[0.5f32, -0.25])?;
+///
+/// stream.for_each((&flux, 0..2), kernel!(|(flux, cell)| {
+///     if flux < 0.0 {
+///         anygpu::kernel_println!("cell {cell} has a flux of {flux:.2}");
+///     }
+/// }))?;
+/// stream.synchronize()?; // Prints "cell 1 has a flux of -0.25".
+/// # Ok::<(), anygpu::Error>(())
+/// ```
 #[macro_export]
 macro_rules! kernel_println {
     ($($arguments:tt)*) => {

@@ -48,9 +48,13 @@ pub trait PtrAccess<T>: Value {
     /// Sets the item that it points to.
     ///
     /// # Safety
-    /// As for [`read`](Self::read). Besides, no other point reads the item, and it lies in none of
-    /// the loop's producers or captured buffers. Points may race for an item only if the kernel calls
-    /// [`allow_races`](crate::allow_races), and any mix of their bytes is a valid `T`.
+    /// - It points to a valid, aligned `T` that the device can write, and that lies in none of the
+    ///   loop's producers or captured buffers.
+    /// - No other point reads or writes the item while the kernel runs. Points may race for an item
+    ///   only if the kernel calls [`allow_races`](crate::allow_races), and any mix of their bytes
+    ///   is a valid `T`.
+    /// - The loop does not know of this memory, so the caller keeps it alive until the kernel has
+    ///   finished, and orders other streams' and the host's use of it.
     unsafe fn write(self, value: T);
 }
 

@@ -9,8 +9,13 @@ use crate::{Closure, Code, Producer, Reducer, Scalar, Scratch, Shape, Value};
 
 /// The loops of a [`Stream`]. The prelude brings them into scope.
 ///
-/// Each is ordered against other work by the memory that its producers and captures name. A kernel
-/// is translated and compiled at its first launch, and later launches allocate nothing.
+/// A loop zips its [producers](Producer), such as buffers, grids and ranges, and runs a closure
+/// from [`kernel!`](crate::kernel) at each of their points. A `&mut` buffer gives the kernel a
+/// `&mut` of one item, and a `&` buffer gives it a copy of one.
+///
+/// A loop waits for earlier work on the memory that it is given or captures, on whichever stream
+/// that work is. A kernel is translated and compiled at its first launch, and later launches
+/// allocate nothing.
 ///
 /// # Errors
 /// Each loop gives `InvalidArgument` if its producers' shapes differ, or for memory of another
@@ -20,12 +25,16 @@ pub trait Loops: sealed::Sealed {
     /// Runs `kernel` on the item of `producers` at each of their points, in no set order.
     ///
     /// ```
-    /// # use gpu_core::{Buffer, GpuBackend, Result, Stream};
-    /// # use gpu_loops::{Loops, kernel};
-    /// fn ramp<B: GpuBackend>(stream: &Stream<B>, x: &mut Buffer<f32, B>) -> Result<()> {
-    ///     let n = x.len();
-    ///     stream.for_each((x, 0..n), kernel!(|(x, i)| *x = i as f32 / n as f32))
-    /// }
+    /// use anygpu::prelude::*;
+    ///
+    /// let device = anygpu::open()?;
+    /// let stream = device.stream();
+    /// let x = stream.upload(&[1.0f32, 2.0, 3.0])?;
+    /// let mut y = stream.upload(&[10.0f32, 20.0, 30.0])?;
+    ///
+    /// stream.for_each((&mut y, &x), kernel!(|(y, x)| *y += 2.0 * x))?;
+    /// assert_eq!(stream.download(&y)?, [12.0, 24.0, 36.0]);
+    /// # Ok::<(), anygpu::Error>(())
     /// ```
     fn for_each<const N: usize, P: Producer<N>, K: Code>(
         &self,
@@ -37,11 +46,16 @@ pub trait Loops: sealed::Sealed {
     /// so it cannot be captured in a graph.
     ///
     /// ```
-    /// # use gpu_core::{Buffer, GpuBackend, Result, Stream};
-    /// # use gpu_loops::{Loops, Max, Sum, kernel};
-    /// fn norms<B: GpuBackend>(stream: &Stream<B>, x: &Buffer<f64, B>) -> Result<(f64, f64)> {
-    ///     stream.reduce(x, (Sum, Max), kernel!(|x| (x * x, x.abs())))
-    /// }
+    /// use anygpu::loops::{Max, Sum};
+    /// use anygpu::prelude::*;
+    ///
+    /// let device = anygpu::open()?;
+    /// let stream = device.stream();
+    /// let x = stream.upload(&[3.0f64, -4.0])?;
+    ///
+    /// let (squares, largest) = stream.reduce(&x, (Sum, Max), kernel!(|x| (x * x, x.abs())))?;
+    /// assert_eq!((squares, largest), (25.0, 4.0));
+    /// # Ok::<(), anygpu::Error>(())
     /// ```
     fn reduce<const N: usize, P: Producer<N>, T: Value, O: Reducer<T>, K: Code>(
         &self,
@@ -54,6 +68,20 @@ pub trait Loops: sealed::Sealed {
     ///
     /// `result` is `&mut` of a [`Scalar`] or of a buffer of one item, or for a tuple of results a tuple
     /// of those.
+    ///
+    /// ```
+    /// use anygpu::loops::{Scalar, Sum};
+    /// use anygpu::prelude::*;
+    ///
+    /// let device = anygpu::open()?;
+    /// let stream = device.stream();
+    /// let x = stream.upload(&[3.0f64, -4.0])?;
+    /// let mut squares = Scalar::new(stream, 0.0f64)?;
+    ///
+    /// stream.reduce_into(&mut squares, &x, Sum, kernel!(|x| x * x))?;
+    /// assert_eq!(squares.get(stream)?, 25.0);
+    /// # Ok::<(), anygpu::Error>(())
+    /// ```
     fn reduce_into<const N: usize, P: Producer<N>, T: Value, O: Reducer<T>, K: Code, D>(
         &self,
         result: D,
@@ -70,17 +98,23 @@ pub trait Loops: sealed::Sealed {
     /// `results` are producers with one point, such as `&mut` of a [`Scalar`].
     ///
     /// ```
-    /// # use gpu_core::{Buffer, GpuBackend, Result, Stream};
-    /// # use gpu_loops::{Loops, Scalar, Sum, kernel};
-    /// fn step_length<B: GpuBackend>(
-    ///     stream: &Stream<B>,
-    ///     alpha: &mut Scalar<f64, B>,
-    ///     rr: &Scalar<f64, B>,
-    ///     (p, ap): (&Buffer<f64, B>, &Buffer<f64, B>),
-    /// ) -> Result<()> {
-    ///     let product = kernel!(|(p, ap)| p * ap);
-    ///     stream.reduce_then((p, ap), Sum, product, alpha, kernel!(|(pap, alpha)| *alpha = rr / pap))
-    /// }
+    /// use anygpu::loops::{Scalar, Sum};
+    /// use anygpu::prelude::*;
+    ///
+    /// let device = anygpu::open()?;
+    /// let stream = device.stream();
+    /// let x = stream.upload(&[3.0f64, -4.0])?;
+    /// let mut length = Scalar::new(stream, 0.0f64)?;
+    ///
+    /// stream.reduce_then(
+    ///     &x,
+    ///     Sum,
+    ///     kernel!(|x| x * x),
+    ///     &mut length,
+    ///     kernel!(|(squares, length)| *length = squares.sqrt()),
+    /// )?;
+    /// assert_eq!(length.get(stream)?, 5.0);
+    /// # Ok::<(), anygpu::Error>(())
     /// ```
     fn reduce_then<const N: usize, P: Producer<N>, T: Value, O: Reducer<T>, K: Code, D, L>(
         &self,
@@ -106,28 +140,25 @@ pub trait Loops: sealed::Sealed {
     /// with the same result.
     ///
     /// ```
-    /// # use gpu_core::{Buffer, GpuBackend, Result, Stream};
-    /// # use gpu_loops::{Loops, Max, Scalar, kernel};
-    /// /// Newton's method. It gives the number of steps.
-    /// fn square_roots<B: GpuBackend>(
-    ///     stream: &Stream<B>,
-    ///     roots: &mut Buffer<f64, B>,
-    ///     squares: &Buffer<f64, B>,
-    /// ) -> Result<usize> {
-    ///     let rounds = stream.repeat_until(&mut Scalar::new(stream, false)?, 100, |stream, done| {
-    ///         stream.reduce_then(
-    ///             (&mut *roots, squares),
-    ///             Max,
-    ///             kernel!(|(root, square)| {
-    ///                 *root = 0.5 * (*root + square / *root);
-    ///                 (*root * *root - square).abs()
-    ///             }),
-    ///             done,
-    ///             kernel!(|(error, done)| *done = error < 1e-12),
-    ///         )
-    ///     })?;
-    ///     rounds.get(stream)
-    /// }
+    /// use anygpu::loops::{Max, Scalar};
+    /// use anygpu::prelude::*;
+    ///
+    /// let device = anygpu::open()?;
+    /// let stream = device.stream();
+    /// let mut x = stream.upload(&[40.0f32, 8.0])?;
+    /// let mut done = Scalar::new(stream, false)?;
+    ///
+    /// // Halve every item until the largest is below 1.
+    /// let rounds = stream.repeat_until(&mut done, 100, |stream, done| {
+    ///     let halve = kernel!(|x: &mut f32| {
+    ///         *x *= 0.5;
+    ///         *x
+    ///     });
+    ///     stream.reduce_then(&mut x, Max, halve, done, kernel!(|(most, done)| *done = most < 1.0))
+    /// })?;
+    /// assert_eq!(rounds.get(stream)?, 6);
+    /// assert_eq!(stream.download(&x)?, [0.625, 0.125]);
+    /// # Ok::<(), anygpu::Error>(())
     /// ```
     ///
     /// # Errors
@@ -146,15 +177,20 @@ pub trait Loops: sealed::Sealed {
     /// [`Points`](crate::Points), and what [`scratch`](Scratch) declares.
     ///
     /// ```
-    /// # use gpu_core::{Buffer, GpuBackend, Result, Stream};
-    /// # use gpu_loops::{Line, Loops, kernel, shared};
-    /// /// Reverses each 64 items.
-    /// fn mirror<B: GpuBackend>(stream: &Stream<B>, x: &mut Buffer<u32, B>) -> Result<()> {
-    ///     stream.for_each_team(Line::<64>, x, shared(0), kernel!(|(team, x, copy)| {
-    ///         team.each((x.own(), copy.own()), |_, (x, copy)| *copy = *x);
-    ///         team.each((x.own(), copy.all()), |[lane], (x, copy)| *x = copy[63 - lane]);
-    ///     }))
-    /// }
+    /// use anygpu::loops::{Line, shared};
+    /// use anygpu::prelude::*;
+    ///
+    /// let device = anygpu::open()?;
+    /// let stream = device.stream();
+    /// let mut x = stream.upload(&[0u32, 1, 2, 3, 4, 5, 6, 7])?;
+    ///
+    /// // Each team reverses its four items, through memory that its lanes share.
+    /// stream.for_each_team(Line::<4>, &mut x, shared(0), kernel!(|(team, x, copy)| {
+    ///     team.each((x.own(), copy.own()), |_, (x, copy)| *copy = *x);
+    ///     team.each((x.own(), copy.all()), |[lane], (x, copy)| *x = copy[3 - lane]);
+    /// }))?;
+    /// assert_eq!(stream.download(&x)?, [3, 2, 1, 0, 7, 6, 5, 4]);
+    /// # Ok::<(), anygpu::Error>(())
     /// ```
     fn for_each_team<'a, const N: usize, S, P, M, K>(
         &self,
@@ -179,15 +215,17 @@ pub trait Loops: sealed::Sealed {
     /// their error grows much as a tree's does.
     ///
     /// ```
-    /// # use gpu_core::{Buffer, GpuBackend, Result, Stream};
-    /// # use gpu_loops::{Loops, Max, kernel};
-    /// fn peaks_so_far<B: GpuBackend>(
-    ///     stream: &Stream<B>,
-    ///     peaks: &mut Buffer<f32, B>,
-    ///     signal: &Buffer<f32, B>,
-    /// ) -> Result<()> {
-    ///     stream.inclusive_scan(peaks, signal, Max, kernel!(|sample| sample.abs()))
-    /// }
+    /// use anygpu::loops::Max;
+    /// use anygpu::prelude::*;
+    ///
+    /// let device = anygpu::open()?;
+    /// let stream = device.stream();
+    /// let signal = stream.upload(&[1.0f32, -3.0, 2.0, 5.0])?;
+    /// let mut peaks = stream.zeros::<f32>(4)?;
+    ///
+    /// stream.inclusive_scan(&mut peaks, &signal, Max, kernel!(|sample| sample.abs()))?;
+    /// assert_eq!(stream.download(&peaks)?, [1.0, 3.0, 3.0, 5.0]);
+    /// # Ok::<(), anygpu::Error>(())
     /// ```
     fn inclusive_scan<P: Producer<1>, T: Value, O: Reducer<T>, K: Code, D>(
         &self,
@@ -203,16 +241,18 @@ pub trait Loops: sealed::Sealed {
     /// item of `out` is the reducer's identity.
     ///
     /// ```
-    /// # use gpu_core::{Buffer, GpuBackend, Result, Stream};
-    /// # use gpu_loops::{Loops, Sum, kernel};
-    /// /// Finds where each cell's particles start, and clears the counts for the next step.
-    /// fn cell_starts<B: GpuBackend>(
-    ///     stream: &Stream<B>,
-    ///     starts: &mut Buffer<u32, B>,
-    ///     counts: &mut Buffer<u32, B>,
-    /// ) -> Result<()> {
-    ///     stream.exclusive_scan(starts, counts, Sum, kernel!(|count| std::mem::replace(count, 0)))
-    /// }
+    /// use anygpu::loops::Sum;
+    /// use anygpu::prelude::*;
+    ///
+    /// let device = anygpu::open()?;
+    /// let stream = device.stream();
+    /// let counts = stream.upload(&[2u32, 0, 3, 1])?;
+    /// let mut starts = stream.zeros::<u32>(4)?;
+    ///
+    /// // Finds where each cell's particles start, from how many each cell has.
+    /// stream.exclusive_scan(&mut starts, &counts, Sum, kernel!(|count| count))?;
+    /// assert_eq!(stream.download(&starts)?, [0, 2, 2, 5]);
+    /// # Ok::<(), anygpu::Error>(())
     /// ```
     fn exclusive_scan<P: Producer<1>, T: Value, O: Reducer<T>, K: Code, D>(
         &self,
@@ -232,16 +272,20 @@ pub trait Loops: sealed::Sealed {
     /// stays as it was. A value has at most 128 bytes.
     ///
     /// ```
-    /// # use gpu_core::{Buffer, GpuBackend, Result, Stream};
-    /// # use gpu_loops::{Loops, kernel};
-    /// fn hot_cells<B: GpuBackend>(
-    ///     stream: &Stream<B>,
-    ///     cells: &mut Buffer<usize, B>,
-    ///     heat: &Buffer<f32, B>,
-    /// ) -> Result<usize> {
-    ///     let all = 0..heat.len();
-    ///     stream.select(cells, (heat, all), kernel!(|(heat, cell)| (heat > 900.0).then_some(cell)))
-    /// }
+    /// use anygpu::prelude::*;
+    ///
+    /// let device = anygpu::open()?;
+    /// let stream = device.stream();
+    /// let heat = stream.upload(&[950.0f32, 20.0, 300.0, 1200.0])?;
+    /// let mut hot_cells = stream.zeros::<usize>(4)?;
+    ///
+    /// let count = stream.select(
+    ///     &mut hot_cells,
+    ///     (&heat, 0..4),
+    ///     kernel!(|(heat, cell)| (heat > 900.0).then_some(cell)),
+    /// )?;
+    /// assert_eq!(stream.download(&hot_cells)?[..count], [0, 3]);
+    /// # Ok::<(), anygpu::Error>(())
     /// ```
     ///
     /// # Errors
@@ -260,16 +304,17 @@ pub trait Loops: sealed::Sealed {
     /// `&mut` of a buffer of one `usize`.
     ///
     /// ```
-    /// # use gpu_core::{Buffer, GpuBackend, Result, Stream};
-    /// # use gpu_loops::{Loops, kernel};
-    /// fn square_roots<B: GpuBackend>(
-    ///     stream: &Stream<B>,
-    ///     count: &mut Buffer<usize, B>,
-    ///     roots: &mut Buffer<f64, B>,
-    ///     x: &Buffer<f64, B>,
-    /// ) -> Result<()> {
-    ///     stream.select_into(count, roots, x, kernel!(|x| (x >= 0.0).then(|| x.sqrt())))
-    /// }
+    /// use anygpu::prelude::*;
+    ///
+    /// let device = anygpu::open()?;
+    /// let stream = device.stream();
+    /// let x = stream.upload(&[4.0f64, -1.0, 9.0])?;
+    /// let (mut count, mut roots) = (stream.zeros::<usize>(1)?, stream.zeros::<f64>(3)?);
+    ///
+    /// stream.select_into(&mut count, &mut roots, &x, kernel!(|x| (x >= 0.0).then(|| x.sqrt())))?;
+    /// assert_eq!(stream.download(&count)?, [2]);
+    /// assert_eq!(stream.download(&roots)?, [2.0, 3.0, 0.0]);
+    /// # Ok::<(), anygpu::Error>(())
     /// ```
     ///
     /// # Errors

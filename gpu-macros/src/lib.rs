@@ -1,5 +1,8 @@
 //! Procedural macros for anygpu.
 
+// The examples are in files, which the `anygpu` crate runs as its own tests. To run them here,
+// Cargo would build all of anygpu a second time, as a dependency of a procedural macro.
+
 mod backend;
 mod derive;
 mod device;
@@ -10,6 +13,8 @@ use syn::{DeriveInput, Error, ExprMethodCall, ItemTrait, parse_macro_input};
 
 /// Lets a `#[repr(C)]` struct, or an enum with an integer `repr` and no fields, be a kernel's
 /// argument or the contents of a symbol.
+///
+#[cfg_attr(not(doctest), doc = include_str!("derive_example.md"))]
 ///
 /// A type that is not generic also gets `CppType`, and an enum `TemplateValue`.
 ///
@@ -40,12 +45,7 @@ pub fn expand_launch(input: TokenStream) -> TokenStream {
 /// Makes a function, a struct, an enum, a trait or an `impl` usable in kernels. It stays ordinary
 /// Rust too, which the host and unit tests can call.
 ///
-/// ```text
-/// #[device]
-/// fn limited<T: Real>(a: T, b: T) -> T {
-///     if a.abs() < b.abs() { a } else { b }
-/// }
-/// ```
+#[cfg_attr(not(doctest), doc = include_str!("device/example.md"))]
 ///
 /// Put it above any `#[derive]`, so that it sees which comparisons are derived. The manual's page
 /// `docs/rust-kernels.md` lists what device code may do.

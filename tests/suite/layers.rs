@@ -7,7 +7,7 @@ const LAYERS: &str = "lock steps units backend host_memory fork settings rank er
                       state trace context order pool stream memory transfer device kernel graph \
                       texture raw kernels_macro macro_support";
 
-fn sources(path: &Path) -> Vec<PathBuf> {
+pub fn sources(path: &Path) -> Vec<PathBuf> {
     match path.read_dir() {
         Ok(folder) => folder.flat_map(|entry| sources(&entry.unwrap().path())).collect(),
         Err(_) if path.extension().is_some_and(|ending| ending == "rs") => vec![path.to_owned()],

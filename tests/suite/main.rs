@@ -24,6 +24,7 @@ mod outside;
 #[cfg(feature = "cuda")]
 mod overlap;
 mod process;
+mod safety_docs;
 mod scaling;
 mod shortage;
 mod subscribers;

@@ -81,15 +81,18 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     /// Frees device, pinned or managed memory.
     ///
     /// # Safety
-    /// `ptr` is the start of a live allocation of this device, which nothing uses any more.
+    /// - `ptr` is the start of an allocation of this device, and has not been freed yet.
+    /// - Nothing uses the memory any more: no queued work, no graph that will be launched again,
+    ///   and no reference on the host.
     #[device(device_free, waits, via = raw::free)]
     unsafe fn free(&self, ptr: DevicePtr) -> Outcome<()>;
 
     /// Copies bytes, and is done on return.
     ///
     /// # Safety
-    /// Both ranges are valid, lie where `kind` says and do not overlap, and nothing else is
-    /// writing either or reading `dst`.
+    /// - `src` and `dst` each point to `bytes` bytes of live memory, on the side that `kind` says.
+    /// - The two ranges do not overlap.
+    /// - During the call nothing else writes either range, or reads `dst`.
     #[device(device_memcpy, waits)]
     unsafe fn memcpy(
         &self,
@@ -102,7 +105,8 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     /// Sets bytes of device, pinned or managed memory, and is done on return.
     ///
     /// # Safety
-    /// The range is valid, and nothing else is using it.
+    /// - `dst` points to `bytes` bytes of live device, pinned or managed memory.
+    /// - During the call nothing else reads or writes them.
     #[device(device_memset, waits)]
     unsafe fn memset(&self, dst: DevicePtr, value: u8, bytes: usize) -> Outcome<()>;
 
@@ -125,14 +129,24 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     /// form refuses while any allocation, stream, event, module or graph of the device is alive.
     ///
     /// # Safety
-    /// Nothing that was created on the device, by any library, is used again, and no other thread
-    /// uses the device during the call.
+    /// - No memory, stream, event or module that any library created on the device is used again.
+    /// - No other thread uses the device during the call.
     #[device(device_reset, via = raw::reset)]
     unsafe fn reset(&self) -> Outcome<()> {
         Err(Status::unsupported("a reset"))
     }
 
     /// Turns the status of a user's own vendor call into a result.
+    ///
+    /// ```
+    /// use anygpu::prelude::*;
+    ///
+    /// let device = anygpu::open()?;
+    /// // These numbers stand for what calls of your own into CUDA's runtime returned.
+    /// device_check(&device, VendorStatus::Runtime(0))?;
+    /// assert!(device_check(&device, VendorStatus::Runtime(1)).is_err());
+    /// # Ok::<(), anygpu::Error>(())
+    /// ```
     #[device(device_check)]
     fn check(&self, status: VendorStatus) -> Outcome<()> {
         match status {
@@ -150,32 +164,36 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     /// Destroys a stream.
     ///
     /// # Safety
-    /// The stream is idle, or the device is dead.
+    /// - `stream` came from this device, and has not been destroyed. It is not used again.
+    /// - The stream is idle, or the device is dead.
     unsafe fn stream_destroy(&self, stream: StreamHandle) -> Outcome<()>;
 
     /// Waits for the stream's work so far.
     ///
     /// # Safety
-    /// See the trait.
+    /// `stream` came from this device, and has not been destroyed.
     unsafe fn stream_sync(&self, stream: StreamHandle) -> Outcome<()>;
 
     /// Whether the stream's work so far is finished, without waiting.
     ///
     /// # Safety
-    /// See the trait.
+    /// `stream` came from this device, and has not been destroyed.
     unsafe fn stream_query(&self, stream: StreamHandle) -> Outcome<bool>;
 
     /// Makes the stream's later work wait for the event as it is recorded now. Recording the event
     /// again, or destroying it, does not change that wait.
     ///
     /// # Safety
-    /// `event` is live, and may come from any device of this type.
+    /// - `stream` came from this device, and has not been destroyed.
+    /// - `event` has not been destroyed. It may come from any device of this type.
     unsafe fn stream_wait_event(&self, stream: StreamHandle, event: EventHandle) -> Outcome<()>;
 
     /// Queues a store of `value` to pinned memory.
     ///
     /// # Safety
-    /// `dst` is aligned pinned memory that outlives the store.
+    /// - `stream` came from this device, and has not been destroyed.
+    /// - `dst` is pinned memory that is aligned to 8 bytes, and stays valid until the store is
+    ///   done.
     unsafe fn stream_write(&self, stream: StreamHandle, dst: DevicePtr, value: u64) -> Outcome<()> {
         let _ = (stream, dst, value);
         Err(Status::unsupported("stores from a stream"))
@@ -184,8 +202,10 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     /// Queues a copy on a stream. With plain host memory, the call may wait for the stream.
     ///
     /// # Safety
-    /// Both ranges lie where `kind` says and do not overlap. Until the copy is done they stay
-    /// valid, and nothing else writes either or reads `dst`.
+    /// - `src` and `dst` each point to `bytes` bytes of live memory, on the side that `kind` says.
+    /// - The two ranges do not overlap.
+    /// - The copy may run after the call has returned. Until it is done both ranges stay valid, and
+    ///   nothing else writes either or reads `dst`.
     #[device(device_memcpy_async)]
     unsafe fn memcpy_async(
         &self,
@@ -199,7 +219,10 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     /// Queues a copy between pitched arrays. The layer above copies row by row if there is none.
     ///
     /// # Safety
-    /// As for [`memcpy_async`](GpuBackend::memcpy_async), for every row.
+    /// - Every row of the source and of the destination is live memory, and the two do not overlap.
+    /// - Until the copy is done the rows stay valid, and nothing else writes any of them or reads
+    ///   the destination's.
+    /// - `stream` came from this device, and has not been destroyed.
     unsafe fn memcpy_pitched_async(&self, copy: &PitchedCopy, stream: StreamHandle) -> Outcome<()> {
         let _ = (copy, stream);
         Err(Status::unsupported("pitched copies"))
@@ -209,7 +232,11 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     /// through the host if there is none.
     ///
     /// # Safety
-    /// As for [`memcpy_async`](GpuBackend::memcpy_async).
+    /// - `dst` points to `bytes` bytes of this device's memory, and `src` to as many of `peer`'s.
+    ///   They do not overlap.
+    /// - Until the copy is done both ranges stay valid, and nothing else writes either or reads
+    ///   `dst`.
+    /// - `stream` came from this device, and has not been destroyed.
     unsafe fn memcpy_peer_async(
         &self,
         dst: DevicePtr,
@@ -225,7 +252,9 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     /// Queues a fill of device, pinned or managed memory with one byte.
     ///
     /// # Safety
-    /// Until the fill is done the range stays valid, and nothing else uses it.
+    /// - `dst` points to `bytes` bytes of live device, pinned or managed memory.
+    /// - The fill may run after the call has returned. Until it is done the range stays valid, and
+    ///   nothing else reads or writes it.
     #[device(device_memset_async)]
     unsafe fn memset_async(
         &self,
@@ -238,7 +267,9 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     /// Queues a fill with `count` 32-bit words.
     ///
     /// # Safety
-    /// As for [`memset_async`](Self::memset_async), and `dst` is aligned to 4 bytes.
+    /// - `dst` is aligned to 4 bytes, and points to `count` words of live memory.
+    /// - Until the fill is done the range stays valid, and nothing else reads or writes it.
+    /// - `stream` came from this device, and has not been destroyed.
     unsafe fn memset32_async(
         &self,
         dst: DevicePtr,
@@ -250,7 +281,7 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     /// Queues a move of managed memory to the host or to the device.
     ///
     /// # Safety
-    /// The range is managed memory that stays valid until the move is done.
+    /// `ptr` points to `bytes` bytes of managed memory, which is not freed until the move is done.
     #[device(device_mem_prefetch_async)]
     unsafe fn mem_prefetch_async(
         &self,
@@ -281,32 +312,33 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     /// Destroys an event, without waiting for it.
     ///
     /// # Safety
-    /// See the trait.
+    /// `event` came from this device, and has not been destroyed. It is not used again.
     unsafe fn event_destroy(&self, event: EventHandle) -> Outcome<()>;
 
     /// Makes the event stand for the stream's work so far, in place of what it stood for. Other
     /// threads may be waiting for the event or querying it.
     ///
     /// # Safety
-    /// See the trait.
+    /// `event` and `stream` came from this device, and have not been destroyed.
     unsafe fn event_record(&self, event: EventHandle, stream: StreamHandle) -> Outcome<()>;
 
     /// Waits for a recorded event.
     ///
     /// # Safety
-    /// See the trait.
+    /// `event` came from this device, and has not been destroyed.
     unsafe fn event_sync(&self, event: EventHandle) -> Outcome<()>;
 
     /// Whether a recorded event's work is finished, without waiting.
     ///
     /// # Safety
-    /// See the trait.
+    /// `event` came from this device, and has not been destroyed.
     unsafe fn event_query(&self, event: EventHandle) -> Outcome<bool>;
 
     /// Seconds on the device from `start` to `end`; negative if `end` came first.
     ///
     /// # Safety
-    /// Both are finished [`Timing`](EventKind::Timing) events.
+    /// - `start` and `end` came from this device, and have not been destroyed.
+    /// - Both are [`Timing`](EventKind::Timing) events, whose work is finished.
     unsafe fn event_elapsed(&self, start: EventHandle, end: EventHandle) -> Outcome<f64>;
 
     /// The compiler for this device's [`architecture`](DeviceInfo::architecture).
@@ -322,33 +354,35 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     /// Unloads a module, and its kernels and symbols with it.
     ///
     /// # Safety
-    /// No queued work and no graph uses the module.
+    /// - `module` came from this device, and has not been unloaded.
+    /// - No queued work and no graph uses the module, and its kernels and symbols are not used
+    ///   again.
     unsafe fn module_unload(&self, module: ModuleHandle) -> Outcome<()>;
 
     /// Finds a kernel by its name in the binary.
     ///
     /// # Safety
-    /// See the trait.
+    /// `module` came from this device, and has not been unloaded.
     unsafe fn module_kernel(&self, module: ModuleHandle, name: &str) -> Outcome<KernelHandle>;
 
     /// Finds a variable by its name in the binary, and gives its address and size. Each load has
     /// its own variables. The address serves this trait's copies and fills, but not kernels.
     ///
     /// # Safety
-    /// See the trait.
+    /// `module` came from this device, and has not been unloaded.
     unsafe fn module_symbol(&self, module: ModuleHandle, name: &str)
     -> Outcome<(DevicePtr, usize)>;
 
     /// The resources of a kernel.
     ///
     /// # Safety
-    /// See the trait.
+    /// `kernel` came from this device, and its module has not been unloaded.
     unsafe fn kernel_attributes(&self, kernel: KernelHandle) -> Outcome<KernelAttributes>;
 
     /// How many blocks of this size, with this much dynamic shared memory, fit one multiprocessor.
     ///
     /// # Safety
-    /// See the trait.
+    /// `kernel` came from this device, and its module has not been unloaded.
     unsafe fn kernel_occupancy(
         &self,
         kernel: KernelHandle,
@@ -359,7 +393,7 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     /// Opts the kernel in to `shared_bytes` of dynamic shared memory. The amount only ever rises.
     ///
     /// # Safety
-    /// See the trait.
+    /// `kernel` came from this device, and its module has not been unloaded.
     unsafe fn kernel_allow_shared(&self, kernel: KernelHandle, shared_bytes: usize) -> Outcome<()> {
         let _ = (kernel, shared_bytes);
         Ok(())
@@ -368,7 +402,7 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     /// Sets the kernel's cache preference.
     ///
     /// # Safety
-    /// See the trait.
+    /// `kernel` came from this device, and its module has not been unloaded.
     unsafe fn kernel_prefer(&self, kernel: KernelHandle, cache: CachePreference) -> Outcome<()> {
         let _ = (kernel, cache);
         Ok(())
@@ -377,14 +411,20 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     /// Queues a kernel. It copies the arguments' values before it returns.
     ///
     /// # Safety
-    /// The arguments are those that the kernel declares, and running it with them is sound.
+    /// - The kernel and `stream` are live, and came from this device.
+    /// - The arguments have the types that the kernel declares, and the memory behind them stays
+    ///   valid until the kernel has finished.
+    /// - The kernel stays within that memory, reads nothing uninitialised, and has no data race,
+    ///   among its own threads or with other work.
     unsafe fn launch(&self, request: &LaunchRequest<'_>, stream: StreamHandle) -> Outcome<()>;
 
     /// Builds a graph that runs `nodes`, of which there is at least one, one after another. The
     /// layer above queues them one by one if there are no graphs.
     ///
     /// # Safety
-    /// Each node would be valid as a call of its own.
+    /// - Each node's kernel is loaded on this device, and its arguments have the types that it
+    ///   declares.
+    /// - The ranges of each copy and fill are valid, and those of a copy do not overlap.
     unsafe fn graph_create(&self, nodes: &[GraphNode<'_>]) -> Outcome<GraphHandle> {
         let _ = nodes;
         Err(Status::unsupported("graphs"))
@@ -394,7 +434,10 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     /// old ones. After `Unsupported`, the layer above builds a new graph in place of this one.
     ///
     /// # Safety
-    /// That node launches the same kernel, and no other thread is using the graph.
+    /// - `graph` came from this device, and has not been destroyed. No other thread is using the
+    ///   graph.
+    /// - Node `index` launches the same kernel as `request`, whose arguments have the types that it
+    ///   declares.
     unsafe fn graph_update(
         &self,
         graph: GraphHandle,
@@ -408,7 +451,11 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     /// Queues a graph.
     ///
     /// # Safety
-    /// Queueing each node would be sound, and no other thread is using the graph.
+    /// - `graph` and `stream` came from this device, and have not been destroyed. No other thread
+    ///   is using the graph.
+    /// - The kernels and the memory of every node stay valid until this launch has finished.
+    /// - Each kernel stays within that memory, and no node has a data race with itself or with
+    ///   other work.
     unsafe fn graph_launch(&self, graph: GraphHandle, stream: StreamHandle) -> Outcome<()> {
         let _ = (graph, stream);
         Err(Status::unsupported("graphs"))
@@ -417,7 +464,8 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     /// Destroys a graph.
     ///
     /// # Safety
-    /// Its launches have finished.
+    /// - `graph` came from this device, and has not been destroyed. It is not used again.
+    /// - Its launches have finished.
     unsafe fn graph_destroy(&self, graph: GraphHandle) -> Outcome<()> {
         let _ = graph;
         Err(Status::unsupported("graphs"))
@@ -433,7 +481,11 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     /// of shared memory. A copy or a fill may change in every way.
     ///
     /// # Safety
-    /// As for that method, and the node is of the same kind.
+    /// - `graph` came from this device, and has not been destroyed. No other thread is using the
+    ///   graph.
+    /// - Node `index` is of the same kind as `node`.
+    /// - A launch keeps its kernel, and its arguments have the types that it declares. The ranges
+    ///   of a copy or a fill are valid, and those of a copy do not overlap.
     unsafe fn graph_replace(
         &self,
         graph: GraphHandle,
@@ -448,7 +500,11 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     /// waits for the flag after each round if there are no such graphs.
     ///
     /// # Safety
-    /// As for that method, and the addresses are as [`GraphLoop`] says.
+    /// - Each node's kernel is loaded on this device, and its arguments have the types that it
+    ///   declares.
+    /// - The ranges of each copy and fill are valid, and those of a copy do not overlap.
+    /// - [`done`](GraphLoop::done) is a byte of device memory, which no node after `decided_by`
+    ///   writes. [`rounds`](GraphLoop::rounds) is a `u64` of device memory, which no node uses.
     unsafe fn graph_create_loop(
         &self,
         nodes: &[GraphNode<'_>],
@@ -461,7 +517,10 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     /// As [`graph_update`](Self::graph_update), for the addresses and the most rounds of a loop.
     ///
     /// # Safety
-    /// The graph is a loop with the same `decided_by`, and no other thread is using it.
+    /// - `graph` came from this device, and has not been destroyed. No other thread is using the
+    ///   graph.
+    /// - It is a loop with the same `decided_by`.
+    /// - `done` is a byte of device memory, and `rounds` a `u64` of it that no node uses.
     unsafe fn graph_update_loop(&self, graph: GraphHandle, repetition: &GraphLoop) -> Outcome<()> {
         let _ = (graph, repetition);
         Err(Status::unsupported("loops in graphs"))
@@ -472,7 +531,13 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     /// As [`launch`](Self::launch), with all the blocks resident at once, whatever other streams run.
     ///
     /// # Safety
-    /// As for that method, and the grid is within [`kernel_resident_blocks`](Self::kernel_resident_blocks).
+    /// - The kernel and `stream` are live, and came from this device.
+    /// - The arguments have the types that the kernel declares, and the memory behind them stays
+    ///   valid until the kernel has finished.
+    /// - The kernel stays within that memory, reads nothing uninitialised, and has no data race,
+    ///   among its own threads or with other work.
+    /// - The grid has no more blocks than [`kernel_resident_blocks`](Self::kernel_resident_blocks)
+    ///   allows.
     unsafe fn launch_cooperative(
         &self,
         request: &LaunchRequest<'_>,
@@ -485,7 +550,7 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     /// The most blocks of this size that a cooperative launch may have.
     ///
     /// # Safety
-    /// See the trait.
+    /// `kernel` came from this device, and its module has not been unloaded.
     unsafe fn kernel_resident_blocks(
         &self,
         kernel: KernelHandle,
@@ -513,7 +578,9 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     /// there is none.
     ///
     /// # Safety
-    /// As for [`memset_async`](Self::memset_async), for every row.
+    /// - Every row, at `pitch` bytes from the one before, is live memory.
+    /// - Until the fill is done the rows stay valid, and nothing else reads or writes them.
+    /// - `stream` came from this device, and has not been destroyed.
     unsafe fn memset_pitched_async(
         &self,
         dst: DevicePtr,
@@ -529,7 +596,8 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     /// Pins the caller's own memory, so that copies of it need not wait and kernels can reach it.
     ///
     /// # Safety
-    /// The range is writable, and stays allocated until it is unregistered.
+    /// `ptr` points to `bytes` bytes of writable host memory, which stays allocated until it is
+    /// unregistered.
     #[device(device_host_register)]
     unsafe fn host_register(&self, ptr: DevicePtr, bytes: usize) -> Outcome<()> {
         let _ = (ptr, bytes);
@@ -539,7 +607,8 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     /// Unpins the registered range that starts at `ptr`.
     ///
     /// # Safety
-    /// No device uses the range any more.
+    /// No device uses the range any more, whether in queued work or in a graph that will be
+    /// launched again.
     #[device(device_host_unregister, waits)]
     unsafe fn host_unregister(&self, ptr: DevicePtr) -> Outcome<()> {
         let _ = ptr;
@@ -558,7 +627,7 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     /// Gives a hint about managed memory, which a device may ignore.
     ///
     /// # Safety
-    /// The range is managed memory.
+    /// `ptr` points to `bytes` bytes of managed memory that has not been freed.
     #[device(device_mem_advise)]
     unsafe fn mem_advise(
         &self,
@@ -576,7 +645,7 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     /// the stream and checks in another way if there is no such call.
     ///
     /// # Safety
-    /// See the trait.
+    /// `stream` came from this device, and has not been destroyed.
     unsafe fn stream_inspect(
         &self,
         stream: StreamHandle,
@@ -597,7 +666,8 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     /// foreign code may have written the range, which is then no longer unwritten memory.
     ///
     /// # Safety
-    /// The range is valid until the stream has reached this point.
+    /// - `stream` came from this device, and has not been destroyed.
+    /// - The range is valid until the stream has reached this point.
     unsafe fn stream_lend(
         &self,
         stream: StreamHandle,

@@ -176,8 +176,12 @@ pub enum TextureResource {
 /// As for [`GpuBackend`](super::GpuBackend).
 ///
 /// # Safety
-/// As for that trait. The caller of an `unsafe` method promises that each handle is a live one of
-/// this device.
+/// The safe layer is sound only if an implementation does what each method says, and:
+/// - each call reaches its own device from any thread, whatever the thread had bound;
+/// - a copy runs in order with the other work of its stream;
+/// - an array, a texture or a surface stays valid until it is destroyed.
+///
+/// The caller of an `unsafe` method promises that each handle is a live one of this device.
 pub unsafe trait TextureUnits: Send + Sync {
     /// Allocates an array that textures and surfaces can use, and leaves it uninitialised.
     fn create_array(&self, shape: ArrayShape, format: TexelFormat) -> Outcome<ArrayHandle>;
@@ -185,7 +189,10 @@ pub unsafe trait TextureUnits: Send + Sync {
     /// Queues a copy of a whole array. It stands in for the side of `copy` whose address is null.
     ///
     /// # Safety
-    /// As for [`memcpy_pitched_async`](super::GpuBackend::memcpy_pitched_async).
+    /// - `array` and `stream` came from this device, and have not been destroyed.
+    /// - `copy` has the array's extent, and every row of its other side is live memory.
+    /// - Until the copy is done both sides stay valid, and nothing else writes either or reads the
+    ///   destination.
     unsafe fn copy_array(
         &self,
         array: ArrayHandle,

@@ -175,7 +175,7 @@ impl<'a> DeviceCall<'a> {
     /// once it hangs. A caller whose work uses another owner's memory must see to that itself.
     ///
     /// # Safety
-    /// As for [`drain`](Self::drain).
+    /// `stream` is a live stream of this device.
     pub unsafe fn drain_or_abort(self, stream: Option<StreamHandle>, error: &Error) {
         // SAFETY: passed on to the caller.
         if !unsafe { self.drain(stream) } && self.context.hang().is_none() {

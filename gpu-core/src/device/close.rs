@@ -59,7 +59,8 @@ impl DeviceCall<'_> {
     /// Resets the device of the default stream `stream`, unless the user still holds something on it.
     ///
     /// # Safety
-    /// As for `GpuBackend::reset`.
+    /// Nothing that any library created on the device is used again, and no other thread uses the
+    /// device during the call.
     pub unsafe fn reset_device(self, stream: &StreamCore) -> Result<()> {
         if fork::in_child() || self.context.hang().is_some() {
             return self.usable();

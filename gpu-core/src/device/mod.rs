@@ -23,9 +23,28 @@ use crate::settings::Settings;
 use crate::stream::{Locals, Role, StreamCore};
 use crate::{ErrorKind, GpuBackend, MemoryReport, PoolStatistics, Result, Stream, fork};
 
-/// An opened device of back end `B`. A clone is the same device, and any thread may use it.
+/// An opened GPU, or the CPU standing in for one.
 ///
-/// Opening creates nothing on the device: streams, pools and pinned memory are made on first use.
+/// `anygpu::open()` picks a device for you, and [`Device::open`] opens one by its number. `B` is
+/// its back end, such as `Cuda`, and a library's code is generic over `B:` [`GpuBackend`]. You
+/// allocate memory and queue work through a [`Stream`] of the device.
+///
+/// ```
+/// use anygpu::prelude::*;
+///
+/// let device = anygpu::open()?;
+/// println!("running on {device}");
+///
+/// let numbers = device.stream().upload(&[1, 2, 3])?;
+/// assert_eq!(device.stream().download(&numbers)?, [1, 2, 3]);
+///
+/// // This waits for all of the device's streams, and reports a fault in any kernel.
+/// device.synchronize()?;
+/// # Ok::<(), anygpu::Error>(())
+/// ```
+///
+/// A clone is a handle on the same device, and any thread may use it. Opening creates nothing on
+/// the device: streams, memory pools and pinned memory are made when they are first needed.
 pub struct Device<B> {
     default_stream: Stream<B>,
 }

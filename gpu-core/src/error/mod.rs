@@ -62,11 +62,31 @@ impl Site {
     }
 }
 
-/// A failure: its cause, the call that met it, and the caller's file and line.
+/// Why a call failed, with the file and line of your code that made the call.
 ///
-/// It is one pointer wide. `Debug` prints like `Display`, since `main` returns it. With
-/// `RUST_BACKTRACE` set, it also prints the user's frames. Under a launcher it starts with the
-/// [`Rank`](crate::Rank).
+/// Print it for people, and match on its [`kind`](Self::kind) in code. A kernel runs after its
+/// launch has returned, so a fault in it comes from a later call, and [`fault`](Self::fault) then
+/// has the details. [`is_fatal`](Self::is_fatal) says whether the device can still be used.
+///
+/// ```
+/// use anygpu::prelude::*;
+///
+/// let device = anygpu::open()?;
+/// let stream = device.stream();
+/// let (mut short, long) = (stream.zeros::<f32>(2)?, stream.zeros::<f32>(3)?);
+///
+/// let error = stream.copy(&mut short, &long).unwrap_err();
+/// println!("{error}");
+/// assert_eq!(error.kind(), ErrorKind::InvalidArgument);
+/// assert_eq!(error.call(), "copy");
+/// assert_eq!(error.location().file(), file!());
+/// assert!(!error.is_fatal());
+/// # Ok::<(), anygpu::Error>(())
+/// ```
+///
+/// `Debug` prints the same text as `Display`, so an error that `main` returns is easy to read. With
+/// `RUST_BACKTRACE` set, it also prints your program's frames. Under a launcher such as `mpirun`,
+/// the text starts with the process's [`Rank`](crate::Rank). An `Error` is one pointer wide.
 pub struct Error(Box<ErrorParts>);
 
 struct ErrorParts {

@@ -19,11 +19,31 @@ use crate::state::{Difference, Fence, GraphSteps, Queue, Resource, ResourceKind,
 use crate::stream::{Capture, CaptureGuard, CapturedLaunch, CapturedRegion, Recording, StreamCore};
 use crate::{DeviceCopy, Error, GpuBackend, Result, Stream, host_memory, trace};
 
-/// Launches, copies and fills that [`Stream::capture`] recorded, ready to replay.
+/// Launches, copies and fills that [`Stream::capture`] recorded, and that one call queues again.
+///
+/// A replay costs the host less than the calls that it stands for. [`Stream::batch`] gives a like
+/// saving with no `unsafe`, so try that first.
+///
+/// ```
+/// use anygpu::prelude::*;
+///
+/// let device = anygpu::open()?;
+/// let stream = device.stream();
+/// let mut x = stream.upload(&[1, 2, 3])?;
+/// let double = stream.capture(|stream| stream.for_each(&mut x, kernel!(|x| *x *= 2)))?;
+///
+/// // The capture ran nothing, so `x` is doubled three times in all.
+/// for _ in 0..3 {
+///     // SAFETY: the kernel is safe Rust, and no other thread or library is using `x`.
+///     unsafe { double.replay(stream)? };
+/// }
+/// assert_eq!(stream.download(&x)?, [8, 16, 24]);
+/// # Ok::<(), anygpu::Error>(())
+/// ```
 ///
 /// A graph is bound to the memory that it captured, not to the variables that held it: swapping two
-/// buffers afterwards changes nothing for it. It shares ownership of that memory and of its kernels
-/// until it has dropped and its last replay is finished.
+/// buffers afterwards changes nothing for it. It keeps that memory and its kernels alive until it
+/// has dropped and its last replay is finished.
 pub struct Graph<B> {
     core: GraphCore,
     backend: PhantomData<fn() -> B>,
@@ -82,10 +102,14 @@ impl<B: GpuBackend> Graph<B> {
     /// replay on each stream builds the driver's graph.
     ///
     /// # Safety
-    /// Each recorded launch would be sound now. A replay holds no borrow, so nothing else may: what
-    /// it writes is not borrowed as a host slice, by a call on another thread, or by another
-    /// library, and what it reads is not so borrowed mutably. The graph keeps its buffers alive, but
-    /// each [`Borrowed`](crate::Borrowed) that it captured must not have dropped.
+    /// A replay borrows none of the memory that it uses, so Rust cannot check these:
+    /// - What the graph writes is not borrowed as a host slice, by a call on another thread, or by
+    ///   another library. What it reads is not mutably borrowed in any of those ways.
+    /// - Each recorded C++ kernel, with its present arguments and data, stays within its memory,
+    ///   reads nothing uninitialised, and has no data race.
+    /// - No [`Borrowed`](crate::Borrowed) that the graph captured has dropped, and the memory
+    ///   behind any pointer that a launch did not declare is still alive. The graph keeps its
+    ///   buffers alive itself.
     ///
     /// # Errors
     /// `InvalidArgument` for a stream of another device, or in a capture.

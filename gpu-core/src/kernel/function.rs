@@ -240,11 +240,14 @@ impl<B: GpuBackend> Kernel<B> {
     /// may be up to 256.
     ///
     /// # Safety
-    /// The kernel is C++, and nothing checks it. With these arguments it must stay within the
-    /// memory that they and `launch` declare, write only what is passed or declared as writable,
-    /// read nothing uninitialised, and be free of races. What it writes with no exclusive borrow is
-    /// not borrowed as a host slice, by a call on another thread, or by another library. Memory
-    /// behind an undeclared pointer is the caller's to order and to keep alive.
+    /// The kernel is C++, and Rust's compiler does not check it. You promise that:
+    /// - it stays within the memory that its arguments and `launch` declare;
+    /// - it writes only what is passed or declared as writable, and reads nothing uninitialised;
+    /// - its threads have no data race;
+    /// - whatever it writes without a `&mut` borrow is not borrowed as a host slice, by a call on
+    ///   another thread, or by another library;
+    /// - memory behind a pointer that is not declared stays alive until the kernel has finished,
+    ///   and you order its other uses yourself.
     ///
     /// # Errors
     /// `InvalidArgument` for a wrong argument, memory of another device, or a launch past a limit.
@@ -267,7 +270,14 @@ impl<B: GpuBackend> Kernel<B> {
     /// As [`launch`](Self::launch), with a list of arguments that is longer than a tuple.
     ///
     /// # Safety
-    /// As for [`launch`](Self::launch).
+    /// The kernel is C++, and Rust's compiler does not check it. You promise that:
+    /// - it stays within the memory that its arguments and `launch` declare;
+    /// - it writes only what is passed or declared as writable, and reads nothing uninitialised;
+    /// - its threads have no data race;
+    /// - whatever it writes without a `&mut` borrow is not borrowed as a host slice, by a call on
+    ///   another thread, or by another library;
+    /// - memory behind a pointer that is not declared stays alive until the kernel has finished,
+    ///   and you order its other uses yourself.
     ///
     /// # Errors
     /// As for [`launch`](Self::launch).

@@ -19,8 +19,29 @@ use crate::lock::Lock;
 use crate::stream::StreamCore;
 use crate::{Device, ErrorKind, GpuBackend, Result, TemplateArg};
 
-/// Kernels and their variables, loaded on one device. A clone is the same module; each load has
-/// variables of its own. It is unloaded after its last handle has dropped and its work is finished.
+/// Compiled C++ kernels and their global variables, loaded on one device.
+///
+/// Use it for source that is known only when the program runs. It finds each [`Kernel`] by name,
+/// and checks the arguments' types at the launch. For source that is known when you build,
+/// [`kernels!`](crate::kernels) has Rust's compiler check them.
+///
+/// ```
+/// use anygpu::prelude::*;
+///
+/// let device = anygpu::open()?;
+/// let stream = device.stream();
+/// let source = "__global__ void add(int* x, int amount) { x[threadIdx.x] += amount; }";
+/// let add = Module::compile(&device, source)?.kernel("add")?;
+///
+/// let mut x = stream.upload(&[1, 2, 3])?;
+/// // SAFETY: there are three threads, and each touches its own item of `x`.
+/// unsafe { add.launch(stream, Launch::new(1, 3), (&mut x, 10))? };
+/// assert_eq!(stream.download(&x)?, [11, 12, 13]);
+/// # Ok::<(), anygpu::Error>(())
+/// ```
+///
+/// A clone is a handle on the same module, but each new load of a source has variables of its own.
+/// A module is unloaded once its last handle has dropped and its work is finished.
 pub struct Module<B> {
     loaded: Arc<Loaded>,
     backend: PhantomData<fn() -> B>,
@@ -106,8 +127,8 @@ impl<B: GpuBackend> Module<B> {
     /// which `anygpu check --emit` wrote, and so needs no compiler for those.
     ///
     /// # Safety
-    /// The bundle's binaries are what a compiler made of this source. Its checksum shows damage,
-    /// not forgery.
+    /// The bundle's binaries are run as they are, so they must be what a compiler made of this
+    /// source. Use only a bundle that you trust: its checksum shows damage, but not forgery.
     ///
     /// # Errors
     /// As for [`compile`](Self::compile), which it falls back to if the bundle is stale or damaged.
@@ -128,7 +149,8 @@ impl<B: GpuBackend> Module<B> {
     /// PTX. Launches are checked against as much of each signature as the binary tells.
     ///
     /// # Safety
-    /// `binary` is a compiler's output: drivers do not promise to survive a malformed one.
+    /// `binary` is a compiler's unchanged output. Drivers do not promise to survive a malformed
+    /// binary.
     ///
     /// # Errors
     /// `InvalidArgument` or `Compile` if it is no binary for this device.
@@ -147,7 +169,8 @@ impl<B: GpuBackend> Module<B> {
     /// [`compile_file`](Self::compile_file).
     ///
     /// # Safety
-    /// As for [`from_binary`](Self::from_binary).
+    /// The file holds a compiler's unchanged output. Drivers do not promise to survive a malformed
+    /// binary.
     ///
     /// # Errors
     /// `Io` if the file cannot be read; otherwise as for [`from_binary`](Self::from_binary).

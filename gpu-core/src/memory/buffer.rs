@@ -17,11 +17,31 @@ use crate::{GpuBackend, Result, Stream};
 /// What every back end aligns its allocations to.
 const ALIGNMENT: usize = 256;
 
-/// An array of `T` in device memory. It dereferences to a [`Slice`](crate::Slice).
+/// An array of `T` in a device's memory, like a `Vec` of fixed length.
 ///
-/// Any stream of its device may use it, and conflicting uses are ordered. It may move to another
-/// thread. Dropping it never waits: its memory is reused only behind the work that touches it.
-/// The one exception is the last handle on a [`Device::new`](crate::Device::new), which closes it.
+/// [`Stream::upload`] and [`Stream::zeros`] make one. The host cannot index it, but copies its
+/// items back with [`Stream::download`]. It dereferences to a [`Slice`](crate::Slice), whose
+/// methods give its length and views of its parts.
+///
+/// ```
+/// use anygpu::prelude::*;
+///
+/// let device = anygpu::open()?;
+/// let stream = device.stream();
+/// let mut heights = stream.upload(&[1.0f32, 2.0, 3.0, 4.0])?;
+/// assert_eq!(heights.len(), 4);
+///
+/// stream.fill(&mut heights.slice_mut(2..)?, 0.0)?;
+/// assert_eq!(stream.download(&heights)?, [1.0, 2.0, 0.0, 0.0]);
+/// # Ok::<(), anygpu::Error>(())
+/// ```
+///
+/// Any stream of its device may use a buffer, and uses that conflict run in the order of their
+/// calls. A buffer may move to another thread.
+///
+/// You may drop a buffer while queued work still uses it. The drop does not wait, and the memory is
+/// reused only after that work. There is one exception: if the buffer is the last thing alive of a
+/// device from [`Device::new`](crate::Device::new), dropping it closes that device, which waits.
 pub struct Buffer<T, B> {
     pub(super) region: Region,
     pub(super) owner: Owned,
@@ -97,7 +117,7 @@ impl<B: GpuBackend> Stream<B> {
     /// Allocates `len` items and leaves them as they are. From a warm pool this calls no driver.
     ///
     /// # Safety
-    /// No item is read before it is written.
+    /// No item is read before it is written, whether by a kernel, a copy or a download.
     ///
     /// # Errors
     /// As for [`zeros`](Self::zeros).

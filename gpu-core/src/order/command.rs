@@ -222,7 +222,8 @@ impl Transfer {
     }
 
     /// # Safety
-    /// As for `GpuBackend::memcpy_pitched_async` or `GpuBackend::memset_async`.
+    /// `stream` is live. The ranges do not overlap, and until the work is done they stay valid and
+    /// nothing uses them in conflict with it.
     pub unsafe fn enqueue(&self, call: DeviceCall<'_>, stream: StreamHandle) -> Result<()> {
         // SAFETY: passed on to the caller. A copy's rows make up its box.
         unsafe {

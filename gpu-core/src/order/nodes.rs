@@ -110,7 +110,8 @@ impl Sequence {
     /// Queues the command at `index` by itself. If it is a launch, `hidden` gives its tag.
     ///
     /// # Safety
-    /// As for `GpuBackend::graph_launch`.
+    /// The stream is live. The command's memory and kernel stay valid until it is done, and running
+    /// it is sound.
     pub unsafe fn enqueue_one(
         &self,
         call: DeviceCall<'_>,
@@ -132,7 +133,8 @@ impl Sequence {
     /// Queues the commands one by one, with their checks, and times each if a recorder is on.
     ///
     /// # Safety
-    /// As for `GpuBackend::graph_launch`, and `ticket` is of `queue`, whose order is locked.
+    /// Each command's memory and kernel stay valid until it is done, and running it is sound.
+    /// `ticket` is of `queue`, whose order is locked.
     pub unsafe fn enqueue_each(
         &self,
         call: DeviceCall<'_>,

@@ -98,7 +98,7 @@ impl Owned {
     }
 
     /// # Safety
-    /// As for [`region`](Self::region).
+    /// The region is not used after the last share in this allocation has dropped.
     pub unsafe fn everything(&self) -> Region {
         // SAFETY: passed on to the caller.
         unsafe { self.region(DevicePtr::NULL, 0, usize::MAX) }

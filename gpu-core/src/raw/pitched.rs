@@ -29,7 +29,10 @@ pub fn device_malloc_pitch<B: GpuBackend>(
 /// Waits for the device's queued work, and copies `height` rows of `width` bytes. It is done on return.
 ///
 /// # Safety
-/// As for [`device_memcpy`](crate::device_memcpy), for each row.
+/// - `src` and `dst` each point to `height` rows of `width` bytes of live memory, a pitch apart, on
+///   the side that `kind` says.
+/// - No row of the source overlaps one of the destination.
+/// - During the call nothing else writes any of the rows, or reads the destination's.
 ///
 /// # Errors
 /// `InvalidArgument` if a pitch is less than the width.
@@ -55,7 +58,11 @@ pub unsafe fn device_memcpy_2d<B: GpuBackend>(
 /// As [`device_memcpy_2d`], but only queues the copy.
 ///
 /// # Safety
-/// As for [`device_memcpy_async`](crate::device_memcpy_async), for each row.
+/// - `src` and `dst` each point to `height` rows of `width` bytes of live memory, a pitch apart, on
+///   the side that `kind` says.
+/// - No row of the source overlaps one of the destination.
+/// - The copy may run after the call has returned. Until it is done the rows stay valid, and
+///   nothing else writes any of them or reads the destination's.
 ///
 /// # Errors
 /// `InvalidArgument` if a pitch is less than the width, the stream is of another device, or in a
@@ -81,7 +88,9 @@ pub unsafe fn device_memcpy_2d_async<B: GpuBackend>(
 /// Waits for the device's queued work, and sets `height` rows of `width` bytes. It is done on return.
 ///
 /// # Safety
-/// As for [`device_memset`](crate::device_memset), for each row.
+/// - `dst` points to `height` rows of `width` bytes, `pitch` bytes apart, in live device, pinned or
+///   managed memory.
+/// - During the call nothing else reads or writes the rows.
 ///
 /// # Errors
 /// As for [`device_memcpy_2d`].
@@ -104,7 +113,10 @@ pub unsafe fn device_memset_2d<B: GpuBackend>(
 /// As [`device_memset_2d`], but only queues the fill.
 ///
 /// # Safety
-/// As for [`device_memset_async`](crate::device_memset_async), for each row.
+/// - `dst` points to `height` rows of `width` bytes, `pitch` bytes apart, in live device, pinned or
+///   managed memory.
+/// - The fill may run after the call has returned. Until it is done the rows stay valid, and
+///   nothing else reads or writes them.
 ///
 /// # Errors
 /// As for [`device_memcpy_2d_async`].

@@ -28,7 +28,8 @@ pub fn device_get_symbol_size<T: ?Sized, B: GpuBackend>(
 /// `offset` of a variable. It is done on return.
 ///
 /// # Safety
-/// The source is valid and initialised, and nothing else is writing it.
+/// - `src` points to `bytes` initialised bytes of live memory.
+/// - During the call nothing else writes them.
 ///
 /// # Errors
 /// `InvalidArgument` if the range leaves the variable, or that is of another device.
@@ -49,7 +50,9 @@ pub unsafe fn device_memcpy_to_symbol<T: ?Sized, B: GpuBackend>(
 /// and ahead of its later ones.
 ///
 /// # Safety
-/// As for [`device_memcpy_to_symbol`], until the copy is done.
+/// - `src` points to `bytes` initialised bytes of live memory.
+/// - The copy may run after the call has returned. Until it is done they stay valid, and nothing
+///   else writes them.
 ///
 /// # Errors
 /// As for that function, and `InvalidArgument` if the stream is of another device, or in a capture.
@@ -71,7 +74,8 @@ pub unsafe fn device_memcpy_to_symbol_async<T: ?Sized, B: GpuBackend>(
 /// or device memory. It is done on return.
 ///
 /// # Safety
-/// The destination is valid, and nothing else is using it.
+/// - `dst` points to `bytes` writable bytes of live memory.
+/// - During the call nothing else reads or writes them.
 ///
 /// # Errors
 /// As for [`device_memcpy_to_symbol`].
@@ -93,7 +97,9 @@ pub unsafe fn device_memcpy_from_symbol<T: ?Sized, B: GpuBackend>(
 /// As [`device_memcpy_from_symbol`], but only queues the copy, behind the module's earlier launches.
 ///
 /// # Safety
-/// As for [`device_memcpy_from_symbol`], until the copy is done.
+/// - `dst` points to `bytes` writable bytes of live memory.
+/// - The copy may run after the call has returned. Until it is done they stay valid, and nothing
+///   else reads or writes them.
 ///
 /// # Errors
 /// As for [`device_memcpy_to_symbol_async`].

@@ -15,21 +15,21 @@ impl<B: GpuBackend> Stream<B> {
     /// and nothing is held for much over a millisecond. The batch itself waits for nothing.
     ///
     /// ```
-    /// # use gpu_core::{Buffer, GpuBackend, Result, Stream};
-    /// # fn smooth<B>(_: &Stream<B>, _: &mut Buffer<f32, B>, _: &Buffer<f32, B>) -> Result<()> { Ok(()) }
-    /// fn relax<B: GpuBackend>(
-    ///     stream: &Stream<B>,
-    ///     now: &mut Buffer<f32, B>,
-    ///     next: &mut Buffer<f32, B>,
-    /// ) -> Result<()> {
-    ///     stream.batch(|stream| {
-    ///         for _ in 0..10_000 {
-    ///             smooth(stream, next, now)?;
-    ///             std::mem::swap(now, next);
-    ///         }
-    ///         Ok(())
-    ///     })
-    /// }
+    /// use anygpu::prelude::*;
+    ///
+    /// let device = anygpu::open()?;
+    /// let stream = device.stream();
+    /// let (mut now, mut next) = (stream.upload(&[0, 1, 2])?, stream.zeros::<i32>(3)?);
+    ///
+    /// stream.batch(|stream| -> anygpu::Result<()> {
+    ///     for _ in 0..100 {
+    ///         stream.for_each((&mut next, &now), kernel!(|(next, now)| *next = now + 1))?;
+    ///         std::mem::swap(&mut now, &mut next);
+    ///     }
+    ///     Ok(())
+    /// })?;
+    /// assert_eq!(stream.download(&now)?, [100, 101, 102]);
+    /// # Ok::<(), anygpu::Error>(())
     /// ```
     ///
     /// Only this thread's work on this stream is held. Nothing is held if the stream is borrowed or

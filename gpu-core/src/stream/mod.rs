@@ -28,11 +28,30 @@ use crate::context::DeviceQueue;
 use crate::error::Site;
 use crate::{GpuBackend, Result};
 
-/// A queue of work on a device, which runs in order and beside that of other streams.
+/// A queue of work for a device.
 ///
-/// Calls queue their work and return. When two streams touch the same memory and one of them
-/// writes, the later call is ordered behind the earlier one, with no event to place. A clone is the
-/// same stream, and any thread may use it. Dropping it does not wait, and its work still runs.
+/// The work of one stream runs in order, and may overlap with that of other streams. Most calls
+/// only queue their work and return at once. Those that bring a result to the host, such as
+/// [`download`](Self::download), wait for it. The loops that run Rust kernels are methods of a
+/// stream too, from the trait `anygpu::loops::Loops`.
+///
+/// When two streams touch the same memory and one of them writes, the later call's work waits for
+/// the earlier one's. You need no event for that:
+///
+/// ```
+/// use anygpu::prelude::*;
+///
+/// let device = anygpu::open()?;
+/// let (writer, reader) = (device.stream(), device.new_stream()?);
+///
+/// let mut squares = writer.zeros::<usize>(4)?;
+/// writer.for_each((&mut squares, 0..4), kernel!(|(square, i)| *square = i * i))?;
+/// assert_eq!(reader.download(&squares)?, [0, 1, 4, 9]);
+/// # Ok::<(), anygpu::Error>(())
+/// ```
+///
+/// A clone is a handle on the same stream, and any thread may use it. Dropping a stream does not
+/// wait, and its queued work still runs.
 pub struct Stream<B> {
     core: Arc<StreamCore>,
     backend: PhantomData<fn() -> B>,

@@ -7,23 +7,29 @@ use gpu_core::{Buffer, GpuBackend, GridFrame, Pod, Result, Slice, Stream};
 use super::strided::{Strided, dense, invalid, strides_for};
 use super::{GridView, GridViewMut, Windows};
 
-/// A buffer with a shape of `N` axes, of which the last is contiguous.
+/// An array with `N` axes in a device's memory: a buffer with a shape.
 ///
-/// It dereferences to the [`Slice`] of its cells in that order, so it can be copied, filled and
-/// downloaded as a buffer can. A loop takes `&grid` or `&mut grid`, or any part of its
-/// [`view`](Self::view) or [`view_mut`](Self::view_mut).
+/// Its cells are stored row by row, so neighbours along the last axis are neighbours in memory. It
+/// dereferences to the [`Slice`] of its cells in that order, so it can be copied, filled and
+/// downloaded as a buffer can.
+///
+/// A loop takes `&grid` or `&mut grid`, or any part of its [`view`](Self::view) or
+/// [`view_mut`](Self::view_mut). For a stencil, [`windows`](Self::windows) gives the kernel each
+/// cell's neighbours.
 ///
 /// ```
-/// # use gpu_core::{GpuBackend, Result, Stream};
-/// # use gpu_loops::{Grid, Loops, kernel};
-/// fn smooth<B: GpuBackend>(stream: &Stream<B>, now: &Grid<f32, 2, B>) -> Result<Grid<f32, 2, B>> {
-///     let mut next = Grid::zeros(stream, now.shape())?;
-///     stream.for_each(
-///         (next.interior_mut(1), now.windows::<1>()),
-///         kernel!(|(next, u)| *next = 0.25 * (u[[-1, 0]] + u[[1, 0]] + u[[0, -1]] + u[[0, 1]])),
-///     )?;
-///     Ok(next)
-/// }
+/// use anygpu::Grid;
+/// use anygpu::prelude::*;
+///
+/// let device = anygpu::open()?;
+/// let stream = device.stream();
+/// let mut heights = Grid::<usize, 2, _>::zeros(stream, [3, 4])?;
+///
+/// // The interior is every cell that is at least one cell away from the edge.
+/// stream.for_each(heights.interior_mut(1), kernel!(|height| *height = 7))?;
+/// assert_eq!(heights.shape(), [3, 4]);
+/// assert_eq!(stream.download(&heights)?, [0, 0, 0, 0, 0, 7, 7, 0, 0, 0, 0, 0]);
+/// # Ok::<(), anygpu::Error>(())
 /// ```
 #[derive(Debug)]
 pub struct Grid<T, const N: usize, B> {

@@ -19,8 +19,8 @@ static EMBEDDED: Mutex<Vec<Bundle>> = Mutex::new(Vec::new());
 /// same with no `unsafe`.
 ///
 /// # Safety
-/// The bundle's binaries are what a compiler made of the recorded source. Its checksum shows damage,
-/// not forgery.
+/// The bundle's binaries are run as they are, so they must be what a compiler made of the recorded
+/// source. Use only a bundle that you trust: its checksum shows damage, but not forgery.
 ///
 /// # Errors
 /// `InvalidArgument` if it is damaged, or is no bundle.

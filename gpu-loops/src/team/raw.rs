@@ -18,7 +18,7 @@ pub(crate) fn is_used_by(text: &str) -> bool {
 /// The lanes in a warp, which is 32 or 64. A warp is that many lanes in row-major order.
 ///
 /// # Safety
-/// It is called in a phase.
+/// It is called only in a phase of a team, which is the closure of a call such as `team.each`.
 #[device]
 #[unsafe(cpp = "raw::warp_size")]
 #[unsafe(header = RAW)]

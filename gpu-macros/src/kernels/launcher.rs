@@ -103,21 +103,27 @@ impl Launcher {
             let owned = quote!(self.0.module().instance(#name, &[#(#instance),*]));
             (owned.clone(), owned)
         };
-        let launcher_docs = format!(
-            "Launches `{name}`, of `{}`.\n\n\
-             # Safety\n\
-             As for `Kernel::launch`: the kernel must stay within the memory that it is given, write \
-             only what is passed or declared as writable, and have no data race.\n\n\
-             # Errors\n\
-             If the launch is refused, or the types differ from those that were compiled.",
-            kernel.location
-        );
+        let summary = format!(" Launches `{name}`, of `{}`.", kernel.location);
         let getter_docs = format!(
             "The kernel `{name}`, to ask for its occupancy or set its cache preference.\n\n\
              # Errors\nIf the module has no such kernel."
         );
         quote! {
-            #[doc = #launcher_docs]
+            #[doc = #summary]
+            ///
+            /// # Safety
+            /// The kernel is C++, and Rust's compiler does not check it. You promise that:
+            /// - it stays within the memory that its arguments and `launch` declare;
+            /// - it writes only what is passed or declared as writable, and reads nothing
+            ///   uninitialised;
+            /// - its threads have no data race;
+            /// - whatever it writes without a `&mut` borrow is not borrowed as a host slice, by a
+            ///   call on another thread, or by another library;
+            /// - memory behind a pointer that is not declared stays alive until the kernel has
+            ///   finished, and you order its other uses yourself.
+            ///
+            /// # Errors
+            /// If the launch is refused, or the types differ from those that were compiled.
             #[inline]
             #[track_caller]
             pub unsafe fn #launcher<#(#generics),*>(

@@ -193,7 +193,8 @@ fn bundled_loaders(input: &Input, path: &LitStr) -> Result<TokenStream> {
         /// As [`load`], but takes the binaries from the embedded bundle where it has them.
         ///
         /// # Safety
-        /// The bundle's binaries are loaded as they are, so it must be one that you trust.
+        /// The bundle's binaries are run as they are, so they must be what a compiler made of this
+        /// source. Use only a bundle that you trust: its checksum shows damage, but not forgery.
         ///
         /// # Errors
         /// As for [`load`], which it falls back to if the bundle is stale or damaged.
@@ -207,7 +208,8 @@ fn bundled_loaders(input: &Input, path: &LitStr) -> Result<TokenStream> {
         /// As [`load_bundled`], with the defines and options that the bundle was built with.
         ///
         /// # Safety
-        /// As for [`load_bundled`].
+        /// The bundle's binaries are run as they are, so they must be what a compiler made of this
+        /// source. Use only a bundle that you trust: its checksum shows damage, but not forgery.
         ///
         /// # Errors
         /// As for [`load_bundled`].

@@ -35,7 +35,7 @@ pub unsafe trait Operator<O, Right: ?Sized = Self> {
 /// The comparison `O` goes field by field, down to numbers, as a derived one does.
 ///
 /// # Safety
-/// That is true.
+/// The type's own comparison gives the same answer as comparing its fields in order.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be compared as a part of another value on a device",
     note = "derive its comparison below `#[device]`, or compare the parts one by one"

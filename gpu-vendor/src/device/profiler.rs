@@ -26,7 +26,8 @@ impl Profiler {
     /// Finds and loads the library.
     ///
     /// # Safety
-    /// As for [`Library::open`].
+    /// The library's constructors are sound to run, and `names` are of functions with the
+    /// signatures that this type calls.
     ///
     /// # Errors
     /// It is absent or broken.

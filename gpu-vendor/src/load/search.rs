@@ -123,7 +123,8 @@ impl Search {
     /// Opens a file that [`locate`](Self::locate) gave.
     ///
     /// # Safety
-    /// As for [`Library::open`].
+    /// The library's constructors are sound to run, and the signatures that are later given for its
+    /// functions are the true ones.
     ///
     /// # Errors
     /// The path and its fault, if it cannot be loaded.
@@ -136,7 +137,8 @@ impl Search {
     /// since two copies of a driver do not know each other's memory.
     ///
     /// # Safety
-    /// As for [`Library::open`].
+    /// The library's constructors are sound to run, and the signatures that are later given for its
+    /// functions are the true ones.
     ///
     /// # Errors
     /// As for [`locate`](Self::locate) and [`open_file`](Self::open_file).

@@ -115,7 +115,8 @@ macro_rules! function_table {
                 /// Calls the library.
                 ///
                 /// # Safety
-                /// As the vendor documents the function.
+                /// Each handle is live, each pointer is valid for what the function does with it,
+                /// and the call meets the vendor's other conditions.
                 #[inline]
                 pub unsafe fn $name(&self, $($parameter: $type),*) -> $result {
                     // SAFETY: the caller's promise.
@@ -127,7 +128,8 @@ macro_rules! function_table {
                 /// Calls the library.
                 ///
                 /// # Safety
-                /// As the vendor documents the function.
+                /// Each handle is live, each pointer is valid for what the function does with it,
+                /// and the call meets the vendor's other conditions.
                 ///
                 /// # Errors
                 /// `Unsupported` if the library lacks it.

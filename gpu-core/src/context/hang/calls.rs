@@ -36,7 +36,7 @@ impl DeviceCall<'_> {
     /// As [`note_foreign_work`](Self::note_foreign_work), for work that the journal has at `position`.
     ///
     /// # Safety
-    /// As for that method.
+    /// `stream` is a live stream of this device.
     pub unsafe fn note_raw_work(self, stream: StreamHandle, position: u64) {
         // SAFETY: passed on to the caller.
         unsafe { self.note(stream, Task::Launch(position)) };
