@@ -32,9 +32,13 @@ pub fn open() -> Result<Device<Auto>> {
 /// # fn main() -> anygpu::Result<()> {
 /// let device = anygpu::test_device()?;
 /// let mut density = device.stream().zeros::<f32>(100)?;
+/// let buggy = buggy::load(&device)?;
 /// // SAFETY: the device stops the threads that are past the end.
-/// unsafe { buggy::load(&device)?.clear(device.stream(), Launch::new(1, 128), &mut density)? };
-/// assert_eq!(device.synchronize().unwrap_err().kind(), ErrorKind::KernelFault);
+/// let launched = unsafe { buggy.clear(device.stream(), Launch::new(1, 128), &mut density) };
+///
+/// // The fault comes from the launch itself, or at the latest from the next wait.
+/// let error = launched.and_then(|()| device.synchronize()).unwrap_err();
+/// assert_eq!(error.kind(), ErrorKind::KernelFault);
 ///
 /// anygpu::test_device()?.synchronize()?;
 /// # Ok(())
