@@ -83,6 +83,42 @@ fn forwarding(methods: &[&Method]) -> TokenStream {
         /// [`Call`] and `call` makes the same call on `inner`, which `$each` binds.
         ///
         /// The items of [`backend`](crate::backend) must be in scope.
+        ///
+        /// ```
+        /// use std::sync::Arc;
+        ///
+        /// use anygpu::backend::*;
+        /// use anygpu::prelude::*;
+        ///
+        /// /// Prints the name of each call, and passes it on.
+        /// struct Logged<B>(B);
+        ///
+        /// macro_rules! log_and_forward {
+        ///     ($wrapper:ident, $name:ident, $inner:ident => $call:expr) => {{
+        ///         println!("{:?}", Call::$name);
+        ///         let $inner = &$wrapper.0;
+        ///         $call
+        ///     }};
+        /// }
+        ///
+        /// // SAFETY: every call is the inner back end's, unchanged.
+        /// unsafe impl<B: GpuBackend> GpuBackend for Logged<B> {
+        ///     fn init() -> Outcome<()> { B::init() }
+        ///     fn count() -> Outcome<usize> { B::count() }
+        ///     fn describe(ordinal: usize) -> Outcome<DeviceInfo> { B::describe(ordinal) }
+        ///     fn open(ordinal: usize) -> Outcome<Self> { B::open(ordinal).map(Self) }
+        ///     fn compiler(&self) -> Arc<dyn Compiler> { self.0.compiler() }
+        ///
+        ///     anygpu::forward_calls!(log_and_forward);
+        /// }
+        ///
+        /// # fn main() -> anygpu::Result<()> {
+        /// let device = Device::<Logged<Host>>::open(0)?;
+        /// let numbers = device.stream().upload(&[1, 2, 3])?;
+        /// assert_eq!(device.stream().download(&numbers)?, [1, 2, 3]);
+        /// # Ok(())
+        /// # }
+        /// ```
         #[macro_export]
         macro_rules! forward_calls { ($each:ident) => { #(#bodies)* }; }
     }
