@@ -89,7 +89,10 @@ __global__ void containers(TEST) {
 
     CHECK(lib::min(own, 0) + lib::max(own, 0) == own && lib::clamp(own, -5, 5) * own >= 0);
     CHECK(lib::clamp(3, 5, -5, lib::greater<>()) == 3);
-    CHECK(lib::fill_n(&left, -1, 0) == &left && lib::copy_n(&left, -1, &left) == &left);
+    CHECK(lib::fill_n(&left, -1, 0) == &left);
+#ifndef NVIDIAS  // Theirs does not treat a negative count as none, which the standard asks.
+    CHECK(lib::copy_n(&left, -1, &left) == &left);
+#endif
     CHECK(cuda::maximum<>()(own, 2000) == 2000 && lib::max({own, 1001, -7}) == 1001);
     CHECK(lib::min(own, 2000, lib::greater<>()) == 2000);
     const int sorted[] = {-500, 0, 0, 500};
