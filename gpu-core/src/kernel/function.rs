@@ -84,7 +84,7 @@ impl Function {
     }
 
     /// Checks `launch` against every limit, and opts in to its shared memory.
-    #[inline]
+    #[inline(always)]
     pub(super) fn shape(&self, call: DeviceCall<'_>, launch: &Launch<'_>) -> Result<LaunchShape> {
         self.allow_shared(call, launch.shared_bytes)?;
         let shape = match launch.block {
@@ -126,7 +126,7 @@ impl Function {
         shape.map_err(|reason| self.refusal(call, &reason))
     }
 
-    #[inline]
+    #[inline(always)]
     fn requested_shape(&self, call: DeviceCall<'_>, launch: &Launch<'_>) -> Result<LaunchShape> {
         let info = &call.context.info;
         let shape = match launch.request {

@@ -145,7 +145,7 @@ pub(super) fn strided(items: usize, fit: Fit, info: &DeviceInfo) -> LaunchShape 
 }
 
 /// The user's own shape, if the device and a kernel that takes `most_threads` allow it.
-#[inline]
+#[inline(always)]
 pub(super) fn exact(
     grid: [u32; 3],
     block: [u32; 3],

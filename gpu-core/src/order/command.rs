@@ -10,7 +10,7 @@ use super::{Access, Operation, RawArg, Signature, Ticket};
 use crate::backend::{GraphNode, LaunchRequest, MemcpyKind, PitchedCopy, StreamHandle};
 use crate::compile::Hidden;
 use crate::context::DeviceCall;
-use crate::state::{Fence, Fill, LaunchSize, LoadedKernel, Queue, Step, Transfer, Watch, Work};
+use crate::state::{Fence, Fill, LaunchSize, LoadedKernel, Queue, Step, Transfer, Work};
 use crate::trace::Activity;
 use crate::{ErrorKind, Result};
 
@@ -78,7 +78,11 @@ impl Command<'_> {
         // SAFETY: passed on to the caller. The accesses' histories order the memory and keep it.
         let submitted = unsafe {
             match self.action {
-                Action::Launch(launch) => launch.submit(call, queue, operation, None),
+                Action::Launch(launch) => {
+                    launch.submit(call, queue, operation, |ticket, announces| {
+                        launch.enqueue(call, ticket, announces)
+                    })
+                }
                 Action::Transfer(transfer) => {
                     let marked = transfer.is_pipeline_stage() && call.context.queues.count() > 1;
                     let activity = transfer.activity();
@@ -110,36 +114,27 @@ impl KernelLaunch<'_> {
         }
     }
 
-    /// Queues the launch, between the checks of `watch` if there is one.
-    ///
-    /// # Safety
-    /// As for [`Command::queue_on`], and the watch is the launch's own.
+    /// Gives the launch its place in the queue and the journal. `enqueue` then gets that place, and
+    /// whether the stream must announce it. Each caller brings its own closure, so that the usual
+    /// path is inlined whole and carries none of the checks' code.
     #[inline(always)]
-    pub(super) unsafe fn submit(
+    pub(super) fn submit(
         &self,
         call: DeviceCall<'_>,
         queue: &Queue,
         operation: Operation<'_>,
-        watch: Option<&Arc<Watch>>,
+        enqueue: impl FnOnce(Ticket, bool) -> Result<()>,
     ) -> Result<Fence> {
         let stream_announces = self.needs_announcing(call);
         let work = Work::Single(self.step(call, stream_announces));
         let operation = Operation { work: Some(&work), ..operation };
-        // SAFETY: passed on to the caller.
-        let enqueue = |ticket| unsafe { self.enqueue(call, ticket, stream_announces) };
-        match watch {
-            None => queue.submit(call, operation, enqueue),
-            // SAFETY: the order is locked during this closure.
-            Some(watch) => queue.submit(call, operation, |ticket| unsafe {
-                watch.around(call, (ticket.stream, ticket.position), || enqueue(ticket))
-            }),
-        }
+        queue.submit(call, operation, |ticket| enqueue(ticket, stream_announces))
     }
 
     /// # Safety
     /// As for [`Command::queue_on`], and `ticket` is the launch's own.
     #[inline(always)]
-    unsafe fn enqueue(
+    pub(super) unsafe fn enqueue(
         &self,
         call: DeviceCall<'_>,
         Ticket { stream, position, slot }: Ticket,

@@ -72,8 +72,16 @@ impl Command<'_> {
             && call.context.settings.checks.watches_memory()
             && let Some(watch) = launch.watch(call, self.accesses, true)
         {
-            // SAFETY: passed on to the caller.
-            unsafe { launch.submit(call, queue, Operation::on(self.accesses), Some(&watch))? };
+            // SAFETY: passed on to the caller, and the order is locked during this closure.
+            launch.submit(
+                call,
+                queue,
+                Operation::on(self.accesses),
+                |ticket, announces| unsafe {
+                    let place = (ticket.stream, ticket.position);
+                    watch.around(call, place, || launch.enqueue(call, ticket, announces))
+                },
+            )?;
             return Ok(true);
         }
         // SAFETY: passed on to the caller.
