@@ -107,7 +107,7 @@ impl Tuning {
         reduce_blocks: 4,
         scan: Tile::new(256, 9),
         select: Tile::new(256, 8),
-        runs: [Tile::new(256, 10), Tile::new(128, 15)],
+        runs: [Tile::new(256, 10), Tile::new(256, 11)],
         histogram: Tile::new(1024, 2),
         histogram_blocks: 2,
         histogram_copy_bytes: 72 << 10,

@@ -145,10 +145,11 @@ histogram(Count* counts, unsigned bins, const Stored* items, size_t count, Edges
         tally_all(tallies, items, count, own, table_bits, number_of,
                   [&](unsigned number, unsigned tally) { publish(first + number, tally); });
     }
-    if (!tallies_all || !totals || !arrives_last(arrivals)) return;
-    for (unsigned bin = threadIdx.x; bin < bins; bin += threads) {
-        counts[bin] = Count(totals[bin]);
-        totals[bin] = 0;
+    if (tallies_all && totals && arrives_last(arrivals)) {
+        for (unsigned bin = threadIdx.x; bin < bins; bin += threads) {
+            counts[bin] = Count(totals[bin]);
+            totals[bin] = 0;
+        }
     }
 }
 
