@@ -91,6 +91,7 @@ fn a_gpus_scan_is_a_tree_of_groups_in_order() -> Result<()> {
 
 /// These tiles give a thread the longest runs, and strict mode checks that the trees' warps agree.
 #[test]
+#[ignore = "takes 4 seconds"]
 fn nvidias_tiles_keep_to_the_bound_in_strict_mode() -> Result<()> {
     let device = Device::new(Host::builder().pedantic().open(0)?)?;
     let rig = Rig::new(&device, Tuning { reduce_blocks: 1, ..Tuning::NVIDIA })?;

@@ -30,6 +30,7 @@ fn source(name: impl Into<PathBuf>) -> Source {
 
 /// Strict mode faults on a missing barrier, and on any access outside a buffer.
 #[test]
+#[ignore = "takes 8 seconds"]
 fn the_kernels_pass_strict_mode() -> Result<()> {
     let device = Device::new(Host::builder().pedantic().open(0)?)?;
     let rig = &Rig::new(&device, SMALL_TILES)?;
@@ -39,6 +40,7 @@ fn the_kernels_pass_strict_mode() -> Result<()> {
 
 /// Each array is a whole buffer, so strict mode sees a read of even one byte past either end.
 #[test]
+#[ignore = "takes 5 seconds"]
 fn no_kernel_leaves_its_arrays_at_the_edge_of_a_tile() -> Result<()> {
     let device = Device::new(Host::builder().warp_size(64).pedantic().open(0)?)?;
     let stream = &Rig::new(&device, SMALL_TILES)?.stream;

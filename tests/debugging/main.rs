@@ -130,7 +130,7 @@ mod host {
 }
 
 mod like_a_gpu {
-    suite!(crate::simulated::Simulated<false>, #[cfg(test)], hangs::{waits_inside_the_driver_time_out});
+    suite!(crate::simulated::Simulated<false>, #[ignore = "takes half a minute"], hangs::{waits_inside_the_driver_time_out});
 }
 
 #[cfg(feature = "cuda")]

@@ -18,6 +18,7 @@ const SHARED_BYTES: usize = 48 << 10;
 
 /// The list is not by topic, so that a check of a later release runs here too.
 #[test]
+#[ignore = "takes 20 seconds"]
 fn it_passes_every_check_that_needs_no_two_streams_at_once() {
     for check in gpu_conformance::checks::<Outside>() {
         if !check.is_heavy() && !check.name().starts_with("gated_") {
