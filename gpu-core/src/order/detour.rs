@@ -72,16 +72,11 @@ impl Command<'_> {
             && call.context.settings.checks.watches_memory()
             && let Some(watch) = launch.watch(call, self.accesses, true)
         {
-            // SAFETY: passed on to the caller, and the order is locked during this closure.
-            launch.submit(
-                call,
-                queue,
-                Operation::on(self.accesses),
-                |ticket, announces| unsafe {
-                    let place = (ticket.stream, ticket.position);
-                    watch.around(call, place, || launch.enqueue(call, ticket, announces))
-                },
-            )?;
+            launch.submit(call, queue, Operation::on(self.accesses), |ticket, announces| {
+                let place = (ticket.stream, ticket.position);
+                // SAFETY: passed on to the caller, and the order is locked during this closure.
+                unsafe { watch.around(call, place, || launch.enqueue(call, ticket, announces)) }
+            })?;
             return Ok(true);
         }
         // SAFETY: passed on to the caller.
