@@ -18,10 +18,7 @@ use gpu_vendor::table::Code;
 use crate::codes::{self, CODES};
 use crate::driver::{self, Driver, PrimaryContext, Running};
 use crate::graph::{self, Decider};
-use crate::sys::CUfunction_attribute::*;
-use crate::sys::CUmem_advise::*;
-use crate::sys::CUpointer_attribute::*;
-use crate::sys::{self, CUcontext, CUdevice, CUfunc_cache, DriverCalls};
+use crate::sys::{self, CUcontext, CUdevice, DriverCalls};
 use crate::{info, module, params};
 
 /// One device of the CUDA driver.
@@ -66,19 +63,19 @@ unsafe impl Vendor for Nvidia {
         stream_non_blocking: sys::CU_STREAM_NON_BLOCKING,
         event_untimed: sys::CU_EVENT_DISABLE_TIMING,
         event_sleeping: sys::CU_EVENT_BLOCKING_SYNC,
-        kernel_max_threads: CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK as _,
-        kernel_registers: CU_FUNC_ATTRIBUTE_NUM_REGS as _,
-        kernel_shared_bytes: CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES as _,
-        kernel_local_bytes: CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES as _,
+        kernel_max_threads: sys::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+        kernel_registers: sys::CU_FUNC_ATTRIBUTE_NUM_REGS,
+        kernel_shared_bytes: sys::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
+        kernel_local_bytes: sys::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES,
         register_flags: sys::CU_MEMHOSTREGISTER_PORTABLE | sys::CU_MEMHOSTREGISTER_DEVICEMAP,
         attributes: info::ATTRIBUTES,
         advice: AdviceNumbers {
-            read_mostly: [CU_MEM_ADVISE_SET_READ_MOSTLY as _, CU_MEM_ADVISE_UNSET_READ_MOSTLY as _],
+            read_mostly: [sys::CU_MEM_ADVISE_SET_READ_MOSTLY, sys::CU_MEM_ADVISE_UNSET_READ_MOSTLY],
             preferred_location: [
-                CU_MEM_ADVISE_SET_PREFERRED_LOCATION as _,
-                CU_MEM_ADVISE_UNSET_PREFERRED_LOCATION as _,
+                sys::CU_MEM_ADVISE_SET_PREFERRED_LOCATION,
+                sys::CU_MEM_ADVISE_UNSET_PREFERRED_LOCATION,
             ],
-            accessed_by: [CU_MEM_ADVISE_SET_ACCESSED_BY as _, CU_MEM_ADVISE_UNSET_ACCESSED_BY as _],
+            accessed_by: [sys::CU_MEM_ADVISE_SET_ACCESSED_BY, sys::CU_MEM_ADVISE_UNSET_ACCESSED_BY],
         },
     };
 
@@ -151,7 +148,7 @@ unsafe impl Vendor for Nvidia {
 
     fn memory_type(&self, address: DevicePtr) -> Outcome<MemoryType> {
         let (mut place, mut managed): (c_uint, c_uint) = (0, 0);
-        let mut asked = [CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED];
+        let mut asked = [sys::CU_POINTER_ATTRIBUTE_MEMORY_TYPE, sys::CU_POINTER_ATTRIBUTE_IS_MANAGED];
         let mut answers = [&raw mut place, &raw mut managed].map(<*mut c_uint>::cast::<c_void>);
         // SAFETY: each answer fits its variable. This plural form leaves zeros for an address that
         // it does not know, where the singular one fails.
@@ -221,11 +218,11 @@ unsafe impl Vendor for Nvidia {
     }
 
     unsafe fn kernel_allow_shared(&self, kernel: KernelHandle, bytes: usize) -> Outcome<()> {
-        let limit = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        let limit = sys::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
         let wanted = c_int::try_from(bytes).unwrap_or(c_int::MAX);
         // SAFETY: the caller's promise; the first call writes one number.
         unsafe {
-            let ask = |out| self.driver.shared.kernel_attribute(out, limit as c_uint, kernel);
+            let ask = |out| self.driver.shared.kernel_attribute(out, limit, kernel);
             // Asking for less than the kernel starts with would lower its limit.
             if wanted <= Self::output(ask)? {
                 return Ok(());
@@ -236,10 +233,10 @@ unsafe impl Vendor for Nvidia {
 
     unsafe fn kernel_prefer(&self, kernel: KernelHandle, cache: CachePreference) -> Outcome<()> {
         let preference = match cache {
-            CachePreference::Shared => CUfunc_cache::CU_FUNC_CACHE_PREFER_SHARED,
-            CachePreference::L1 => CUfunc_cache::CU_FUNC_CACHE_PREFER_L1,
-            CachePreference::Equal => CUfunc_cache::CU_FUNC_CACHE_PREFER_EQUAL,
-            _ => CUfunc_cache::CU_FUNC_CACHE_PREFER_NONE,
+            CachePreference::Shared => sys::CU_FUNC_CACHE_PREFER_SHARED,
+            CachePreference::L1 => sys::CU_FUNC_CACHE_PREFER_L1,
+            CachePreference::Equal => sys::CU_FUNC_CACHE_PREFER_EQUAL,
+            _ => sys::CU_FUNC_CACHE_PREFER_NONE,
         };
         // SAFETY: the caller's promise.
         Self::check(unsafe { self.driver.own.cuFuncSetCacheConfig(kernel, preference) })

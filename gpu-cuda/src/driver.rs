@@ -1,11 +1,10 @@
 //! The driver's library and its primary contexts, which belong to the whole process.
 
-use std::ffi::c_int;
+use std::ffi::{c_int, c_void};
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
-use cudarc::driver::sys::CUctx_st;
 use gpu_core::ErrorKind;
 use gpu_core::backend::{Outcome, Status};
 use gpu_vendor::device::{Calls, Profiler, Started, Vendor};
@@ -101,7 +100,7 @@ impl Running {
 /// so nothing has to be released while the process exits.
 #[derive(Debug, Default)]
 pub struct PrimaryContext {
-    handle: AtomicPtr<CUctx_st>,
+    handle: AtomicPtr<c_void>,
     changing: Mutex<()>,
     decider: Mutex<Option<Decider>>,
 }

@@ -8,8 +8,7 @@ use gpu_vendor::table::text_of;
 
 use crate::device::Nvidia;
 use crate::driver::Driver;
-use crate::sys::CUdevice;
-use crate::sys::CUdevice_attribute::*;
+use crate::sys::*;
 
 /// What every driver and device takes. Some take more, but a kernel that needs it is not portable.
 pub const MAX_ARGUMENT_BYTES: usize = 4096;
@@ -18,20 +17,20 @@ pub const MAX_ARGUMENT_BYTES: usize = 4096;
 pub const ATTRIBUTES: &[(DeviceAttribute, c_uint)] = &[
     (
         DeviceAttribute::MaxSharedMemoryPerMultiprocessor,
-        CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR as _,
+        CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR,
     ),
-    (DeviceAttribute::MaxRegistersPerBlock, CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK as _),
+    (DeviceAttribute::MaxRegistersPerBlock, CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK),
     (
         DeviceAttribute::MaxRegistersPerMultiprocessor,
-        CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR as _,
+        CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR,
     ),
-    (DeviceAttribute::MemoryClockRate, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE as _),
-    (DeviceAttribute::GlobalMemoryBusWidth, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH as _),
-    (DeviceAttribute::L2CacheSize, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE as _),
-    (DeviceAttribute::Integrated, CU_DEVICE_ATTRIBUTE_INTEGRATED as _),
-    (DeviceAttribute::CanMapHostMemory, CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY as _),
-    (DeviceAttribute::ConcurrentKernels, CU_DEVICE_ATTRIBUTE_CONCURRENT_KERNELS as _),
-    (DeviceAttribute::CooperativeLaunch, CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH as _),
+    (DeviceAttribute::MemoryClockRate, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE),
+    (DeviceAttribute::GlobalMemoryBusWidth, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH),
+    (DeviceAttribute::L2CacheSize, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE),
+    (DeviceAttribute::Integrated, CU_DEVICE_ATTRIBUTE_INTEGRATED),
+    (DeviceAttribute::CanMapHostMemory, CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY),
+    (DeviceAttribute::ConcurrentKernels, CU_DEVICE_ATTRIBUTE_CONCURRENT_KERNELS),
+    (DeviceAttribute::CooperativeLaunch, CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH),
 ];
 
 pub fn describe(driver: &Driver, device: CUdevice, ordinal: usize) -> Outcome<DeviceInfo> {

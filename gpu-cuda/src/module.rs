@@ -9,8 +9,7 @@ use gpu_vendor::device::{AlignedBinary, Vendor};
 use gpu_vendor::table::text_of;
 
 use crate::device::Nvidia;
-use crate::sys::CUjit_option::*;
-use crate::sys::DriverCalls;
+use crate::sys::{self, DriverCalls};
 
 const LOG_BYTES: usize = 16 << 10;
 
@@ -27,10 +26,10 @@ pub unsafe fn load(
     let mut log: Vec<c_char> = vec![0; LOG_BYTES];
     // An option that is a number travels in the pointer itself.
     let number = ptr::without_provenance_mut::<c_void>;
-    let mut names = vec![CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
+    let mut names = vec![sys::CU_JIT_ERROR_LOG_BUFFER, sys::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
     let mut values = vec![log.as_mut_ptr().cast(), number(LOG_BYTES)];
     if let Some(registers) = options.max_registers {
-        names.push(CU_JIT_MAX_REGISTERS);
+        names.push(sys::CU_JIT_MAX_REGISTERS);
         values.push(number(registers as usize));
     }
     // SAFETY: the image is whole and ends in a NUL, and the two lists are equally long.

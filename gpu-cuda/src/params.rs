@@ -6,12 +6,12 @@ use gpu_core::backend::{DevicePtr, LaunchRequest, PitchedCopy};
 use gpu_vendor::device::{PitchedShape, argument_list};
 
 use crate::sys::{
-    CUDA_KERNEL_NODE_PARAMS_v1, CUDA_MEMCPY3D, CUDA_MEMSET_NODE_PARAMS, CUmemorytype,
+    CUDA_KERNEL_NODE_PARAMS_v1, CUDA_MEMCPY3D, CUDA_MEMSET_NODE_PARAMS, CU_MEMORYTYPE_UNIFIED,
 };
 
 pub fn kernel(request: &LaunchRequest<'_>) -> CUDA_KERNEL_NODE_PARAMS_v1 {
     CUDA_KERNEL_NODE_PARAMS_v1 {
-        func: request.kernel.as_raw(),
+        func: request.kernel,
         gridDimX: request.grid[0],
         gridDimY: request.grid[1],
         gridDimZ: request.grid[2],
@@ -37,9 +37,9 @@ pub fn copy(copy: &PitchedCopy) -> CUDA_MEMCPY3D {
         srcY: 0,
         srcZ: 0,
         srcLOD: 0,
-        srcMemoryType: CUmemorytype::CU_MEMORYTYPE_UNIFIED,
+        srcMemoryType: CU_MEMORYTYPE_UNIFIED,
         srcHost: ptr::null(),
-        srcDevice: copy.src.address() as u64,
+        srcDevice: copy.src,
         srcArray: ptr::null_mut(),
         reserved0: ptr::null_mut(),
         srcPitch: src.row_pitch,
@@ -48,9 +48,9 @@ pub fn copy(copy: &PitchedCopy) -> CUDA_MEMCPY3D {
         dstY: 0,
         dstZ: 0,
         dstLOD: 0,
-        dstMemoryType: CUmemorytype::CU_MEMORYTYPE_UNIFIED,
+        dstMemoryType: CU_MEMORYTYPE_UNIFIED,
         dstHost: ptr::null_mut(),
-        dstDevice: copy.dst.address() as u64,
+        dstDevice: copy.dst,
         dstArray: ptr::null_mut(),
         reserved1: ptr::null_mut(),
         dstPitch: dst.row_pitch,
@@ -63,7 +63,7 @@ pub fn copy(copy: &PitchedCopy) -> CUDA_MEMCPY3D {
 
 pub fn fill(dst: DevicePtr, value: u32, unit: usize, count: usize) -> CUDA_MEMSET_NODE_PARAMS {
     CUDA_MEMSET_NODE_PARAMS {
-        dst: dst.address() as u64,
+        dst,
         pitch: 0,
         value,
         elementSize: unit as u32,

@@ -2,7 +2,6 @@
 
 use std::ffi::c_uint;
 
-use cudarc::driver::sys::{CUaddress_mode, CUarray_format, CUfilter_mode, CUresourcetype};
 use gpu_core::backend::{
     AddressMode, ArrayHandle, ArrayShape, ChannelKind, Outcome, PitchedCopy, Sampling, Status,
     StreamHandle, TexelFormat, TextureResource, TextureSource, TextureUnits,
@@ -12,7 +11,7 @@ use gpu_vendor::device::Vendor;
 use crate::device::Nvidia;
 use crate::params;
 use crate::sys::{
-    self, CUDA_ARRAY3D_DESCRIPTOR, CUDA_RESOURCE_DESC, CUDA_TEXTURE_DESC, CUmemorytype,
+    self, CUDA_ARRAY3D_DESCRIPTOR, CUDA_RESOURCE_DESC, CUDA_TEXTURE_DESC,
 };
 
 // SAFETY: each call enters the device, and tests compare the tables with NVIDIA's headers.
@@ -34,7 +33,7 @@ unsafe impl TextureUnits for Nvidia {
             true => (&mut described.dstMemoryType, &mut described.dstArray),
             false => (&mut described.srcMemoryType, &mut described.srcArray),
         };
-        (*kind, *handle) = (CUmemorytype::CU_MEMORYTYPE_ARRAY, array.as_raw());
+        (*kind, *handle) = (sys::CU_MEMORYTYPE_ARRAY, array.as_raw());
         // SAFETY: the caller's promise.
         self.entered(|| Self::check(unsafe { self.calls().cuMemcpy3DAsync_v2(&described, stream) }))
     }
@@ -75,16 +74,16 @@ unsafe impl TextureUnits for Nvidia {
     }
 }
 
-fn channel(format: TexelFormat) -> Outcome<CUarray_format> {
+fn channel(format: TexelFormat) -> Outcome<c_uint> {
     Ok(match (format.kind, format.channel_bytes) {
-        (ChannelKind::Unsigned, 1) => CUarray_format::CU_AD_FORMAT_UNSIGNED_INT8,
-        (ChannelKind::Unsigned, 2) => CUarray_format::CU_AD_FORMAT_UNSIGNED_INT16,
-        (ChannelKind::Unsigned, 4) => CUarray_format::CU_AD_FORMAT_UNSIGNED_INT32,
-        (ChannelKind::Signed, 1) => CUarray_format::CU_AD_FORMAT_SIGNED_INT8,
-        (ChannelKind::Signed, 2) => CUarray_format::CU_AD_FORMAT_SIGNED_INT16,
-        (ChannelKind::Signed, 4) => CUarray_format::CU_AD_FORMAT_SIGNED_INT32,
-        (ChannelKind::Float, 2) => CUarray_format::CU_AD_FORMAT_HALF,
-        (ChannelKind::Float, 4) => CUarray_format::CU_AD_FORMAT_FLOAT,
+        (ChannelKind::Unsigned, 1) => sys::CU_AD_FORMAT_UNSIGNED_INT8,
+        (ChannelKind::Unsigned, 2) => sys::CU_AD_FORMAT_UNSIGNED_INT16,
+        (ChannelKind::Unsigned, 4) => sys::CU_AD_FORMAT_UNSIGNED_INT32,
+        (ChannelKind::Signed, 1) => sys::CU_AD_FORMAT_SIGNED_INT8,
+        (ChannelKind::Signed, 2) => sys::CU_AD_FORMAT_SIGNED_INT16,
+        (ChannelKind::Signed, 4) => sys::CU_AD_FORMAT_SIGNED_INT32,
+        (ChannelKind::Float, 2) => sys::CU_AD_FORMAT_HALF,
+        (ChannelKind::Float, 4) => sys::CU_AD_FORMAT_FLOAT,
         _ => return Err(Status::unsupported("that format of texel")),
     })
 }
@@ -127,15 +126,15 @@ fn resource(source: TextureSource, format: TexelFormat) -> Outcome<CUDA_RESOURCE
     match source {
         TextureSource::Array(array) => return Ok(array_resource(array)),
         TextureSource::Linear { start, len } => {
-            resource.resType = CUresourcetype::CU_RESOURCE_TYPE_LINEAR;
-            resource.res.linear.devPtr = start.address() as u64;
+            resource.resType = sys::CU_RESOURCE_TYPE_LINEAR;
+            resource.res.linear.devPtr = start;
             resource.res.linear.format = channel;
             resource.res.linear.numChannels = channels;
             resource.res.linear.sizeInBytes = len * format.bytes();
         }
         TextureSource::Rows { start, size: [width, height], pitch } => {
-            resource.resType = CUresourcetype::CU_RESOURCE_TYPE_PITCH2D;
-            resource.res.pitch2D.devPtr = start.address() as u64;
+            resource.resType = sys::CU_RESOURCE_TYPE_PITCH2D;
+            resource.res.pitch2D.devPtr = start;
             resource.res.pitch2D.format = channel;
             resource.res.pitch2D.numChannels = channels;
             resource.res.pitch2D.width = width;
@@ -148,19 +147,19 @@ fn resource(source: TextureSource, format: TexelFormat) -> Outcome<CUDA_RESOURCE
 }
 
 fn sampler(sampling: Sampling) -> Outcome<CUDA_TEXTURE_DESC> {
-    // SAFETY: all zeros are valid for each of its numbers and enums.
+    // SAFETY: all zeros are valid for each of its numbers.
     let mut sampler: CUDA_TEXTURE_DESC = unsafe { std::mem::zeroed() };
     for (mode, wanted) in sampler.addressMode.iter_mut().zip(sampling.address) {
         *mode = match wanted {
-            AddressMode::Wrap => CUaddress_mode::CU_TR_ADDRESS_MODE_WRAP,
-            AddressMode::Clamp => CUaddress_mode::CU_TR_ADDRESS_MODE_CLAMP,
-            AddressMode::Mirror => CUaddress_mode::CU_TR_ADDRESS_MODE_MIRROR,
-            AddressMode::Border => CUaddress_mode::CU_TR_ADDRESS_MODE_BORDER,
+            AddressMode::Wrap => sys::CU_TR_ADDRESS_MODE_WRAP,
+            AddressMode::Clamp => sys::CU_TR_ADDRESS_MODE_CLAMP,
+            AddressMode::Mirror => sys::CU_TR_ADDRESS_MODE_MIRROR,
+            AddressMode::Border => sys::CU_TR_ADDRESS_MODE_BORDER,
             _ => return Err(Status::unsupported("that address mode")),
         };
     }
     if sampling.linear_filter {
-        sampler.filterMode = CUfilter_mode::CU_TR_FILTER_MODE_LINEAR;
+        sampler.filterMode = sys::CU_TR_FILTER_MODE_LINEAR;
     }
     if sampling.normalized_coordinates {
         sampler.flags |= sys::CU_TRSF_NORMALIZED_COORDINATES;

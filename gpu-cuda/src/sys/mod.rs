@@ -1,24 +1,23 @@
-//! The C interfaces of the driver, NVRTC and NVTX. Types and constants are cudarc's, but for those
-//! of CUDA 12.3, which its older bindings lack.
+//! The C interfaces of the driver, NVRTC and NVTX. They are declared here, and tested against
+//! NVIDIA's headers, so that only a program that uses cudarc has to build it.
 //!
 //! A driver keeps every symbol that it ever exported. So where CUDA 13 gave a function a `_v2` with
 //! other arguments (prefetch, advice, event timing), the first form serves both 12 and 13.
 
+mod constants;
+mod types;
+
 use std::ffi::{c_char, c_int, c_uint, c_ulonglong, c_void};
 
-use cudarc::driver::sys as cu;
-pub use cudarc::driver::sys::{
-    CUDA_ARRAY3D_DESCRIPTOR, CUDA_KERNEL_NODE_PARAMS_v1, CUDA_MEMCPY3D, CUDA_MEMSET_NODE_PARAMS,
-    CUDA_RESOURCE_DESC, CUDA_RESOURCE_VIEW_DESC, CUDA_TEXTURE_DESC, CUcontext, CUdevice,
-    CUdevice_attribute, CUfunc_cache, CUfunction_attribute, CUjit_option, CUmem_advise,
-    CUmemorytype, CUpointer_attribute, CUuuid,
-};
 use gpu_core::backend::{
     ArrayHandle, DevicePtr, GraphHandle, KernelHandle, ModuleHandle, StreamHandle,
 };
 use gpu_vendor::device::{CallNames, GraphNodeHandle, GraphTemplate, ProfilerNames};
 use gpu_vendor::rtc::RtcNames;
 use gpu_vendor::table::Code;
+
+pub use self::constants::*;
+pub use self::types::*;
 
 pub const CALLS: CallNames = CallNames {
     init: "cuInit",
@@ -78,7 +77,7 @@ gpu_vendor::function_table! {
     pub struct DriverCalls {
         fn cuDeviceGetName(name: *mut c_char, bytes: c_int, device: CUdevice) -> Code;
         fn cuDeviceTotalMem_v2(bytes: *mut usize, device: CUdevice) -> Code;
-        fn cuDeviceGetAttribute(value: *mut c_int, of: CUdevice_attribute, device: CUdevice) -> Code;
+        fn cuDeviceGetAttribute(value: *mut c_int, of: c_uint, device: CUdevice) -> Code;
 
         fn cuDevicePrimaryCtxRetain(context: *mut CUcontext, device: CUdevice) -> Code;
         fn cuDevicePrimaryCtxRelease_v2(device: CUdevice) -> Code;
@@ -87,7 +86,7 @@ gpu_vendor::function_table! {
 
         fn cuPointerGetAttributes(
             count: c_uint,
-            attributes: *mut CUpointer_attribute,
+            attributes: *mut c_uint,
             values: *mut *mut c_void,
             ptr: DevicePtr,
         ) -> Code;
@@ -98,7 +97,7 @@ gpu_vendor::function_table! {
             module: *mut ModuleHandle,
             image: *const c_void,
             count: c_uint,
-            options: *mut CUjit_option,
+            options: *mut c_uint,
             values: *mut *mut c_void,
         ) -> Code;
 
@@ -116,8 +115,8 @@ gpu_vendor::function_table! {
                 bytes: usize,
                 stream: StreamHandle,
             ) -> Code;
-            fn cuFuncSetAttribute(kernel: KernelHandle, of: CUfunction_attribute, to: c_int) -> Code;
-            fn cuFuncSetCacheConfig(kernel: KernelHandle, preference: CUfunc_cache) -> Code;
+            fn cuFuncSetAttribute(kernel: KernelHandle, of: c_uint, to: c_int) -> Code;
+            fn cuFuncSetCacheConfig(kernel: KernelHandle, preference: c_uint) -> Code;
             fn cuMemsetD2D8Async(
                 dst: DevicePtr,
                 pitch: usize,
@@ -205,24 +204,6 @@ gpu_vendor::function_table! {
     }
 }
 
-gpu_vendor::c_structs! {
-    struct CUgraphEdgeData { from_port: u8, to_port: u8, r#type: u8, reserved: [u8; 5] }
-    struct CUDA_CONDITIONAL_NODE_PARAMS {
-        handle: u64,
-        r#type: c_uint,
-        size: c_uint,
-        phGraph_out: *mut GraphTemplate,
-        ctx: CUcontext,
-    }
-    // In C, `conditional` is one member of a union.
-    struct CUgraphNodeParams {
-        r#type: c_uint,
-        reserved0: [c_int; 3],
-        conditional: CUDA_CONDITIONAL_NODE_PARAMS,
-        _rest: [u64; 26],
-    }
-}
-
 pub const RTC: RtcNames = RtcNames {
     error_name: "nvrtcGetErrorString",
     create: "nvrtcCreateProgram",
@@ -247,34 +228,3 @@ gpu_vendor::function_table! {
 
 pub const PROFILER: ProfilerNames =
     ProfilerNames { mark: "nvtxMarkA", push: "nvtxRangePushA", pop: "nvtxRangePop" };
-
-gpu_vendor::c_constants! {
-    CUDA_ERROR_INVALID_VALUE: Code = cu::CUresult::CUDA_ERROR_INVALID_VALUE as _;
-    CUDA_ERROR_DEINITIALIZED: Code = cu::CUresult::CUDA_ERROR_DEINITIALIZED as _;
-    CUDA_ERROR_STUB_LIBRARY: Code = cu::CUresult::CUDA_ERROR_STUB_LIBRARY as _;
-    CUDA_ERROR_NOT_READY: Code = cu::CUresult::CUDA_ERROR_NOT_READY as _;
-    CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED: Code =
-        cu::CUresult::CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED as _;
-    CU_MEMHOSTALLOC_PORTABLE: c_uint = cu::CU_MEMHOSTALLOC_PORTABLE;
-    CU_MEMHOSTALLOC_DEVICEMAP: c_uint = cu::CU_MEMHOSTALLOC_DEVICEMAP;
-    CU_MEMHOSTREGISTER_PORTABLE: c_uint = cu::CU_MEMHOSTREGISTER_PORTABLE;
-    CU_MEMHOSTREGISTER_DEVICEMAP: c_uint = cu::CU_MEMHOSTREGISTER_DEVICEMAP;
-    CUDA_ARRAY3D_LAYERED: c_uint = cu::CUDA_ARRAY3D_LAYERED;
-    CUDA_ARRAY3D_CUBEMAP: c_uint = cu::CUDA_ARRAY3D_CUBEMAP;
-    CUDA_ARRAY3D_SURFACE_LDST: c_uint = cu::CUDA_ARRAY3D_SURFACE_LDST;
-    CU_TRSF_READ_AS_INTEGER: c_uint = cu::CU_TRSF_READ_AS_INTEGER;
-    CU_TRSF_NORMALIZED_COORDINATES: c_uint = cu::CU_TRSF_NORMALIZED_COORDINATES;
-    CU_MEM_ATTACH_GLOBAL: c_uint = cu::CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL as _;
-    CU_MEMORYTYPE_HOST: c_uint = CUmemorytype::CU_MEMORYTYPE_HOST as _;
-    CU_MEMORYTYPE_DEVICE: c_uint = CUmemorytype::CU_MEMORYTYPE_DEVICE as _;
-    CU_STREAM_NON_BLOCKING: c_uint = cu::CUstream_flags::CU_STREAM_NON_BLOCKING as _;
-    CU_EVENT_DISABLE_TIMING: c_uint = cu::CUevent_flags::CU_EVENT_DISABLE_TIMING as _;
-    CU_EVENT_BLOCKING_SYNC: c_uint = cu::CUevent_flags::CU_EVENT_BLOCKING_SYNC as _;
-    CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC: u8 = 1;
-    CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC: u8 = 1;
-    CU_GRAPH_KERNEL_NODE_PORT_LAUNCH_ORDER: u8 = 2;
-    CU_GRAPH_NODE_TYPE_CONDITIONAL: c_uint = 13;
-    CU_GRAPH_COND_TYPE_WHILE: c_uint = 1;
-    // A macro with a cast, which cudarc's bindings leave out.
-    CU_DEVICE_CPU: CUdevice = -1;
-}
