@@ -64,6 +64,7 @@ macro_rules! vector {
 
         // SAFETY: its fields are numbers, and the compiler gives their offsets.
         unsafe impl DeviceCopy for $name {
+            #[inline]
             fn layout() -> Layout {
                 let fields = vec![
                     $(Field::new(stringify!($field), offset_of!(Self, $field), <$item>::layout())),*
