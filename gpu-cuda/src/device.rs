@@ -148,7 +148,8 @@ unsafe impl Vendor for Nvidia {
 
     fn memory_type(&self, address: DevicePtr) -> Outcome<MemoryType> {
         let (mut place, mut managed): (c_uint, c_uint) = (0, 0);
-        let mut asked = [sys::CU_POINTER_ATTRIBUTE_MEMORY_TYPE, sys::CU_POINTER_ATTRIBUTE_IS_MANAGED];
+        let mut asked =
+            [sys::CU_POINTER_ATTRIBUTE_MEMORY_TYPE, sys::CU_POINTER_ATTRIBUTE_IS_MANAGED];
         let mut answers = [&raw mut place, &raw mut managed].map(<*mut c_uint>::cast::<c_void>);
         // SAFETY: each answer fits its variable. This plural form leaves zeros for an address that
         // it does not know, where the singular one fails.

@@ -37,9 +37,6 @@ fn the_tables_match_the_headers() {
     check.functions(&Calls::functions(&CALLS)).functions(&DriverCalls::functions());
     check.functions(&RtcCalls::functions(&RTC)).functions(&NvrtcCalls::functions());
     check.functions(&VersionCalls::functions()).functions(&ProfilerCalls::functions(&PROFILER));
-    check
-        .constants(CONSTANTS)
-        .constants(&CODES.constants())
-        .layouts(LAYOUTS);
+    check.constants(CONSTANTS).constants(&CODES.constants()).layouts(LAYOUTS);
     check.assert_for_each_folder_in("ANYGPU_TEST_CUDA_HEADERS");
 }

@@ -6,7 +6,7 @@ use gpu_core::backend::{DevicePtr, LaunchRequest, PitchedCopy};
 use gpu_vendor::device::{PitchedShape, argument_list};
 
 use crate::sys::{
-    CUDA_KERNEL_NODE_PARAMS_v1, CUDA_MEMCPY3D, CUDA_MEMSET_NODE_PARAMS, CU_MEMORYTYPE_UNIFIED,
+    CU_MEMORYTYPE_UNIFIED, CUDA_KERNEL_NODE_PARAMS_v1, CUDA_MEMCPY3D, CUDA_MEMSET_NODE_PARAMS,
 };
 
 pub fn kernel(request: &LaunchRequest<'_>) -> CUDA_KERNEL_NODE_PARAMS_v1 {

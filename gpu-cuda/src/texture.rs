@@ -10,9 +10,7 @@ use gpu_vendor::device::Vendor;
 
 use crate::device::Nvidia;
 use crate::params;
-use crate::sys::{
-    self, CUDA_ARRAY3D_DESCRIPTOR, CUDA_RESOURCE_DESC, CUDA_TEXTURE_DESC,
-};
+use crate::sys::{self, CUDA_ARRAY3D_DESCRIPTOR, CUDA_RESOURCE_DESC, CUDA_TEXTURE_DESC};
 
 // SAFETY: each call enters the device, and tests compare the tables with NVIDIA's headers.
 unsafe impl TextureUnits for Nvidia {

@@ -54,17 +54,19 @@ fn divide(
 }
 
 /// Puts the hardware threads of each core next to each other.
-fn by_core(mut processors: Vec<usize>) -> Vec<usize> {
-    processors.sort_by_cached_key(|number| {
+fn by_core(processors: Vec<usize>) -> Vec<usize> {
+    let core_of = |number: usize| {
         let path = format!("/sys/devices/system/cpu/cpu{number}/topology/thread_siblings_list");
         let siblings = std::fs::read_to_string(path).unwrap_or_default();
         siblings
             .split([',', '-', '\n'])
             .next()
             .and_then(|first| first.parse().ok())
-            .unwrap_or(*number)
-    });
-    processors
+            .unwrap_or(number)
+    };
+    let mut pairs = Vec::from_iter(processors.into_iter().map(|number| (core_of(number), number)));
+    gpu_source::sort::by_key(&mut pairs, |(core, _)| *core);
+    pairs.into_iter().map(|(_, number)| number).collect()
 }
 
 /// The processors that the job could use if no launcher had bound it.

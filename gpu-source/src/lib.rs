@@ -14,6 +14,7 @@ mod own_names;
 mod prune;
 pub mod ptx;
 pub mod scan;
+pub mod sort;
 mod source;
 pub mod unit;
 

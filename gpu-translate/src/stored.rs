@@ -10,7 +10,7 @@ use crate::tree::{
 
 /// A part of a tree.
 pub(crate) trait Stored: Sized {
-    /// Appends the value's bytes.
+    /// Appends the value's bytes. Each is inline, so that only the macros compile it.
     fn write(&self, bytes: &mut Vec<u8>);
 
     /// Takes a value off the front of `bytes`, if they start with one.
@@ -21,6 +21,7 @@ pub(crate) trait Stored: Sized {
 const MORE: u8 = 0x80;
 
 impl Stored for usize {
+    #[inline]
     fn write(&self, bytes: &mut Vec<u8>) {
         let mut rest = *self;
         while rest >= MORE.into() {
@@ -46,6 +47,7 @@ impl Stored for usize {
 macro_rules! stored_as_number {
     ($($number:ty),*) => {$(
         impl Stored for $number {
+            #[inline]
             fn write(&self, bytes: &mut Vec<u8>) {
                 (*self as usize).write(bytes);
             }
@@ -60,6 +62,7 @@ macro_rules! stored_as_number {
 stored_as_number!(u16, u32);
 
 impl Stored for bool {
+    #[inline]
     fn write(&self, bytes: &mut Vec<u8>) {
         bytes.push((*self).into());
     }
@@ -70,6 +73,7 @@ impl Stored for bool {
 }
 
 impl Stored for String {
+    #[inline]
     fn write(&self, bytes: &mut Vec<u8>) {
         self.len().write(bytes);
         bytes.extend_from_slice(self.as_bytes());
@@ -82,6 +86,7 @@ impl Stored for String {
 }
 
 impl<T: Stored> Stored for Box<T> {
+    #[inline]
     fn write(&self, bytes: &mut Vec<u8>) {
         T::write(self, bytes);
     }
@@ -92,6 +97,7 @@ impl<T: Stored> Stored for Box<T> {
 }
 
 impl<T: Stored> Stored for Option<T> {
+    #[inline]
     fn write(&self, bytes: &mut Vec<u8>) {
         self.is_some().write(bytes);
         if let Some(value) = self {
@@ -105,6 +111,7 @@ impl<T: Stored> Stored for Option<T> {
 }
 
 impl<T: Stored> Stored for Vec<T> {
+    #[inline]
     fn write(&self, bytes: &mut Vec<u8>) {
         self.len().write(bytes);
         for item in self {
@@ -122,6 +129,7 @@ impl<T: Stored> Stored for Vec<T> {
 }
 
 impl<A: Stored, B: Stored> Stored for (A, B) {
+    #[inline]
     fn write(&self, bytes: &mut Vec<u8>) {
         self.0.write(bytes);
         self.1.write(bytes);
@@ -137,6 +145,7 @@ impl<A: Stored, B: Stored> Stored for (A, B) {
 macro_rules! stored {
     (struct $name:ident { $($field:ident),* $(,)? }) => {
         impl Stored for $name {
+            #[inline]
             fn write(&self, bytes: &mut Vec<u8>) {
                 $(self.$field.write(bytes);)*
             }
@@ -153,6 +162,7 @@ macro_rules! stored {
             enum Tag { $($variant),* }
 
             impl Stored for $name {
+                #[inline]
                 fn write(&self, bytes: &mut Vec<u8>) {
                     match self {
                         $(Self::$variant $(($($item),*))? $({ $($field),* })? => {

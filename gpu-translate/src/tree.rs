@@ -38,6 +38,7 @@ pub struct Function {
 
 impl Function {
     /// The stored form.
+    #[inline]
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = Vec::new();
         self.write(&mut bytes);

@@ -1,18 +1,18 @@
 //! Sorting on the CPU back end, on rayon's threads, which is far faster than kernels on fibers.
 //!
 //! All scratch memory is taken from the pool before the first key moves. The radix sort needs a
-//! second array; if that cannot be had, rayon's unstable sort works in place.
+//! second array; if that cannot be had, an unstable sort works in place.
 
 use std::error::Error as _;
 use std::mem::MaybeUninit;
 use std::sync::OnceLock;
 
 use gpu_core::{Access, Buffer, Error, ErrorKind, GpuBackend, Pod, Result, Slice};
-use rayon::prelude::*;
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 use super::Plan;
 use super::cpu_radix::{self, Item};
+use super::cpu_threads::{for_chunks, for_places, sort_in_place};
 use crate::call::Call;
 use crate::types::sealed::Bits;
 
@@ -159,7 +159,7 @@ unsafe fn as_room<T, Word: Pod, B: GpuBackend>(
 
 /// Writes every item of `room`.
 fn filled<T: Send>(room: &mut [MaybeUninit<T>], item: impl Fn(usize) -> T + Sync) -> &mut [T] {
-    room.par_iter_mut().enumerate().for_each(|(place, slot)| {
+    for_places(room, |place, slot| {
         slot.write(item(place));
     });
     // SAFETY: every item has just been written.
@@ -168,7 +168,7 @@ fn filled<T: Send>(room: &mut [MaybeUninit<T>], item: impl Fn(usize) -> T + Sync
 
 #[track_caller]
 fn in_parallel(work: impl FnOnce() + Send) -> Result<()> {
-    let outcome = match rayon::current_thread_index() {
+    let outcome = match rayon_core::current_thread_index() {
         Some(_) => apart_from_the_callers_jobs(work),
         None => start_global_pool().map(|()| work()),
     };
@@ -209,11 +209,11 @@ fn sort_whole_keys<U: Bits>(keys: &mut [U], spare: Option<&mut [MaybeUninit<U>]>
         let encoded = filled(spare, |place| plan.encode(keys[place]));
         cpu_radix::sort(encoded, keys, plan.mask(), false);
     } else {
-        keys.par_iter_mut().for_each(|key| *key = plan.encode(*key));
-        keys.par_sort_unstable();
+        for_places(keys, |_, key| *key = plan.encode(*key));
+        sort_in_place(keys, &|key| *key);
     }
     if plan.flip_all.into() | plan.flip_negative.into() != 0u128 {
-        keys.par_iter_mut().for_each(|key| *key = plan.decode(*key));
+        for_places(keys, |_, key| *key = plan.decode(*key));
     }
 }
 
@@ -231,9 +231,9 @@ fn sort_entries<'a, U: Bits, Place: Bits>(
     let (entries, mask) = (filled(room, entry), plan.mask());
     match spare {
         Some(spare) => cpu_radix::sort(entries, filled(spare, entry), mask, true),
-        None => entries.par_sort_unstable_by_key(|entry| (entry.key & mask, entry.place)),
+        None => sort_in_place(entries, &|entry| (entry.key & mask, entry.place)),
     }
-    keys.par_iter_mut().zip(&*entries).for_each(|(key, entry)| *key = plan.decode(entry.key));
+    for_places(keys, |place, key| *key = plan.decode(entries[place].key));
     entries
 }
 
@@ -250,8 +250,8 @@ fn reorder<U: Bits, V, Place: Bits>(
         start.copy_from_nonoverlapping(values.as_ptr(), values.len());
         std::slice::from_raw_parts(start, values.len())
     };
-    values.par_chunks_exact_mut(size_of::<V>()).zip(entries).for_each(|(value, entry)| {
-        let start = entry.place.into() as usize * size_of::<V>();
+    for_chunks(values, size_of::<V>(), |place, value| {
+        let start = entries[place].place.into() as usize * size_of::<V>();
         value.copy_from_slice(&unsorted[start..][..size_of::<V>()]);
     });
 }

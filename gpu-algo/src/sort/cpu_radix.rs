@@ -5,8 +5,7 @@
 
 use std::slice::IterMut;
 
-use rayon::prelude::*;
-
+use super::cpu_threads::for_each;
 use crate::types::sealed::Bits;
 
 /// With these widths, keys of 32 bits move three times.
@@ -79,16 +78,21 @@ pub(super) fn sort<T: Item>(from: &mut [T], other: &mut [T], mask: T::Key, stay:
     }
 
     let sizes = deal(from, other, Digit::new(end.saturating_sub(HIGH_BITS), HIGH_BITS, varying));
-    let buckets = Vec::from_iter(cut(other, &sizes).zip(cut(from, &sizes)));
-    let buckets = buckets.into_par_iter().with_min_len(if is_cached { BUCKETS } else { 1 });
-    buckets.for_each(|(bucket, room)| sort(bucket, room, mask, !stay));
+    let mut buckets = Vec::from_iter(cut(other, &sizes).zip(cut(from, &sizes)));
+    let finish = |(bucket, room): &mut (&mut [T], &mut [T])| sort(bucket, room, mask, !stay);
+    match is_cached {
+        true => buckets.iter_mut().for_each(finish),
+        false => for_each(&mut buckets, finish),
+    }
 }
 
 fn varying_bits<T: Item>(items: &[T]) -> u128 {
     let first = items[0].key();
-    let differences =
-        |part: &[T]| part.iter().fold(0u128, |bits, item| bits | (item.key() ^ first).into());
-    items.par_chunks(CACHED_BYTES / size_of::<T>()).map(differences).reduce(|| 0, |a, b| a | b)
+    let mut parts = Vec::from_iter(items.chunks(CACHED_BYTES / size_of::<T>()).map(|it| (it, 0)));
+    for_each(&mut parts, |(part, varying)| {
+        *varying = part.iter().fold(0u128, |bits, item| bits | (item.key() ^ first).into());
+    });
+    parts.iter().fold(0, |bits, (_, varying)| bits | varying)
 }
 
 fn cut<'a, T>(mut items: &'a mut [T], sizes: &[usize]) -> impl Iterator<Item = &'a mut [T]> {
@@ -98,19 +102,19 @@ fn cut<'a, T>(mut items: &'a mut [T], sizes: &[usize]) -> impl Iterator<Item = &
 /// Moves the items in the order of a high digit, and gives how many have each.
 #[inline(never)]
 fn deal<T: Item>(from: &[T], mut to: &mut [T], digit: Digit) -> Vec<usize> {
-    let chunk = from.len().div_ceil(2 * rayon::current_num_threads());
-    let chunks = from.par_chunks(chunk.max(CACHED_BYTES / size_of::<T>()));
-    let counts: Vec<_> =
-        chunks.clone().map(|part| count::<BUCKETS, T>(part, digit).to_vec()).collect();
+    let chunk = from.len().div_ceil(2 * rayon_core::current_num_threads());
+    let chunks = from.chunks(chunk.max(CACHED_BYTES / size_of::<T>()));
+    let mut parts =
+        Vec::from_iter(chunks.map(|part| (part, Vec::new(), Vec::with_capacity(BUCKETS))));
+    for_each(&mut parts, |(part, counts, _)| *counts = count::<BUCKETS, T>(part, digit).to_vec());
     // Each chunk gets its own stretch of each bucket.
-    let mut rooms = Vec::from_iter(counts.iter().map(|_| Vec::with_capacity(BUCKETS)));
     for bucket in 0..BUCKETS {
-        for (rooms, counts) in rooms.iter_mut().zip(&counts) {
+        for (_, counts, rooms) in &mut parts {
             rooms.push(to.split_off_mut(..counts[bucket]).unwrap_or_default().iter_mut());
         }
     }
-    chunks.zip(&mut rooms).for_each(|(part, rooms)| fill(part, rooms, digit));
-    (0..BUCKETS).map(|bucket| counts.iter().map(|counts| counts[bucket]).sum()).collect()
+    for_each(&mut parts, |(part, _, rooms)| fill(part, rooms, digit));
+    (0..BUCKETS).map(|bucket| parts.iter().map(|(_, counts, _)| counts[bucket]).sum()).collect()
 }
 
 // The inner loops stay functions, so that their tables are not in the frames of the recursion.

@@ -2,6 +2,7 @@
 
 mod cpu;
 mod cpu_radix;
+mod cpu_threads;
 mod plan;
 mod radix;
 

@@ -114,7 +114,7 @@ impl Bundle {
         if !keep(&|label| runs(&label.target)) {
             let mut targets: Vec<_> =
                 self.entries.iter().map(|(label, _)| &*label.target).collect();
-            targets.sort_unstable();
+            gpu_source::sort::by(&mut targets, Ord::cmp);
             targets.dedup();
             return Err(format!("is for {}, not for {}", targets.join(", "), wanted.target));
         }

@@ -257,7 +257,7 @@ impl Cache {
             })
         };
         let mut files: Vec<_> = listing.flatten().filter_map(describe).collect();
-        files.sort_by_key(|file| std::cmp::Reverse(file.used));
+        gpu_source::sort::by_key(&mut files, |file| std::cmp::Reverse(file.used));
         Ok(files)
     }
 }

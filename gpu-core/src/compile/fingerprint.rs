@@ -1,6 +1,5 @@
 //! What a cache entry remembers of the files and the environment that it was compiled from.
 
-use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs::{self, Metadata};
 use std::io;
@@ -36,7 +35,9 @@ impl Fingerprint {
                 Path::ancestors(path).take_while(|it| *it != Path::new("") && !it.exists());
             missing.last().unwrap_or(path)
         };
-        let paths: BTreeSet<_> = paths.iter().map(|path| shortened(path)).collect();
+        let mut paths: Vec<_> = paths.iter().map(|path| shortened(path)).collect();
+        gpu_source::sort::by(&mut paths, Ord::cmp);
+        paths.dedup();
         paths.into_iter().map(|path| Self::of(path, start)).collect()
     }
 

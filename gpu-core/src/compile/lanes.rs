@@ -1,6 +1,5 @@
 //! Warns of a source that looks written for warps of 32 lanes, and is compiled without `as_cuda`.
 
-use std::collections::BTreeSet;
 use std::io::Write;
 use std::sync::{Mutex, PoisonError};
 
@@ -9,7 +8,7 @@ use gpu_source::unit::warning_of_32_lanes;
 use super::{Image, Program};
 
 /// What has been printed. A program may load one source on each of its devices, or many times.
-static PRINTED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+static PRINTED: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
 impl Program {
     /// The warning, if the source has earned it.
@@ -30,7 +29,9 @@ impl Program {
         let Some(warning) = self.warning_of_32_lanes() else { return };
         image.log = format!("{warning}\n{}", image.log).trim_end().to_owned();
         let line = format!("anygpu: {warning}\n");
-        if PRINTED.lock().unwrap_or_else(PoisonError::into_inner).insert(warning) {
+        let mut printed = PRINTED.lock().unwrap_or_else(PoisonError::into_inner);
+        if !printed.contains(&warning) {
+            printed.push(warning);
             // One write, so that the lines of several nodes do not mix.
             let _ = std::io::stderr().write_all(line.as_bytes());
         }

@@ -295,7 +295,7 @@ impl Program {
             out.bytes(value);
         };
         let mut defines = defines.clone();
-        defines.sort_by(|first, second| first.0.cmp(&second.0));
+        gpu_source::sort::by(&mut defines, |first, second| first.0.cmp(&second.0));
         let mut out = Writer::default();
         out.list(&defines, pair);
         out.flag(*fast_math);

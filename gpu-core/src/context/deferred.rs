@@ -3,7 +3,7 @@
 //! A drop never waits, and a vendor's free may wait for the whole device. So a drop only lists its
 //! resource here, and calls that may wait anyway free what is proved finished. The rest leaks.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::sync::atomic::Ordering;
 
 use super::DeviceCall;
@@ -22,7 +22,7 @@ pub(crate) struct DeferredFree {
 /// The dropped resources of one kind.
 #[derive(Default)]
 pub(crate) struct DeferredList {
-    waiting: BTreeMap<usize, DeferredFree>,
+    waiting: HashMap<usize, DeferredFree>,
     pub waitlist: Waitlist,
     next_key: usize,
     /// Those whose work is proved finished.

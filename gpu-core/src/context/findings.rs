@@ -23,8 +23,8 @@ impl Findings {
     /// Whether no such finding has been told yet. It counts as told from now on.
     fn is_news(&self, finding: &Status, fault: &Fault) -> bool {
         let class = finding.message().split(':').next().unwrap_or_default().to_owned();
-        let mut lines = [fault.source.clone(), fault.other_source.clone()];
-        lines.sort();
+        let (one, other) = (&fault.source, &fault.other_source);
+        let lines = [one.min(other).clone(), one.max(other).clone()];
         self.told.lock().insert((class, fault.kernel().to_owned(), lines))
     }
 }

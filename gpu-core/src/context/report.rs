@@ -46,7 +46,9 @@ impl MemoryReport {
         let total =
             |buffers: &[&BufferInfo]| buffers.iter().map(|buffer| buffer.bytes()).sum::<usize>();
         let mut sites: Vec<_> = by_site.into_iter().collect();
-        sites.sort_by_key(|(location, buffers)| (Reverse(total(buffers)), *location));
+        gpu_source::sort::by_key(&mut sites, |(location, buffers)| {
+            (Reverse(total(buffers)), *location)
+        });
         let line = |(location, buffers): (&Location<'_>, Vec<&BufferInfo>)| {
             let count = match buffers.len() {
                 1 => "1 buffer".to_owned(),
@@ -159,7 +161,7 @@ impl Context {
         for queue in self.queues.with_buffers() {
             records.extend(queue.buffers.lock().records().cloned());
         }
-        records.sort_by_key(|record| (Reverse(record.bytes), record.location));
+        gpu_source::sort::by_key(&mut records, |record| (Reverse(record.bytes), record.location));
         records.into_iter().map(|record| BufferInfo::new(record, false)).collect()
     }
 

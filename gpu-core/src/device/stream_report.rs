@@ -4,7 +4,7 @@
 //! which nothing waits, and leaves the driver to a thread that it need not wait for.
 
 use std::fmt;
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
 use crate::context::Context;
@@ -62,16 +62,19 @@ impl StreamReport {
     }
 
     pub(super) fn of_open(context: &Arc<Context>) -> Self {
-        let (asked, (answer, answered)) = (Arc::clone(context), mpsc::channel());
+        let answer = Arc::new((Mutex::new(false), Condvar::new()));
+        let (asked, reply) = (Arc::clone(context), Arc::clone(&answer));
         let ask = move || {
             asked.queues.all().iter().for_each(|queue| queue.note_if_idle(asked.own_backend()));
             // Before the caller goes on, as it may close the device next.
             drop(asked);
-            let _ = answer.send(());
+            *reply.0.lock().unwrap_or_else(PoisonError::into_inner) = true;
+            reply.1.notify_one();
         };
         let thread = std::thread::Builder::new().name("anygpu-report".to_owned());
         if !fork::in_child() && thread.spawn(ask).is_ok() {
-            let _ = answered.recv_timeout(PATIENCE);
+            let is_answered = answer.0.lock().unwrap_or_else(PoisonError::into_inner);
+            drop(answer.1.wait_timeout_while(is_answered, PATIENCE, |is_answered| !*is_answered));
         }
         Self::of(context)
     }

@@ -115,7 +115,11 @@ mod tests {
    6: std::sys::backtrace::__rust_begin_short_backtrace
    7: main
 ";
-        let kept = ["solver::step at /home/a: b/src/step.rs:20", "solver::run", "solver::main at /home/src/main.rs:7"];
+        let kept = [
+            "solver::step at /home/a: b/src/step.rs:20",
+            "solver::run",
+            "solver::main at /home/src/main.rs:7",
+        ];
         assert_eq!(users_frames(printed), format!("\n    {}", kept.join("\n    ")));
     }
 

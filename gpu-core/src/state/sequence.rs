@@ -1,7 +1,7 @@
 //! Commands that are kept to be queued later, each with a copy of its arguments. A capture, a batch
 //! and a device loop all keep theirs in this form.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::sync::Arc;
@@ -103,7 +103,7 @@ pub(crate) struct Sequence {
     starts: Vec<usize>,
     words: Vec<Word>,
     /// By index, the launches of a capture whose memory is checked. No batch holds such a launch.
-    pub watches: BTreeMap<usize, Arc<Watch>>,
+    pub watches: HashMap<usize, Arc<Watch>>,
 }
 
 fn reserve<T>(list: &mut Vec<T>, more: usize) -> Outcome<()> {

@@ -89,7 +89,7 @@ impl Profile {
 
 fn by_time<'a>(rows: &'a BTreeMap<&'static str, ProfileRow>) -> Vec<&'a ProfileRow> {
     let mut rows: Vec<_> = rows.values().collect();
-    rows.sort_by_key(|row| Reverse(row.total));
+    gpu_source::sort::by_key(&mut rows, |row| Reverse(row.total));
     rows
 }
 

@@ -2,7 +2,7 @@
 //!
 //! The records that it reads are written by the macros at the end of `launch.h`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 
 use gpu_core::backend::KernelAttributes;
@@ -63,13 +63,13 @@ pub(crate) struct VariableImage {
 
 struct Reader<'a> {
     file: ElfFile64<'a>,
-    by_name: BTreeMap<&'a str, SymbolIndex>,
+    by_name: HashMap<&'a str, SymbolIndex>,
     /// The thread-local variable that the code at each address refers to.
     uses: BTreeMap<u64, SymbolIndex>,
     /// What the loader puts into the pointer at each address.
-    pointers: BTreeMap<u64, i64>,
+    pointers: HashMap<u64, i64>,
     /// The names of the references that stand for dynamic shared memory.
-    references: BTreeSet<String>,
+    references: HashSet<String>,
 }
 
 impl SharedObject {
@@ -155,12 +155,14 @@ impl<'a> Reader<'a> {
             let RelocationTarget::Symbol(index) = relocation.target() else { return None };
             (file.symbol_by_index(index).ok()?.kind() == SymbolKind::Tls).then_some((at, index))
         });
+        let mut sorted_uses = BTreeMap::new();
+        sorted_uses.extend(uses);
         let pointers = file.dynamic_relocations().into_iter().flatten();
         let mut reader = Self {
             by_name: names.collect(),
-            uses: uses.collect(),
+            uses: sorted_uses,
             pointers: pointers.map(|(at, relocation)| (at, relocation.addend())).collect(),
-            references: BTreeSet::new(),
+            references: HashSet::new(),
             file,
         };
         let references = reader.text("anygpu_references").unwrap_or_default();
@@ -187,8 +189,8 @@ impl<'a> Reader<'a> {
 
     fn locator(&self) -> Option<(usize, usize)> {
         let function = self.symbol("anygpu_locate_worker")?;
-        let mut names = self.by_name.keys();
-        let variable = self.symbol(names.find(|name| name.contains("11anygpu_hostL6workerE"))?)?;
+        let names = self.by_name.keys().filter(|name| name.contains("11anygpu_hostL6workerE"));
+        let variable = self.symbol(names.min()?)?;
         Some((function.address() as usize, variable.address() as usize))
     }
 
@@ -234,7 +236,7 @@ impl<'a> Reader<'a> {
         let uses = self.uses.range(code.address()..code.address().checked_add(code.size())?);
         let mut attributes = KernelAttributes::default();
         attributes.max_threads_per_block = MAX_THREADS;
-        for index in uses.map(|(_, index)| index.0).collect::<BTreeSet<_>>() {
+        for index in uses.map(|(_, index)| index.0).collect::<HashSet<_>>() {
             let symbol = self.file.symbol_by_index(SymbolIndex(index)).ok()?;
             if symbol.name().is_ok_and(|name| name.contains("anygpu_launch_bound")) {
                 attributes.max_threads_per_block = symbol.size().min(MAX_THREADS.into()) as u32;

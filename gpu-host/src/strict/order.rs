@@ -3,9 +3,9 @@
 //! It goes by the calls that were made, not by when the launches ran, so a race shows however the
 //! streams' threads are scheduled. An event may be of any device, so there is one record for all.
 
-use std::collections::BTreeMap;
-use std::sync::Mutex;
+use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{LazyLock, Mutex};
 
 use gpu_core::backend::{EventHandle, StreamHandle};
 
@@ -13,13 +13,13 @@ use crate::sync::lock;
 
 /// Whether the process has opened a strict device. Until then nothing is recorded.
 static IS_KEPT: AtomicBool = AtomicBool::new(false);
-static ORDER: Mutex<Order> = Mutex::new(Order::new());
+static ORDER: LazyLock<Mutex<Order>> = LazyLock::new(Mutex::default);
 
 /// For some streams, the number of the last launch that comes before a point.
-type Clock = BTreeMap<usize, u64>;
+type Clock = HashMap<usize, u64>;
 
 /// What has a clock: the end of a stream's work, or an event.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Point(usize);
 
 impl From<StreamHandle> for Point {
@@ -55,10 +55,11 @@ struct Unfinished {
     last: u64,
 }
 
+#[derive(Default)]
 pub(crate) struct Order {
     launches: u64,
-    clocks: BTreeMap<Point, Clock>,
-    unfinished: BTreeMap<usize, Unfinished>,
+    clocks: HashMap<Point, Clock>,
+    unfinished: HashMap<usize, Unfinished>,
 }
 
 pub(crate) fn keep() {
@@ -76,10 +77,6 @@ pub(super) fn place_launch(stream: StreamHandle) -> Place {
 }
 
 impl Order {
-    const fn new() -> Self {
-        Self { launches: 0, clocks: BTreeMap::new(), unfinished: BTreeMap::new() }
-    }
-
     fn launch(&mut self, point: Point) -> Place {
         self.launches += 1;
         let (stream, number) = (point.0, self.launches);
@@ -134,7 +131,7 @@ mod tests {
 
     #[test]
     fn events_order_only_the_work_before_them_and_pass_through_other_streams() {
-        let ([first, second, third], mut order) = (STREAMS, Order::new());
+        let ([first, second, third], mut order) = (STREAMS, Order::default());
         let before = order.launch(first);
         order.record(EVENT, first);
         let after = order.launch(first);
@@ -148,7 +145,7 @@ mod tests {
 
     #[test]
     fn a_wait_of_the_hosts_orders_only_later_launches() {
-        let ([first, second, third], mut order) = (STREAMS, Order::new());
+        let ([first, second, third], mut order) = (STREAMS, Order::default());
         let (awaited, other) = (order.launch(first), order.launch(second));
         order.host_knows(first);
         let last = order.launch(third);

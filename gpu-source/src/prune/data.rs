@@ -188,7 +188,7 @@ impl<'w> Outline<'_, 'w> {
             self.graph.link(Need::Item(class.data), [Need::Whole(base)]);
         }
         own.extend(&declaration.names);
-        own.sort_unstable();
+        crate::sort::by(&mut own, Ord::cmp);
         self.link(class.item, head.clone(), &own);
         self.link(class.item, tail.clone(), &own);
 

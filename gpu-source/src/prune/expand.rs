@@ -79,7 +79,7 @@ fn expand_without(text: &str, left_out: HashSet<usize>) -> Option<Expanded<'_>> 
         }
     }
     reader.take_run(&run)?;
-    reader.expanded.unread.sort_by_key(|(offset, _)| *offset);
+    crate::sort::by_key(&mut reader.expanded.unread, |(offset, _)| *offset);
     Some(Expanded { macro_names: reader.macros.names, ..reader.expanded })
 }
 

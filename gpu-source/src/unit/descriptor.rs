@@ -214,7 +214,7 @@ fn built_in_number(name: &str) -> Option<(&'static str, Shape)> {
 
 /// Members that overlap are in a union, where nothing says which one the kernel reads.
 fn record(mut fields: Vec<Field>) -> Shape {
-    fields.sort_by_key(|field| field.offset);
+    crate::sort::by_key(&mut fields, |field| field.offset);
     let overlaps = |pair: &[Field]| pair[1].offset - pair[0].offset < pair[0].layout.size;
     if fields.is_empty() || fields.windows(2).any(overlaps) {
         Shape::Opaque

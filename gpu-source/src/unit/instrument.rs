@@ -16,7 +16,7 @@ const STATEMENT: &str = "::gpu::anygpu_note(anygpu_launch);";
 pub(super) fn instrument(text: &str, scan: &Scan, edits: &mut Edits) {
     let lists = &scan.parameter_lists;
     let mut starts: Vec<_> = lists.iter().map(|list| list.offset).collect();
-    starts.sort_unstable();
+    crate::sort::by(&mut starts, Ord::cmp);
     starts.dedup();
     // All the kernels of one macro share its list.
     let mut known = HashMap::new();

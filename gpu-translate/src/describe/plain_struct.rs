@@ -15,11 +15,13 @@ macro_rules! plain_struct {
 
             // SAFETY: these are its fields, in their order.
             unsafe impl<$($generics)*> DeviceType for $type {
+                #[inline]
                 fn anygpu_type() -> Type {
                     let fields = vec![$((stringify!($field), <$item>::anygpu_type())),*];
                     Record::plain($name, align_of::<Self>(), fields)
                 }
 
+                #[inline]
                 fn anygpu_constant(value: &Self) -> Constant {
                     Constant::Variant(0, vec![$(<$item>::anygpu_constant(&value.$field)),*])
                 }

@@ -1,6 +1,5 @@
 //! What a run-time compiler reads besides its request: environment variables, and headers.
 
-use std::collections::BTreeSet;
 use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -114,6 +113,8 @@ fn files_read(list: &str) -> Option<Vec<PathBuf>> {
     let list = fs::read_to_string(list).ok()?;
     let files = list.lines().filter(|line| !line.starts_with('<')).map(Path::new);
     let private = files.clone().find(|file| file.ends_with("hiprtc_runtime.h"))?.parent()?;
-    let found: BTreeSet<_> = files.filter(|file| !file.starts_with(private)).collect();
+    let mut found: Vec<_> = files.filter(|file| !file.starts_with(private)).collect();
+    gpu_source::sort::by(&mut found, Ord::cmp);
+    found.dedup();
     Some(found.into_iter().map(Path::to_owned).collect())
 }

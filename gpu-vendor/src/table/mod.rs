@@ -1,7 +1,8 @@
 //! A C interface as Rust tables. Each macro makes the items that run, and beside them a
-//! description from which [`HeaderCheck`] writes C++ assertions.
+//! description from which `HeaderCheck` writes C++ assertions.
 
 mod codes;
+#[cfg(any(test, feature = "header-check"))]
 mod header_check;
 mod macros;
 mod text;
@@ -9,6 +10,7 @@ mod text;
 use gpu_core::backend::Outcome;
 
 pub use codes::{ErrorCode, ErrorCodes};
+#[cfg(any(test, feature = "header-check"))]
 pub use header_check::HeaderCheck;
 pub use text::{owned_text, text_of};
 

@@ -17,9 +17,9 @@ mod poll;
 mod suspects;
 mod textures;
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::sync::atomic::Ordering;
-use std::sync::{Arc, OnceLock, PoisonError, RwLock, Weak};
+use std::sync::{Arc, LazyLock, OnceLock, PoisonError, RwLock, Weak};
 use std::time::{Duration, Instant};
 
 pub(super) use backend::Watched;
@@ -43,7 +43,8 @@ const LONGEST_CHAIN: usize = 1024;
 
 /// The stream that each event was last recorded on, by the back end's name and the event's address.
 /// All devices share it, since a stream may wait for another device's event.
-static RECORDED: Lock<BTreeMap<(&str, usize), WatchedStream>> = Lock::new(BTreeMap::new());
+static RECORDED: LazyLock<Lock<HashMap<(&str, usize), WatchedStream>>> =
+    LazyLock::new(Lock::default);
 
 /// A back end's name, and an ordinal.
 type Gpu = (&'static str, usize);

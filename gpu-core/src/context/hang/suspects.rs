@@ -41,7 +41,7 @@ impl Watchdog {
             let others = ends.iter().filter(|(other, _)| Some(*other) != stream);
             let mut others =
                 Vec::from_iter(others.flat_map(|(on, _)| owner.stall_of(*on).launches));
-            others.sort_by_key(Suspect::stream);
+            gpu_source::sort::by_key(&mut others, Suspect::stream);
             is_certain &= others.is_empty() && !owner.queues.all().iter().any(|it| it.is_exposed());
             suspects.extend(others);
         }

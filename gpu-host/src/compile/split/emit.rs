@@ -1,6 +1,6 @@
 //! Writes a split kernel, over the loops of `include/split.h`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::effects::grid_place;
 use super::homes::Home;
@@ -99,7 +99,7 @@ impl Emitter<'_> {
         } else if !variable.is_const {
             // A member that is an array could be written through a pointer to it.
             let parts = variable.mentions.iter().map(|&at| tree.part_at(id, at));
-            let mut seen = BTreeSet::new();
+            let mut seen = HashSet::new();
             for part in parts.filter(|part| part.len() > 1) {
                 if seen.insert(Vec::from_iter(part.clone().map(|at| tree.words.text(at)))) {
                     let is_indexed = tree.words.is(part.end, "[ ->");
