@@ -1,14 +1,15 @@
 //! Keeps the names of the built-in headers out of the way of a source's own.
 //!
 //! Those headers grow, and a source that compiles must keep its meaning. C++ lets ours give way to a
-//! function with the same parameters, but not to a variable, a type, a kernel or a more general
-//! template. So where the source declares one of those, ours gets another name. Under `as_cuda` the
+//! function with the same parameters, but not to a variable, a type, a kernel, a more general
+//! template or a function of other numbers. So where the source declares one of those, ours gets another name. Under `as_cuda` the
 //! headers are CUDA's, and none of this is done.
 
 use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use crate::edit::Edits;
 use crate::language::{every_header, gives_way};
 use crate::lex::{Lexer, Token, TokenKind};
 use crate::prune::{Declaration, Supplied, Word, Words, frame_end};
@@ -55,8 +56,8 @@ pub(crate) struct OwnNames<'a> {
     narrow: BTreeSet<&'a str>,
     /// Names that `using namespace std` would make ambiguous.
     standard: BTreeSet<&'a str>,
-    /// The built-in headers that it includes, and that may have those.
-    headers: Vec<&'a str>,
+    /// Its directives, if it has taken a name of a header's.
+    directives: Vec<Token<'a>>,
 }
 
 impl<'a> OwnNames<'a> {
@@ -89,15 +90,17 @@ impl<'a> OwnNames<'a> {
             let names = declaration.names.iter().copied().filter(is_new);
             let names = names.map(|name| tokens[name].text);
 
-            own.standard.extend(
-                names
-                    .clone()
-                    .filter(|name| has_std && is_standard(name) && !taken_from_std.contains(name)),
-            );
             let name = tokens[first].text;
+            let calls_another = parameters.clone().is_some_and(|list| {
+                (list.end..declaration.words.end).any(|index| words.text(index) == name)
+            });
+            let is_taken = |name: &&str| is_standard(name) && !taken_from_std.contains(name);
+            own.standard
+                .extend(names.clone().filter(is_taken).filter(|_| has_std && !calls_another));
             let is_overload = parameters.clone().is_some_and(|list| {
-                !declaration.has(&words, "__global__")
-                    && !is_generic(&words, &declaration, first, list)
+                let replaces_ours = is_generic(&words, &declaration, first, list.clone())
+                    || takes_plain_numbers(&words, &declaration, first, list);
+                !declaration.has(&words, "__global__") && (calls_another || !replaces_ours)
             });
             if !is_overload {
                 own.narrow.extend(names.clone().filter(|name| is_narrow(name)));
@@ -108,8 +111,7 @@ impl<'a> OwnNames<'a> {
             own.math.extend((has_math && takes_integers && PROMOTED.spells(name)).then_some(name));
         }
         if !own.narrow.is_empty() || !own.standard.is_empty() {
-            let included = directives.iter().filter_map(|it| Some(it.included_header()?.name));
-            own.headers = included.filter(|name| has_new_names(name)).collect();
+            own.directives = directives;
         }
         own
     }
@@ -120,23 +122,46 @@ impl<'a> OwnNames<'a> {
         self.math.iter().map(mark).collect()
     }
 
-    /// Directives that include the source's headers ahead of it, with the other names.
-    pub fn includes(&self) -> String {
-        if self.headers.is_empty() {
-            return String::new();
-        }
+    /// Directives that include the source's headers ahead of it, with the other names, and the
+    /// source with the same around each `#include` that must stay in its place.
+    pub fn includes(&self, source: &str) -> (String, String) {
         // This is also how the header for AMD renames some of them.
         let define =
             |name: &&str| format!("#define {name} anygpu_{}\n", name.trim_start_matches('_'));
         let narrow: String = self.narrow.iter().map(define).collect();
         let standard: String = self.standard.iter().map(define).collect();
-        let includes: String = self.headers.iter().map(|it| format!("#include <{it}>\n")).collect();
-        let names = self.narrow.union(&self.standard);
+        let names = self.narrow.iter().chain(&self.standard);
         let ends: String = names.map(|name| format!("#undef {name}\n")).collect();
         // The CPU's standard headers are the system's.
-        format!(
-            "#if ANYGPU_LANGUAGE\n{narrow}#ifndef ANYGPU_HOST\n{standard}#endif\n{includes}{ends}#endif\n"
-        )
+        let renamed = |header| {
+            format!(
+                "#if ANYGPU_LANGUAGE\n{narrow}#ifndef ANYGPU_HOST\n{standard}#endif\n\
+                 #include <{header}>\n{ends}#endif\n"
+            )
+        };
+
+        let (mut ahead, mut edits) = (String::new(), Edits::default());
+        // A condition or a macro may decide whether a header is read, and what it declares.
+        let (mut may_move, mut has_added_lines) = (true, false);
+        for directive in &self.directives {
+            let kind = directive.directive_words().next().map_or("", |word| word.text);
+            let header = directive.included_header().map(|header| header.name);
+            match header.filter(|name| has_new_names(name)) {
+                Some(name) if may_move => ahead += &renamed(name),
+                Some(name) => {
+                    let text = format!("{}#line {}\n", renamed(name), directive.line);
+                    edits.insert(directive.offset, text);
+                    has_added_lines = true;
+                }
+                // The compiler counts the lines of a branch that it skips, but not its `#line`.
+                None if has_added_lines && (kind.starts_with("el") || kind == "endif") => {
+                    let next = directive.line as usize + directive.text.split('\n').count();
+                    edits.insert(directive.end(), format!("\n#line {next}"));
+                }
+                None => may_move &= !(kind.starts_with("if") || kind == "define"),
+            }
+        }
+        (ahead, edits.apply(source))
     }
 }
 
@@ -166,7 +191,7 @@ fn may_declare_math(tokens: &[Token<'_>]) -> bool {
     tokens[1].text == "(" && are_names && PROMOTED.spells(tokens[0].text)
 }
 
-/// Whether a function is a template for any type, which does not call another of its `name`.
+/// Whether a function is a template for any type.
 fn is_generic(
     words: &Words<'_>,
     declaration: &Declaration,
@@ -176,11 +201,24 @@ fn is_generic(
     let is_type = |index: &usize| matches!(words.before(*index), "class" | "typename");
     let heading = declaration.words.start..name;
     let types: HashSet<_> = heading.filter(is_type).map(|index| words.text(index)).collect();
-    let mut listed = parameters.clone().map(|index| words.text(index));
-    let mut rest = parameters.end..declaration.words.end;
-    listed.clone().any(|word| types.contains(word))
-        && listed.all(|word| word != "<")
-        && rest.all(|index| words.text(index) != words.text(name))
+    let mut listed = parameters.map(|index| words.text(index));
+    listed.clone().any(|word| types.contains(word)) && listed.all(|word| word != "<")
+}
+
+/// Whether a function has a built-in number among its parameters, and no 16-bit float there or as its
+/// result. Ours could be the better match for a call of it. One with such floats stands in for ours,
+/// often under an `#if`.
+fn takes_plain_numbers(
+    words: &Words<'_>,
+    declaration: &Declaration,
+    name: usize,
+    parameters: Range<usize>,
+) -> bool {
+    let is_number = |word: &str| matches!(word, "float" | "double") || is_integer(word);
+    let is_narrow_type = |word: &str| word.contains("half") || word.contains("bfloat16");
+    let heading = (declaration.words.start..name).chain(parameters.clone());
+    parameters.map(|index| words.text(index)).any(is_number)
+        && !heading.map(|index| words.text(index)).any(is_narrow_type)
 }
 
 /// The one of [`RARE_MATH`] that `name` is a form of.
@@ -229,6 +267,8 @@ mod tests {
             namespace own { template <class T> T h2exp(const T& x) { return x; } }
             extern \"C\" { __global__ void htanh(half* x) {} } float exchange(float, int);";
         assert_eq!(taken(declarations), ["pow y1", "h2exp hlog2 htanh", "exchange extent pair"]);
+        let of_numbers = "float htanh(float x); double norm(size_t n, const double* v);";
+        assert_eq!(taken(of_numbers), ["norm", "htanh", ""]);
     }
 
     #[test]
@@ -251,6 +291,7 @@ mod tests {
             struct __half_raw; using Raw = __half_raw; using std::swap; struct get {}; int first = std::get<0>(both);
             half hcos(half); float norm(float3); template <class T> T __hadd(T, T); typedef unsigned long size_t;
             template <class T> Pack<T> hsin(Pack<T>); template <class T> T hrcp(T x) { hrcp(x.x); }
+            half __float2half_rz(float); void swap(Both& a, Both& b) { swap(a.low, b.low); }
             static_assert(true); struct Cell { int extent; }; template <> struct is_scalar<Cell> {};";
         assert_eq!(taken(declarations), ["", "", ""]);
     }

@@ -150,7 +150,8 @@ impl Unit<'_> {
         let source = ptx::translate(&edited, prelude);
         let implied = implied_includes(&[self.defines, &source]);
         let own = if is_as_cuda { OwnNames::default() } else { OwnNames::of(&source, &implied) };
-        text.extend([&own.marks(), &implied, self.defines, &own.includes()]);
+        let (includes, source) = own.includes(&source);
+        text.extend([&own.marks(), &implied, self.defines, &includes]);
         if is_as_cuda {
             text += header_text!("prelude/as_cuda.h");
         }

@@ -5,6 +5,20 @@
 
 #define CHECK(...) if (!(__VA_ARGS__)) *line = __LINE__
 
+// A header that a condition leaves out stays out, and the lines keep their numbers either way.
+#ifdef WANTS_FP8
+#include <cuda_fp8.h>
+#else
+typedef char __nv_fp8_e4m3;
+static_assert(__LINE__ == 13);
+#include <type_traits>
+static_assert(__LINE__ == 15);
+#endif
+static_assert(__LINE__ == 17);
+
+// Ours, for a `__half`, would be the better match.
+__device__ int hrcp(float) { return 7; }
+
 template <class T> __device__ int hexp2(T) { return 7; }
 namespace own {
 template <class T> __device__ int __hmax_nan(const T&, const T&) { return 7; }
@@ -22,6 +36,8 @@ static_assert(sizeof(pow(short(2), 3u)) == sizeof(int) && sizeof(ceil(2u, 3)) ==
 // The GPUs' compilers have always had functions of these names.
 #ifdef ANYGPU_HOST
 constexpr int y1 = 3, norm = 4;
+constexpr float yn(int, float) { return 7; }
+static_assert(yn(1, 0.5) == 7);
 struct Point {
     int y0;
     constexpr Point(int y) : y0(y) {}
@@ -51,6 +67,7 @@ __global__ void known(__half2 halves, const unsigned char*, int* line) {
     using own::__hmax_nan;
     CHECK(hexp2(one) == 7 && __hmax_nan(one, one) == 7 && htanh == 7);
     CHECK(__bfloat162float(hsqrt(one)) == 1 && sqrt(4.0) == 2);
+    CHECK(hrcp(__low2float(halves)) == 7 && hrcp(__float2half(1)) == 7);
     CHECK(table[threadIdx.x] == 7);
     pair both = make_pair(1, extent);
     CHECK(exchange(both.low, threadIdx.x) == both.high && std::move(both).low == 1);
