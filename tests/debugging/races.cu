@@ -204,6 +204,13 @@ KERNEL(good_copies_of_a_half_filled_buffer) {
     if (INDEX == 1) memcpy(zeros + 128, fresh + 128, 512);
 }
 
+KERNEL(good_results_of_the_c_library) {
+    __shared__ float whole[64];
+    modff(ones[INDEX] + 0.5f, &whole[threadIdx.x]);
+    __syncthreads();
+    zeros[INDEX] = whole[63 - threadIdx.x] + 1;
+}
+
 KERNEL(good_copies_of_padding) {
     __shared__ Padded tile[32];
     Padded* const items = reinterpret_cast<Padded*>(fresh + 128);

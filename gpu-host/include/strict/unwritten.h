@@ -1,8 +1,8 @@
 // Reads of memory that was never written.
 //
-// A read of global memory counts only if no write is on record and the bytes still hold the poison,
-// since code outside the device may have written them. A thread that stores all such bytes
-// elsewhere has only copied them, and their new place counts as unwritten instead.
+// A read counts only if no write is on record and the bytes still hold the poison,
+// since the C library, or code outside the device, may have written them. A thread that stores all
+// such bytes elsewhere has only copied them, and their new place counts as unwritten instead.
 
 namespace anygpu_host {
 
@@ -83,6 +83,7 @@ ANYGPU_RUNTIME static void check_global_is_written(Checker& checker, uintptr_t s
 // Shared memory is no buffer that may be half full, so only its padding may be copied unwritten.
 ANYGPU_RUNTIME static void check_shared_is_written(Checker& checker, const Permit& permit,
                                                    Range access, Style style, const void* code) {
+    if (!holds_poison(access)) return;
     const Shadow* array = static_cast<Shadow*>(permit.shadow);
     const size_t first = access.start - permit.range.start, end = first + access.size;
     bool may_be_copy = false;
