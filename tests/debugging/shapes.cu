@@ -31,6 +31,17 @@ __global__ void three_by_helper() { use(gpu::index() + plane()); }
 __global__ void any_by_folding() {
     use(blockIdx.y * gridDim.x + blockIdx.x);
     use(threadIdx.y * blockDim.x + threadIdx.x);
+    use(__mul24(threadIdx.y, blockDim.x) + threadIdx.x);
+}
+
+__global__ void any_by_folding_later() {
+    int width = gridDim.x;
+    use(blockIdx.y * width + blockIdx.x);
+}
+
+__global__ void any_with_a_helpers_name() {
+    size_t plane = gpu::index();
+    use(plane);
 }
 
 __global__ void any_by_striding() {

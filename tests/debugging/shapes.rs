@@ -18,6 +18,8 @@ pub fn a_launch_with_too_few_dimensions_is_named<B: GpuBackend>() {
             ("two_inside_a_bounds_check", 2, "| use(gpu::index_y());"),
             ("cube::three_by_helper", 3, "`index_z()`"),
             ("any_by_folding", 1, ""),
+            ("any_by_folding_later", 1, ""),
+            ("any_with_a_helpers_name", 1, ""),
             ("any_by_striding", 1, ""),
             ("any_by_electing", 1, ""),
             ("any_by_a_setting", 1, ""),

@@ -20,8 +20,15 @@ pub(super) struct Word<'a> {
 
 /// The body of a function or a macro.
 pub(super) struct Definition<'a> {
-    pub is_kernel: bool,
+    pub kind: Kind,
     pub words: Vec<Word<'a>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Kernel,
+    Function,
+    Macro,
 }
 
 /// By name, with no scope.
@@ -40,10 +47,10 @@ struct Reader<'a> {
 /// None if the braces do not match, as when each branch of an `#if` opens one.
 pub(super) fn definitions(text: &str) -> Option<Definitions<'_>> {
     let mut reader = Reader { lexer: Lexer::new(text), definitions: HashMap::new(), conditions: 0 };
-    let (mut name, mut is_kernel, mut depth, mut outside) = (None, false, 0_usize, Vec::new());
+    let (mut name, mut kind, mut depth, mut outside) = (None, Kind::Function, 0_usize, Vec::new());
     while let Some(token) = reader.next() {
         match token.text {
-            "__global__" => is_kernel = true,
+            "__global__" => kind = Kind::Kernel,
             "(" => {
                 let before = outside.last().map(|word: &Word<'_>| word.text);
                 name = before.filter(|it| depth == 0 && !QUALIFIERS.contains(it)).or(name);
@@ -53,15 +60,15 @@ pub(super) fn definitions(text: &str) -> Option<Definitions<'_>> {
             ";" | "{" | "}" if depth == 0 => {
                 if let Some(name) = name.take().filter(|_| token.text == "{") {
                     let words = reader.body()?;
-                    reader.define(name, is_kernel, words);
+                    reader.define(name, kind, words);
                 }
-                is_kernel = false;
+                kind = Kind::Function;
             }
             _ => {}
         }
         outside.push(reader.word(&token, false));
     }
-    reader.define(OUTSIDE, false, outside);
+    reader.define(OUTSIDE, Kind::Function, outside);
     Some(reader.definitions)
 }
 
@@ -80,7 +87,7 @@ impl<'a> Reader<'a> {
                 Some("define") => {
                     let name = words.next().map_or(OUTSIDE, |word| word.text);
                     let words = words.map(|word| self.word(&word, false)).collect();
-                    self.define(name, false, words);
+                    self.define(name, Kind::Macro, words);
                 }
                 _ => {}
             }
@@ -112,7 +119,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn define(&mut self, name: &'a str, is_kernel: bool, words: Vec<Word<'a>>) {
-        self.definitions.entry(name).or_default().push(Definition { is_kernel, words });
+    fn define(&mut self, name: &'a str, kind: Kind, words: Vec<Word<'a>>) {
+        self.definitions.entry(name).or_default().push(Definition { kind, words });
     }
 }

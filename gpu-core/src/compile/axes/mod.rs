@@ -6,7 +6,7 @@ mod definitions;
 
 use std::collections::{HashMap, HashSet};
 
-use definitions::{Definition, Definitions, Word, definitions};
+use definitions::{Definition, Definitions, Kind, Word, definitions};
 use gpu_source::language::may_hide_words;
 
 use super::Program;
@@ -65,10 +65,10 @@ impl Program {
 fn axis_uses(text: &str, is_partly_hidden: bool) -> HashMap<String, AxisUse> {
     let definitions = definitions(text).unwrap_or_default();
     // A constructor or an operator is called with no name, so any helper may be any kernel's.
-    let helpers = definitions.values().flatten().filter(|definition| !definition.is_kernel);
+    let helpers = definitions.values().flatten().filter(|it| it.kind != Kind::Kernel);
     let in_helpers: HashSet<_> = helpers.flat_map(|it| reads(&it.words)).collect();
     let kernels = definitions.iter().filter_map(|(name, all)| match &all[..] {
-        [kernel] if kernel.is_kernel => Some((name, kernel)),
+        [kernel] if kernel.kind == Kind::Kernel => Some((name, kernel)),
         _ => None,
     });
     let describe = |(name, kernel): (&&str, &Definition<'_>)| {
@@ -117,9 +117,11 @@ fn needs(kernel: &Definition<'_>, definitions: &Definitions<'_>) -> [Option<Inde
     while let Some(body) = bodies.get(next) {
         next += 1;
         for clause in unconditional_clauses(&body.words) {
-            for name in clause.iter().map(|word| word.text) {
+            for (at, &Word { text: name, .. }) in clause.iter().enumerate() {
+                // A variable may have a function's name.
+                let is_called = clause.get(at + 1).is_some_and(|next| next.text == "(");
                 if let Some([helper]) = definitions.get(name).map(Vec::as_slice)
-                    && !helper.is_kernel
+                    && (helper.kind == Kind::Macro || (helper.kind == Kind::Function && is_called))
                     && followed.insert(name)
                 {
                     bodies.push(helper);
@@ -142,7 +144,8 @@ fn index_read(clause: &[Word<'_>], axis: usize, anywhere: &HashSet<Read>) -> Opt
             || anywhere.contains(&(extent, None))
             || reads(clause).any(|(builtin, _)| builtin == extent)
     };
-    let loops = adapts(Builtin::GridDim) || adapts(Builtin::Stride);
+    let folds = (0..axis).any(|lower| anywhere.contains(&(Builtin::GridDim, Some(lower))));
+    let loops = folds || adapts(Builtin::GridDim) || adapts(Builtin::Stride);
     (0..clause.len()).find_map(|index| {
         let (builtin, _) = read_at(&clause[index..]).filter(|read| read.1 == Some(axis))?;
         let picks = match builtin {
@@ -161,11 +164,11 @@ fn index_read(clause: &[Word<'_>], axis: usize, anywhere: &HashSet<Read>) -> Opt
     })
 }
 
-/// The runs of words between commas, semicolons and braces, less those that depend on a condition.
-/// A bounds check such as `if (i < n)` does not count as one.
+/// The runs of words between semicolons, braces and commas outside brackets, less those that depend
+/// on a condition. A bounds check such as `if (i < n)` does not count as one.
 fn unconditional_clauses<'w, 'a>(words: &'w [Word<'a>]) -> Vec<&'w [Word<'a>]> {
     let (mut clauses, mut start, mut index) = (Vec::new(), 0, 0);
-    let mut is_conditional = false;
+    let (mut is_conditional, mut depth) = (false, 0);
     while let Some(word) = words.get(index) {
         let rest = &words[index + 1..];
         let skipped = match word.text {
@@ -177,14 +180,16 @@ fn unconditional_clauses<'w, 'a>(words: &'w [Word<'a>]) -> Vec<&'w [Word<'a>]> {
             }
             "else" | "printf" => Some(extent(rest, ";}")),
             "?" => Some(extent(rest, ";,")),
+            "," if depth > 0 => None,
             ";" | "," | "{" | "}" => Some(0),
             _ => None,
         };
+        depth += i32::from(word.text == "(") - i32::from(word.text == ")");
         is_conditional |= word.is_conditional;
         if let Some(skipped) = skipped {
             clauses.extend((!is_conditional).then_some(&words[start..index]));
             index += skipped;
-            (start, is_conditional) = (index + 1, false);
+            (start, is_conditional, depth) = (index + 1, false, 0);
         }
         index += 1;
     }
