@@ -14,7 +14,6 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use self::reader::Reader;
-use super::nodes::unless_unsupported;
 use crate::backend::{FaultDetail, Inspection, Status, StreamHandle};
 use crate::context::DeviceCall;
 use crate::lock::Lock;
@@ -81,15 +80,18 @@ impl Round {
         let (stream, round) = (self.launch.0, Arc::clone(self));
         // Reading in place cannot fail.
         let in_place = Inspection::new(move || step(&round, Reader::InPlace).unwrap_or_default());
-        // SAFETY: the lock keeps the stream alive.
-        unsafe {
-            if call.context.info.is_cpu
-                && unless_unsupported(call.stream_inspect(stream, &in_place))?.is_some()
-            {
-                return Ok(());
+        if call.context.info.is_cpu {
+            // SAFETY: the lock keeps the stream alive.
+            match unsafe { call.backend().stream_inspect(stream, &in_place) } {
+                Ok(()) => return Ok(()),
+                // The next call meets it. Otherwise a quick kernel would fail its own launch, by chance.
+                Err(status) if status.is_fatal() => return Ok(()),
+                Err(status) if status.kind() == ErrorKind::Unsupported => {}
+                Err(status) => return Err(call.failed(status, "stream_inspect".to_owned())),
             }
-            call.stream_sync(stream)?;
         }
+        // SAFETY: as above.
+        unsafe { call.stream_sync(stream)? };
         for finding in step(self, Reader::Copying(call, stream))? {
             call.context.take_finding(finding).map_err(|fault| call.give_up(fault, "launch"))?;
         }
