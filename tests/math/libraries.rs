@@ -4,7 +4,13 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
-use anygpu::backend::*;
+// These are the names that `forward_calls!` needed in the first release, and it may need no more.
+use anygpu::backend::{
+    Annotation, CachePreference, CompileOptions, Compiler, DeviceInfo, DevicePtr, EventHandle,
+    EventKind, GpuBackend, GraphHandle, GraphNode, KernelAttributes, KernelHandle, LaunchRequest,
+    MemcpyKind, MemoryInfo, MemoryType, ModuleHandle, Outcome, PitchedCopy, Place, Priority,
+    Status, StreamHandle, VendorStatus,
+};
 use anygpu::{Device, ErrorKind, Grid, Host, math};
 use num_complex::Complex32;
 

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::{
     Annotation, CachePreference, CompileOptions, Compiler, DeviceInfo, DevicePtr, EventHandle,
-    EventKind, GraphHandle, GraphLoop, GraphNode, KernelAttributes, KernelHandle, LaunchRequest,
-    MemcpyKind, MemoryInfo, MemoryType, ModuleHandle, Outcome, PitchedCopy, Place, Priority,
-    Status, StreamHandle, VendorStatus,
+    EventKind, GraphHandle, GraphNode, KernelAttributes, KernelHandle, LaunchRequest, MemcpyKind,
+    MemoryInfo, MemoryType, ModuleHandle, Outcome, PitchedCopy, Place, Priority, Status,
+    StreamHandle, VendorStatus,
 };
 
 /// One opened device of one vendor. Library code is generic over this trait.
@@ -503,12 +503,12 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     /// - Each node's kernel is loaded on this device, and its arguments have the types that it
     ///   declares.
     /// - The ranges of each copy and fill are valid, and those of a copy do not overlap.
-    /// - [`done`](GraphLoop::done) is a byte of device memory, which no node after `decided_by`
-    ///   writes. [`rounds`](GraphLoop::rounds) is a `u64` of device memory, which no node uses.
+    /// - [`done`](super::GraphLoop::done) is a byte of device memory, which no node after `decided_by`
+    ///   writes. [`rounds`](super::GraphLoop::rounds) is a `u64` of device memory, which no node uses.
     unsafe fn graph_create_loop(
         &self,
         nodes: &[GraphNode<'_>],
-        repetition: &GraphLoop,
+        repetition: &crate::backend::GraphLoop,
     ) -> Outcome<GraphHandle> {
         let _ = (nodes, repetition);
         Err(Status::unsupported("loops in graphs"))
@@ -521,7 +521,11 @@ pub unsafe trait GpuBackend: Sized + Send + Sync + 'static {
     ///   graph.
     /// - It is a loop with the same `decided_by`.
     /// - `done` is a byte of device memory, and `rounds` a `u64` of it that no node uses.
-    unsafe fn graph_update_loop(&self, graph: GraphHandle, repetition: &GraphLoop) -> Outcome<()> {
+    unsafe fn graph_update_loop(
+        &self,
+        graph: GraphHandle,
+        repetition: &crate::backend::GraphLoop,
+    ) -> Outcome<()> {
         let _ = (graph, repetition);
         Err(Status::unsupported("loops in graphs"))
     }
