@@ -61,6 +61,6 @@ fn packages_in(prefix: &Path) -> Vec<PathBuf> {
         .flat_map(|python| ["site-packages", "dist-packages"].map(|name| python.path().join(name)))
         .filter(|folder| folder.is_dir())
         .collect();
-    folders.sort();
+    gpu_source::sort::by(&mut folders, Ord::cmp);
     folders
 }

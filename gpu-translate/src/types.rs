@@ -103,9 +103,12 @@ impl Type {
     }
 
     /// The struct or enum `T`, which `describe` spells out.
-    pub fn record<T: ?Sized>(describe: impl FnOnce() -> Record) -> Self {
+    pub fn record<T: ?Sized>(describe: impl Fn() -> Record) -> Self {
+        Self::named_record(std::any::type_name::<T>(), &describe)
+    }
+
+    fn named_record(name: &'static str, describe: &dyn Fn() -> Record) -> Self {
         thread_local!(static OPEN: RefCell<Vec<&'static str>> = const { RefCell::new(Vec::new()) });
-        let name = std::any::type_name::<T>();
         if OPEN.with_borrow(|open| open.contains(&name)) {
             return Self::Recursive(name);
         }

@@ -3,7 +3,7 @@
 //! No `#if` is decided, and every folder is tried for every name. So the answer may hold too much,
 //! which costs a compile now and then, but never too little.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -85,11 +85,11 @@ impl<'a> HeaderSearch<'a> {
 struct Walk<'a> {
     search: &'a HeaderSearch<'a>,
     names: HashSet<String>,
-    paths: BTreeSet<PathBuf>,
+    paths: HashSet<PathBuf>,
     /// Those of `paths` that have not been scanned.
     pending: Vec<PathBuf>,
     /// The folders of the files in which an `#include` takes its name from a macro.
-    computed_in: BTreeSet<PathBuf>,
+    computed_in: HashSet<PathBuf>,
     is_unknown: bool,
 }
 
@@ -106,7 +106,9 @@ impl<'a> Walk<'a> {
     }
 
     fn finish(self) -> Inputs {
-        if self.is_unknown { Inputs::Unknown } else { Inputs::Paths(Vec::from_iter(self.paths)) }
+        let mut paths = Vec::from_iter(self.paths);
+        gpu_source::sort::by(&mut paths, Ord::cmp);
+        if self.is_unknown { Inputs::Unknown } else { Inputs::Paths(paths) }
     }
 
     fn scan_file(&mut self, path: &Path) {

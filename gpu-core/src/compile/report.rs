@@ -53,8 +53,8 @@ impl Report {
             return None;
         }
         std::sync::atomic::fence(std::sync::atomic::Ordering::Acquire);
-        // SAFETY: as above, and any bytes are a valid `Report`.
-        let report = unsafe { at.read_volatile() };
+        // SAFETY: the device has finished writing, and any bytes are a valid `Report`.
+        let report = unsafe { at.read() };
         let condition = report.condition();
         // `gpu::Grid` gives its axis in place of a condition.
         let axis = condition.strip_prefix("axis: ").and_then(|axis| axis.parse().ok());

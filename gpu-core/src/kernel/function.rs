@@ -1,10 +1,10 @@
 //! One launchable kernel, its resources, and the shape that a launch of it gets.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use super::binaries::{LoadedBinary, ModuleBinaries, Replica};
 use super::cooperative::Residency;
@@ -360,7 +360,7 @@ impl<B> fmt::Debug for Kernel<B> {
 
 /// Keeps each distinct name for good, so that journals and traces copy a pointer and outlive modules.
 fn intern(name: &str) -> &'static str {
-    static NAMES: Lock<BTreeSet<&'static str>> = Lock::new(BTreeSet::new());
+    static NAMES: LazyLock<Lock<HashSet<&'static str>>> = LazyLock::new(Lock::default);
     let mut names = NAMES.lock();
     names.get(name).copied().unwrap_or_else(|| {
         let kept = String::leak(name.to_owned());

@@ -109,7 +109,7 @@ impl Loaded {
             let cause = format!("asked its version and its targets, it returned {code}");
             return Err(library.unusable(cause));
         }
-        architectures.sort_unstable();
+        gpu_source::sort::by(&mut architectures, Ord::cmp);
         let targets = architectures.iter().map(|number| format!("sm_{number}")).collect();
         if (major, minor) < OLDEST {
             let cause = format!("it is {major}.{minor}, and {} is the oldest supported", OLDEST.0);

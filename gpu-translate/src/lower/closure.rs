@@ -4,7 +4,7 @@
 //! the closure neither writes nor borrows cannot change while the closure lives, and is copied. The
 //! others are pointed to, unless the closure is `move`.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::frame::Frame;
@@ -32,7 +32,7 @@ pub(super) struct Hazards {
     /// The variables at risk in each closure that has been made or named so far.
     met: Vec<VariableId>,
     /// Those in the closure or iterator that each variable holds.
-    held: HashMap<VariableId, BTreeSet<VariableId>>,
+    held: HashMap<VariableId, HashSet<VariableId>>,
     /// The holders of a variable that has been assigned since.
     stale: HashSet<VariableId>,
 }
@@ -70,7 +70,7 @@ impl Frame<'_> {
     pub fn note_write(&mut self, place: &Place) {
         self.note_borrow(place);
         let Hazards { held, stale, .. } = &mut self.hazards;
-        let holds_it = |at_risk: &BTreeSet<_>| place.root.is_some_and(|it| at_risk.contains(&it));
+        let holds_it = |at_risk: &HashSet<_>| place.root.is_some_and(|it| at_risk.contains(&it));
         stale.extend(held.iter().filter(|(_, it)| holds_it(it)).map(|(holder, _)| *holder));
     }
 
