@@ -88,6 +88,7 @@ impl Checked {
 
     /// The one of the [`warnings`](Self::warnings) that says that the source looks written for warps
     /// of 32 lanes, and needs [`as_cuda`](CompileOptions::as_cuda). It is the same for every target.
+    #[doc(hidden)]
     pub fn warning_of_32_lanes(&self) -> Option<&str> {
         self.warning_of_32_lanes.as_deref()
     }

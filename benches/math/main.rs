@@ -11,7 +11,7 @@ mod support;
 use std::any::type_name;
 
 use anygpu::Grid;
-use anygpu::math::{self, Element, Fft, Norm};
+use anygpu::math::{self, Fft, MatrixElement, Norm};
 use anygpu::prelude::*;
 use num_complex::{Complex, Complex32, Complex64};
 use peer::{Peer, check};
@@ -90,7 +90,7 @@ impl Bench<'_> {
         interleave(ROUNDS, [&mut queued(count, ours, finish), &mut theirs])
     }
 
-    fn products<T: Element, R: Real>(&self, side: usize) -> Result {
+    fn products<T: MatrixElement, R: Real>(&self, side: usize) -> Result {
         self.product::<T, R>(1, side, side)?;
         self.product::<T, R>(4096, 64, 64)?;
         self.product::<T, R>(1, 4 * side, 1)?;
@@ -98,7 +98,12 @@ impl Bench<'_> {
     }
 
     /// `count` square matrices, each times another or with one column times a vector.
-    fn product<T: Element, R: Real>(&self, count: usize, side: usize, columns: usize) -> Result {
+    fn product<T: MatrixElement, R: Real>(
+        &self,
+        count: usize,
+        side: usize,
+        columns: usize,
+    ) -> Result {
         let a = self.grid::<T, R>([count, side, side])?;
         let b = self.grid::<T, R>([count, side, columns])?;
         let mut out = self.grid::<T, R>([count, side, columns])?;

@@ -59,4 +59,4 @@ pub use select::{
 pub use sort::{Order, sort, sort_by_key, sort_by_key_with, sort_with};
 pub use sparse::{Csr, spmv};
 pub use transpose::transpose;
-pub use types::{Flag, Index, Integer, Key, Narrow, Number};
+pub use types::{Flag, Index, IntegerKey, Key, Narrow, Number};

@@ -19,9 +19,9 @@ pub trait Number: Key + sealed::Number {}
 
 /// A [`Number`] that is an integer. The trait is sealed.
 #[diagnostic::on_unimplemented(
-    note = "an `Integer` has 8 to 64 bits; `histogram_even` takes floats"
+    note = "an `IntegerKey` has 8 to 64 bits; `histogram_even` takes floats"
 )]
-pub trait Integer: Number {}
+pub trait IntegerKey: Number {}
 
 /// A [`Number`] of at most 32 bits, which has a wider type to add up in. The trait is sealed.
 #[diagnostic::on_unimplemented(note = "a `Narrow` number has at most 32 bits")]
@@ -58,7 +58,7 @@ impl Index for u32 {}
 impl Index for u64 {}
 
 macro_rules! integers {
-    ($($integer:ty),*) => {$(impl Integer for $integer {})*};
+    ($($integer:ty),*) => {$(impl IntegerKey for $integer {})*};
 }
 
 integers!(u8, i8, u16, i16, u32, i32, u64, i64);

@@ -63,7 +63,9 @@ pub use context::poll_until;
 pub use data::float16;
 pub use data::{CppType, DeviceCopy, Ptr, Real, TemplateArg, TemplateValue, vector};
 pub use device::{Device, Recorder, StreamPool, StreamReport};
-pub use error::{BufferInfo, During, Error, Fault, OuterCall, Result, Suspect};
+#[doc(hidden)]
+pub use error::OuterCall;
+pub use error::{BufferInfo, During, Error, Fault, Result, Suspect};
 pub use faulty::{Faults, Faulty};
 pub use gpu_macros::DeviceCopy;
 pub use gpu_source::{Layout, Source, SourceError};

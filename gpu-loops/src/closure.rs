@@ -12,14 +12,14 @@ use crate::launch::Arguments;
 /// A closure from [`kernel!`](crate::kernel), which takes an `A` and returns an `R` on a device.
 ///
 /// `K` is its code and its captures. A function that takes a kernel from its caller is generic over
-/// `K:` [`Code`].
+/// `K:` [`ClosureCode`].
 pub struct Closure<A, R, K> {
     code: K,
     signature: PhantomData<fn(A) -> R>,
 }
 
 /// The code and the captures of a [`Closure`]. It cannot be implemented outside anygpu.
-pub trait Code: Copy {
+pub trait ClosureCode: Copy {
     #[doc(hidden)]
     fn pack<'a>(&'a self, arguments: &mut Arguments<'a>);
 
@@ -52,12 +52,12 @@ impl KernelBody {
     }
 }
 
-/// The one implementation of [`Code`]. `D` is the closure that gives the body.
+/// The one implementation of [`ClosureCode`]. `D` is the closure that gives the body.
 #[doc(hidden)]
 #[derive(Clone, Copy, Debug)]
 pub struct Written<C, D>(C, PhantomData<D>);
 
-impl<C: Captures, D: Fn() -> KernelBody + Copy> Code for Written<C, D> {
+impl<C: Captures, D: Fn() -> KernelBody + Copy> ClosureCode for Written<C, D> {
     #[inline]
     fn pack<'a>(&'a self, arguments: &mut Arguments<'a>) {
         self.0.pack(arguments);
@@ -102,7 +102,7 @@ pub fn unfinished<A, R>(
     never()
 }
 
-impl<A, R, K: Code> Closure<A, R, K> {
+impl<A, R, K: ClosureCode> Closure<A, R, K> {
     #[inline]
     pub(crate) fn pack<'a>(&'a self, arguments: &mut Arguments<'a>) {
         self.code.pack(arguments);
@@ -140,7 +140,7 @@ pub trait Callable<A>: Copy {
     fn call_on_device(self, item: A) -> (Self::Output, impl Describe);
 }
 
-impl<A: DeviceType, R: DeviceType, K: Code> Callable<A> for Closure<A, R, K> {
+impl<A: DeviceType, R: DeviceType, K: ClosureCode> Callable<A> for Closure<A, R, K> {
     type Output = R;
 
     fn call_on_device(self, _: A) -> (R, impl Describe) {
@@ -155,7 +155,7 @@ impl<A: DeviceType, R: DeviceType, K: Code> Callable<A> for Closure<A, R, K> {
 // SAFETY: on a device a closure is references to its captures, which is how it packs itself. It is
 // never a constant unless it has none.
 #[doc(hidden)]
-unsafe impl<A, R, K: Code> DeviceType for Closure<A, R, K> {
+unsafe impl<A, R, K: ClosureCode> DeviceType for Closure<A, R, K> {
     fn anygpu_type() -> Type {
         let mut types = Vec::new();
         K::capture_types(&mut types);
@@ -189,7 +189,7 @@ impl<A, R, K: Copy> Clone for Closure<A, R, K> {
 
 impl<A, R, K: Copy> Copy for Closure<A, R, K> {}
 
-impl<A, R, K: Code> fmt::Debug for Closure<A, R, K> {
+impl<A, R, K: ClosureCode> fmt::Debug for Closure<A, R, K> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Closure({})", Self::name())
     }

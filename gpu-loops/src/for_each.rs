@@ -7,7 +7,7 @@ use gpu_translate::describe::probe::never;
 use crate::closure::Callable;
 use crate::launch::{Arguments, Call, Family, Geometry, Recipe, Space, entry_of};
 use crate::producer::{Cursor, Producer};
-use crate::{Closure, Code, device};
+use crate::{Closure, ClosureCode, device};
 
 pub(crate) const TILES: Header = Header::new(
     "loops/rows.h",
@@ -46,7 +46,7 @@ unsafe fn entry<const N: usize, C: Cursor<N>, F: Callable<C::Item, Output = ()>>
 impl<B: GpuBackend> Call<'_, B> {
     #[inline]
     #[track_caller]
-    pub fn for_each<const N: usize, P: Producer<N>, K: Code>(
+    pub fn for_each<const N: usize, P: Producer<N>, K: ClosureCode>(
         &self,
         producers: &P,
         kernel: &Closure<P::Item, (), K>,

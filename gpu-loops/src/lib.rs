@@ -41,12 +41,12 @@ pub mod __algo {
 #[doc(inline)]
 pub use __device::Float;
 pub use atomic::{Atomic, Atomics, atomic};
-pub use closure::{Closure, Code};
+pub use closure::{Closure, ClosureCode};
 pub use gpu_macros::device;
 pub use gpu_translate::describe::{AtomicNumber, Number, Value};
 pub use grid::{
     AsGrid, Chunks, Colour, Coloured, Field, Ghosts, Grid, GridView, GridViewMut, Rows, Run,
-    RunMut, Runs, Side, Window, Windows,
+    RunMut, Runs, Side, Window, Windows, edge,
 };
 pub use launch::use_bundle;
 pub use pointer::PtrAccess;

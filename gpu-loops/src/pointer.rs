@@ -35,7 +35,7 @@ const POINTERS: Header = Header::new("loops/pointers.h", include_str!("kernels/p
 /// }
 /// ```
 #[device]
-pub trait PtrAccess<T>: Value {
+pub trait PtrAccess<T>: Value + sealed::Sealed {
     /// The item that it points to.
     ///
     /// # Safety
@@ -56,6 +56,12 @@ pub trait PtrAccess<T>: Value {
     /// - The loop does not know of this memory, so the caller keeps it alive until the kernel has
     ///   finished, and orders other streams' and the host's use of it.
     unsafe fn write(self, value: T);
+}
+
+mod sealed {
+    pub trait Sealed {}
+
+    impl<T> Sealed for gpu_core::Ptr<T> {}
 }
 
 #[device]

@@ -9,7 +9,7 @@ use crate::for_each::TILES;
 use crate::launch::{Arguments, Call, Family, Geometry, Recipe, Space, entry_of};
 use crate::memory::ItemsMut;
 use crate::producer::{Cursor, Producer};
-use crate::{Closure, Code, Reducer, device};
+use crate::{Closure, ClosureCode, Reducer, device};
 
 /// Where the blocks' results start in the scratch memory, after the count of finished blocks.
 const PARTIALS_START: usize = 256;
@@ -138,7 +138,7 @@ impl<B: GpuBackend> Call<'_, B> {
         P: Producer<N>,
         T: Value,
         O: Reducer<T>,
-        K: Code,
+        K: ClosureCode,
         E: Ending<T> + DeviceType,
     {
         const {
@@ -182,7 +182,7 @@ impl<B: GpuBackend> Call<'_, B> {
     }
 
     #[track_caller]
-    pub fn reduce<const N: usize, P: Producer<N>, T: Value, O: Reducer<T>, K: Code>(
+    pub fn reduce<const N: usize, P: Producer<N>, T: Value, O: Reducer<T>, K: ClosureCode>(
         &self,
         work: (&P, &O, &Closure<P::Item, T, K>),
     ) -> Result<T> {
@@ -192,7 +192,7 @@ impl<B: GpuBackend> Call<'_, B> {
     }
 
     #[track_caller]
-    pub fn reduce_into<const N: usize, P: Producer<N>, T: Value, O: Reducer<T>, K: Code, D>(
+    pub fn reduce_into<const N: usize, P: Producer<N>, T: Value, O: Reducer<T>, K: ClosureCode, D>(
         &self,
         result: &D,
         work: (&P, &O, &Closure<P::Item, T, K>),
@@ -206,7 +206,15 @@ impl<B: GpuBackend> Call<'_, B> {
     }
 
     #[track_caller]
-    pub fn reduce_then<const N: usize, P: Producer<N>, T: Value, O: Reducer<T>, K: Code, D, L>(
+    pub fn reduce_then<
+        const N: usize,
+        P: Producer<N>,
+        T: Value,
+        O: Reducer<T>,
+        K: ClosureCode,
+        D,
+        L,
+    >(
         &self,
         work: (&P, &O, &Closure<P::Item, T, K>),
         results: &D,
@@ -214,7 +222,7 @@ impl<B: GpuBackend> Call<'_, B> {
     ) -> Result<()>
     where
         D: Producer<1>,
-        L: Code,
+        L: ClosureCode,
     {
         let mut ending = Arguments::default();
         self.pack_point("results", results, &mut ending)?;

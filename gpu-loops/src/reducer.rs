@@ -3,7 +3,7 @@
 use gpu_translate::describe::{Number, Summable, Value};
 
 use crate::closure::Callable;
-use crate::{Closure, Code, device};
+use crate::{Closure, ClosureCode, device};
 
 /// An operator that combines many `T` into one.
 ///
@@ -123,7 +123,7 @@ pub struct Combine<T, F> {
 ///     if b.0 > a.0 || (b.0 == a.0 && b.1 < a.1) { b } else { a }
 /// }));
 /// ```
-pub fn combine<T: Value, K: Code>(
+pub fn combine<T: Value, K: ClosureCode>(
     identity: T,
     operator: Closure<(T, T), T, K>,
 ) -> Combine<T, Closure<(T, T), T, K>>

@@ -9,7 +9,7 @@ use crate::closure::Callable;
 use crate::launch::{Arguments, Call, entry_of};
 use crate::producer::{Cursor, Producer};
 use crate::reduce::Destination;
-use crate::{Closure, Code, Reducer, device};
+use crate::{Closure, ClosureCode, Reducer, device};
 
 /// Calls `term` and then `store` once for each point.
 #[device]
@@ -60,7 +60,7 @@ unsafe fn entry<C, F, O, D>(
 
 impl<B: GpuBackend> Call<'_, B> {
     #[track_caller]
-    pub fn scan<P: Producer<1>, T: Value, O: Reducer<T>, K: Code, D>(
+    pub fn scan<P: Producer<1>, T: Value, O: Reducer<T>, K: ClosureCode, D>(
         &self,
         out: &D,
         (producers, reducer, kernel): (&P, &O, &Closure<P::Item, T, K>),

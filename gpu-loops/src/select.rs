@@ -10,7 +10,7 @@ use crate::launch::{Arguments, Call, entry_of};
 use crate::memory::ItemsMut;
 use crate::producer::{Cursor, Producer};
 use crate::reduce::Destination;
-use crate::{Closure, Code, device};
+use crate::{Closure, ClosureCode, device};
 
 /// Calls `term` once for each point, `store` at most once for each place below `capacity`, and
 /// `report` once.
@@ -69,7 +69,7 @@ impl<B: GpuBackend> Call<'_, B> {
     /// Queues a selection, and gives the length of `out`. `answer` has the pieces of an `A` with one
     /// item.
     #[track_caller]
-    fn queue_selection<P: Producer<1>, T: Value, K: Code, D, A>(
+    fn queue_selection<P: Producer<1>, T: Value, K: ClosureCode, D, A>(
         &self,
         (out, room): (&D, Room),
         (producers, kernel): (&P, &Closure<P::Item, Option<T>, K>),
@@ -113,7 +113,7 @@ impl<B: GpuBackend> Call<'_, B> {
     }
 
     #[track_caller]
-    pub fn select<P: Producer<1>, T: Value, K: Code, D>(
+    pub fn select<P: Producer<1>, T: Value, K: ClosureCode, D>(
         &self,
         out: &D,
         work: (&P, &Closure<P::Item, Option<T>, K>),
@@ -137,7 +137,7 @@ impl<B: GpuBackend> Call<'_, B> {
     }
 
     #[track_caller]
-    pub fn select_into<P: Producer<1>, T: Value, K: Code, C, D>(
+    pub fn select_into<P: Producer<1>, T: Value, K: ClosureCode, C, D>(
         &self,
         count: &C,
         out: &D,

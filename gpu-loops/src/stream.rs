@@ -5,7 +5,7 @@ use gpu_core::{Error, GpuBackend, Result, Stream};
 use crate::launch::Call;
 use crate::reduce::Destination;
 use crate::team::TeamItem;
-use crate::{Closure, Code, Producer, Reducer, Scalar, Scratch, Shape, Value};
+use crate::{Closure, ClosureCode, Producer, Reducer, Scalar, Scratch, Shape, Value};
 
 /// The loops of a [`Stream`]. The prelude brings them into scope.
 ///
@@ -36,7 +36,7 @@ pub trait Loops: sealed::Sealed {
     /// assert_eq!(stream.download(&y)?, [12.0, 24.0, 36.0]);
     /// # Ok::<(), anygpu::Error>(())
     /// ```
-    fn for_each<const N: usize, P: Producer<N>, K: Code>(
+    fn for_each<const N: usize, P: Producer<N>, K: ClosureCode>(
         &self,
         producers: P,
         kernel: Closure<P::Item, (), K>,
@@ -57,7 +57,7 @@ pub trait Loops: sealed::Sealed {
     /// assert_eq!((squares, largest), (25.0, 4.0));
     /// # Ok::<(), anygpu::Error>(())
     /// ```
-    fn reduce<const N: usize, P: Producer<N>, T: Value, O: Reducer<T>, K: Code>(
+    fn reduce<const N: usize, P: Producer<N>, T: Value, O: Reducer<T>, K: ClosureCode>(
         &self,
         producers: P,
         reducer: O,
@@ -82,7 +82,7 @@ pub trait Loops: sealed::Sealed {
     /// assert_eq!(squares.get(stream)?, 25.0);
     /// # Ok::<(), anygpu::Error>(())
     /// ```
-    fn reduce_into<const N: usize, P: Producer<N>, T: Value, O: Reducer<T>, K: Code, D>(
+    fn reduce_into<const N: usize, P: Producer<N>, T: Value, O: Reducer<T>, K: ClosureCode, D>(
         &self,
         result: D,
         producers: P,
@@ -116,7 +116,7 @@ pub trait Loops: sealed::Sealed {
     /// assert_eq!(length.get(stream)?, 5.0);
     /// # Ok::<(), anygpu::Error>(())
     /// ```
-    fn reduce_then<const N: usize, P: Producer<N>, T: Value, O: Reducer<T>, K: Code, D, L>(
+    fn reduce_then<const N: usize, P: Producer<N>, T: Value, O: Reducer<T>, K: ClosureCode, D, L>(
         &self,
         producers: P,
         reducer: O,
@@ -126,7 +126,7 @@ pub trait Loops: sealed::Sealed {
     ) -> Result<()>
     where
         D: Producer<1>,
-        L: Code;
+        L: ClosureCode;
 
     /// Has the device repeat the work of `body` until a kernel sets `done`, or for `most` rounds, and
     /// gives the number of rounds. `done` is tested before each round, the first too.
@@ -203,7 +203,7 @@ pub trait Loops: sealed::Sealed {
         S: Shape<Index = [usize; N]>,
         P: Producer<N, Cursor: 'a>,
         M: Scratch<'a, S>,
-        K: Code;
+        K: ClosureCode;
 
     /// Runs `kernel` once at each point of one axis, and sets each item of `out` to the combination
     /// of what it returned up to that point and at it. It does not wait.
@@ -227,7 +227,7 @@ pub trait Loops: sealed::Sealed {
     /// assert_eq!(stream.download(&peaks)?, [1.0, 3.0, 3.0, 5.0]);
     /// # Ok::<(), anygpu::Error>(())
     /// ```
-    fn inclusive_scan<P: Producer<1>, T: Value, O: Reducer<T>, K: Code, D>(
+    fn inclusive_scan<P: Producer<1>, T: Value, O: Reducer<T>, K: ClosureCode, D>(
         &self,
         out: D,
         producers: P,
@@ -254,7 +254,7 @@ pub trait Loops: sealed::Sealed {
     /// assert_eq!(stream.download(&starts)?, [0, 2, 2, 5]);
     /// # Ok::<(), anygpu::Error>(())
     /// ```
-    fn exclusive_scan<P: Producer<1>, T: Value, O: Reducer<T>, K: Code, D>(
+    fn exclusive_scan<P: Producer<1>, T: Value, O: Reducer<T>, K: ClosureCode, D>(
         &self,
         out: D,
         producers: P,
@@ -291,7 +291,7 @@ pub trait Loops: sealed::Sealed {
     /// # Errors
     /// `InvalidArgument`, with the number that was chosen, if they do not fit in `out`. The kernel
     /// has then run at every point, and `out` is full of the first ones.
-    fn select<P: Producer<1>, T: Value, K: Code, D>(
+    fn select<P: Producer<1>, T: Value, K: ClosureCode, D>(
         &self,
         out: D,
         producers: P,
@@ -320,7 +320,7 @@ pub trait Loops: sealed::Sealed {
     /// # Errors
     /// `InvalidArgument`, before anything runs, unless `out` has room for every point. With no wait,
     /// nothing could report later that it was too short.
-    fn select_into<P: Producer<1>, T: Value, K: Code, C, D>(
+    fn select_into<P: Producer<1>, T: Value, K: ClosureCode, C, D>(
         &self,
         count: C,
         out: D,
@@ -345,7 +345,7 @@ mod sealed {
 impl<B: GpuBackend> Loops for Stream<B> {
     #[inline]
     #[track_caller]
-    fn for_each<const N: usize, P: Producer<N>, K: Code>(
+    fn for_each<const N: usize, P: Producer<N>, K: ClosureCode>(
         &self,
         producers: P,
         kernel: Closure<P::Item, (), K>,
@@ -354,7 +354,7 @@ impl<B: GpuBackend> Loops for Stream<B> {
     }
 
     #[track_caller]
-    fn reduce<const N: usize, P: Producer<N>, T: Value, O: Reducer<T>, K: Code>(
+    fn reduce<const N: usize, P: Producer<N>, T: Value, O: Reducer<T>, K: ClosureCode>(
         &self,
         producers: P,
         reducer: O,
@@ -364,7 +364,7 @@ impl<B: GpuBackend> Loops for Stream<B> {
     }
 
     #[track_caller]
-    fn reduce_into<const N: usize, P: Producer<N>, T: Value, O: Reducer<T>, K: Code, D>(
+    fn reduce_into<const N: usize, P: Producer<N>, T: Value, O: Reducer<T>, K: ClosureCode, D>(
         &self,
         result: D,
         producers: P,
@@ -378,7 +378,7 @@ impl<B: GpuBackend> Loops for Stream<B> {
     }
 
     #[track_caller]
-    fn reduce_then<const N: usize, P: Producer<N>, T: Value, O: Reducer<T>, K: Code, D, L>(
+    fn reduce_then<const N: usize, P: Producer<N>, T: Value, O: Reducer<T>, K: ClosureCode, D, L>(
         &self,
         producers: P,
         reducer: O,
@@ -388,7 +388,7 @@ impl<B: GpuBackend> Loops for Stream<B> {
     ) -> Result<()>
     where
         D: Producer<1>,
-        L: Code,
+        L: ClosureCode,
     {
         Call::new("reduce_then", self)?.reduce_then(
             (&producers, &reducer, &kernel),
@@ -419,14 +419,14 @@ impl<B: GpuBackend> Loops for Stream<B> {
         S: Shape<Index = [usize; N]>,
         P: Producer<N, Cursor: 'a>,
         M: Scratch<'a, S>,
-        K: Code,
+        K: ClosureCode,
     {
         Call::new("for_each_team", self)?
             .for_each_team::<N, S, P, M, K>(&producers, &scratch, &kernel)
     }
 
     #[track_caller]
-    fn inclusive_scan<P: Producer<1>, T: Value, O: Reducer<T>, K: Code, D>(
+    fn inclusive_scan<P: Producer<1>, T: Value, O: Reducer<T>, K: ClosureCode, D>(
         &self,
         out: D,
         producers: P,
@@ -440,7 +440,7 @@ impl<B: GpuBackend> Loops for Stream<B> {
     }
 
     #[track_caller]
-    fn exclusive_scan<P: Producer<1>, T: Value, O: Reducer<T>, K: Code, D>(
+    fn exclusive_scan<P: Producer<1>, T: Value, O: Reducer<T>, K: ClosureCode, D>(
         &self,
         out: D,
         producers: P,
@@ -454,7 +454,7 @@ impl<B: GpuBackend> Loops for Stream<B> {
     }
 
     #[track_caller]
-    fn select<P: Producer<1>, T: Value, K: Code, D>(
+    fn select<P: Producer<1>, T: Value, K: ClosureCode, D>(
         &self,
         out: D,
         producers: P,
@@ -467,7 +467,7 @@ impl<B: GpuBackend> Loops for Stream<B> {
     }
 
     #[track_caller]
-    fn select_into<P: Producer<1>, T: Value, K: Code, C, D>(
+    fn select_into<P: Producer<1>, T: Value, K: ClosureCode, C, D>(
         &self,
         count: C,
         out: D,

@@ -6,14 +6,14 @@ use num_complex::Complex;
 
 /// An element of a matrix: `f32`, `f64`, or a `Complex` of either. The trait is sealed.
 #[diagnostic::on_unimplemented(
-    note = "an `Element` is `f32`, `f64`, or a `Complex` of either",
-    note = "in generic code, add the bound `anygpu::math::Element`, beside any `Real`"
+    note = "a `MatrixElement` is `f32`, `f64`, or a `Complex` of either",
+    note = "in generic code, add the bound `anygpu::math::MatrixElement`, beside any `Real`"
 )]
-pub trait Element: Pod + sealed::Sealed {}
+pub trait MatrixElement: Pod + sealed::Sealed {}
 
-impl Element for f32 {}
-impl Element for f64 {}
-impl<T: Real> Element for Complex<T> {}
+impl MatrixElement for f32 {}
+impl MatrixElement for f64 {}
+impl<T: Real> MatrixElement for Complex<T> {}
 
 pub(crate) use sealed::Format;
 

@@ -21,7 +21,7 @@ mod recent;
 mod threads;
 mod vendor;
 
-pub use element::Element;
+pub use element::MatrixElement;
 pub use fft::{Fft, Norm, fftn, ifftn, irfftn, rfftn};
 #[doc(no_inline)]
 pub use num_complex::Complex;

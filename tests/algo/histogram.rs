@@ -3,7 +3,7 @@
 use std::ops::{Bound, RangeBounds};
 
 use anygpu::Result;
-use anygpu::algo::{self, Index, Integer, Number};
+use anygpu::algo::{self, Index, IntegerKey, Number};
 use anygpu::float16::f16;
 use anygpu::prelude::*;
 use fastrand::Rng;
@@ -17,7 +17,7 @@ fn counted<C: From<u32>>(bins: usize, places: impl Iterator<Item = usize>) -> Ve
     counts.into_iter().map(C::from).collect()
 }
 
-fn check_keys<K: Integer + TryInto<usize>, C: Index + From<u32>, B: GpuBackend>(
+fn check_keys<K: IntegerKey + TryInto<usize>, C: Index + From<u32>, B: GpuBackend>(
     rig: &Rig<B>,
     keys: &[K],
     bins: usize,

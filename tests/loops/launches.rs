@@ -1,7 +1,7 @@
 //! Producers, captures, errors, and the order of loops.
 
 use anygpu::Result;
-use anygpu::loops::{Closure, Code, Sum, atomic, indices};
+use anygpu::loops::{Closure, ClosureCode, Sum, atomic, indices};
 use anygpu::prelude::*;
 use anygpu::vector::{Char3, Double2, Float4};
 
@@ -22,7 +22,7 @@ impl<B: GpuBackend> Model<B> {
 }
 
 /// A library's function that takes its caller's kernel.
-fn apply<B: GpuBackend, K: Code>(
+fn apply<B: GpuBackend, K: ClosureCode>(
     stream: &Stream<B>,
     values: &Slice<f32, B>,
     term: Closure<f32, f32, K>,

@@ -2,7 +2,7 @@
 
 use anygpu::__device::{Tuning, tune};
 use anygpu::Result;
-use anygpu::loops::{Closure, Code, Colour, Max, Sum, combine};
+use anygpu::loops::{Closure, ClosureCode, Colour, Max, Sum, combine};
 use anygpu::prelude::*;
 
 use crate::rig::assert_error;
@@ -19,7 +19,7 @@ fn running<T: Copy>(terms: impl Iterator<Item = T>, first: T, combine: fn(T, T) 
 }
 
 /// Gives its item and then changes it, so that a second run at any point would show.
-fn bump<'a>() -> Closure<&'a mut u32, u32, impl Code> {
+fn bump<'a>() -> Closure<&'a mut u32, u32, impl ClosureCode> {
     kernel!(|x: &mut u32| std::mem::replace(x, *x + 1))
 }
 

@@ -1,13 +1,13 @@
 //! Arrays on the host, and the same arrays in different places on a device.
 
 use anygpu::math::Complex;
-use anygpu::math::Element;
+use anygpu::math::MatrixElement;
 use anygpu::prelude::*;
 use anygpu::{GridView, GridViewMut, Result};
 use num_complex::Complex64;
 
 /// An element, as the tests see it.
-pub trait Number: Element {
+pub trait Number: MatrixElement {
     /// The error that is allowed, as a share of the largest result.
     const TOLERANCE: f64;
 

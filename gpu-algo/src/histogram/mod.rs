@@ -10,7 +10,7 @@ use gpu_core::{DevicePtr, GpuBackend, KernelArg, Launch, Result, Slice, Stream};
 use crate::call::Call;
 use crate::source::{File, Recipe, UserText, Value, kernel_file};
 use crate::types::Computed;
-use crate::{Index, Integer, Number};
+use crate::{Index, IntegerKey, Number};
 use edges::Edges;
 use plan::{Method, Plan, Work};
 
@@ -137,7 +137,7 @@ impl<B: GpuBackend> Call<'_, B> {
 /// `InvalidArgument` for more than 2^31 bins, for more keys than one count can hold, or for memory
 /// of another device.
 #[track_caller]
-pub fn histogram<K: Integer, C: Index, B: GpuBackend>(
+pub fn histogram<K: IntegerKey, C: Index, B: GpuBackend>(
     stream: &Stream<B>,
     counts: &mut Slice<C, B>,
     keys: &Slice<K, B>,

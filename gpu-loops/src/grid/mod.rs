@@ -24,4 +24,4 @@ pub use owned::Grid;
 pub use parts::{Chunks, Rows};
 pub use run::{Run, RunMut, Runs};
 pub use view::{AsGrid, GridView, GridViewMut, Side};
-pub use window::{Window, Windows};
+pub use window::{Window, Windows, edge};

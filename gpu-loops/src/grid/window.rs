@@ -5,6 +5,7 @@ use std::ops::Index;
 
 use gpu_translate::describe::Value;
 
+use self::edge::{CLAMP, INSIDE, PAD, WRAP};
 use super::strided::{Cells, Strided};
 use super::{Field, Grid, GridView};
 use crate::__device::Standard;
@@ -12,13 +13,20 @@ use crate::device;
 use crate::launch::{Arguments, Space};
 use crate::producer::{Cursor, Producer};
 
-// What a window gives past the edge of its grid. Each kernel has one rule for each window, which
-// its compiler sees as a constant.
-/// There is no edge within reach.
-const INSIDE: u8 = 0;
-const WRAP: u8 = 1;
-const CLAMP: u8 = 2;
-const PAD: u8 = 3;
+/// What a window gives past the edge of its grid: the values of `EDGE` in [`Windows`].
+///
+/// You need them only to spell out that type. Each kernel's compiler sees its rules as constants.
+pub mod edge {
+    /// There is no edge within reach.
+    pub const INSIDE: u8 = 0;
+    /// The cell from the opposite side.
+    pub const WRAP: u8 = 1;
+    /// The nearest cell of the grid.
+    pub const CLAMP: u8 = 2;
+    /// A value of the caller's.
+    pub const PAD: u8 = 3;
+}
+
 /// As `INSIDE`, but only the cells of the other colour may be read.
 pub(super) const OTHER_COLOUR: u8 = 4;
 
@@ -109,7 +117,7 @@ impl<T: Value, const N: usize, const R: usize> Index<[isize; N]> for Window<'_, 
     }
 }
 
-/// The producer of a [`Window`] at each point. `EDGE` is its rule for the edges.
+/// The producer of a [`Window`] at each point. `EDGE` is its rule for the [`edge`]s.
 #[derive(Debug)]
 pub struct Windows<'a, T, const N: usize, const R: usize, B, const EDGE: u8 = INSIDE> {
     pub(super) centres: Strided<'a, T, N, B>,

@@ -11,7 +11,7 @@ use super::{Points, Scratch, Shape, Team, foreign};
 use crate::closure::Callable;
 use crate::launch::{Arguments, Call, Family, Geometry, Recipe, Space};
 use crate::producer::{Cursor, Producer};
-use crate::{Closure, Code, device};
+use crate::{Closure, ClosureCode, device};
 
 /// The shared memory that every GPU gives a block, and the size of an NVIDIA block's registers.
 const MOST_BYTES: [usize; 2] = [48 << 10, 256 << 10];
@@ -63,7 +63,7 @@ impl<B: GpuBackend> Call<'_, B> {
         S: Shape<Index = [usize; N]>,
         P: Producer<N, Cursor: 'a>,
         M: Scratch<'a, S>,
-        K: Code,
+        K: ClosureCode,
     {
         const {
             assert!(!P::Cursor::IS_COLOURED, "teams cannot loop over one colour");

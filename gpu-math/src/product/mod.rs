@@ -9,7 +9,7 @@ use gpu_loops::{Grid, GridView, GridViewMut};
 pub(crate) use shapes::{Form, Products};
 use shapes::{Number, Stack};
 
-use crate::Element;
+use crate::MatrixElement;
 use crate::call::{Call, Processor, checked, invalid};
 use crate::cells::Cells;
 
@@ -84,7 +84,7 @@ pub fn adjoint<'a, T, const N: usize, B>(
 /// `InvalidArgument` if the shapes do not fit, if a grid is of another device, or in a capture.
 /// `Unsupported` if the vendor's library is not installed, or on a GPU if a side is 2^31 or more.
 #[track_caller]
-pub fn matmul<'a, T: Element, const N: usize, B: GpuBackend>(
+pub fn matmul<'a, T: MatrixElement, const N: usize, B: GpuBackend>(
     stream: &Stream<B>,
     out: impl Into<GridViewMut<'a, T, N, B>>,
     a: impl Into<Matrix<'a, T, B>>,
@@ -101,7 +101,7 @@ pub fn matmul<'a, T: Element, const N: usize, B: GpuBackend>(
 /// # Errors
 /// As for [`matmul`].
 #[track_caller]
-pub fn gemm<'a, T: Element, const N: usize, B: GpuBackend>(
+pub fn gemm<'a, T: MatrixElement, const N: usize, B: GpuBackend>(
     stream: &Stream<B>,
     out: impl Into<GridViewMut<'a, T, N, B>>,
     alpha: T,
@@ -138,7 +138,7 @@ pub fn gemm<'a, T: Element, const N: usize, B: GpuBackend>(
 /// # Errors
 /// As for [`matmul`].
 #[track_caller]
-pub fn matvec<'a, T: Element, const N: usize, const M: usize, B: GpuBackend>(
+pub fn matvec<'a, T: MatrixElement, const N: usize, const M: usize, B: GpuBackend>(
     stream: &Stream<B>,
     out: impl Into<GridViewMut<'a, T, N, B>>,
     a: impl Into<Matrix<'a, T, B>>,
@@ -154,7 +154,7 @@ pub fn matvec<'a, T: Element, const N: usize, const M: usize, B: GpuBackend>(
 /// # Errors
 /// As for [`matmul`].
 #[track_caller]
-pub fn gemv<'a, T: Element, const N: usize, const M: usize, B: GpuBackend>(
+pub fn gemv<'a, T: MatrixElement, const N: usize, const M: usize, B: GpuBackend>(
     stream: &Stream<B>,
     out: impl Into<GridViewMut<'a, T, N, B>>,
     alpha: T,
@@ -200,7 +200,7 @@ impl<T, B> Matrix<'_, T, B> {
 impl<B: GpuBackend> Call<'_, B> {
     /// `stacks` describe `matrices`, which are the output and the two factors.
     #[track_caller]
-    fn multiply<T: Element>(
+    fn multiply<T: MatrixElement>(
         &self,
         matrices: [Matrix<'_, T, B>; 3],
         stacks: [Stack; 3],

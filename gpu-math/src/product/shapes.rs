@@ -1,6 +1,6 @@
 //! Turns three grids into the strided stacks that BLAS multiplies. It touches no device.
 
-use crate::Element;
+use crate::MatrixElement;
 use crate::cells::Frame;
 use crate::element::Format;
 
@@ -18,7 +18,7 @@ pub enum Form {
 pub struct Number([u8; 16]);
 
 impl Number {
-    pub fn of<T: Element>(value: T) -> Self {
+    pub fn of<T: MatrixElement>(value: T) -> Self {
         let mut bytes = [0; 16];
         bytes[..size_of::<T>()].copy_from_slice(bytemuck::bytes_of(&value));
         Self(bytes)
