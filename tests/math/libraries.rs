@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
-// These are the names that `forward_calls!` needed in the first release, and it may need no more.
+// `forward_calls!` must do with names that the first release had.
 use anygpu::backend::{
     Annotation, CachePreference, CompileOptions, Compiler, DeviceInfo, DevicePtr, EventHandle,
     EventKind, GpuBackend, GraphHandle, GraphNode, KernelAttributes, KernelHandle, LaunchRequest,
     MemcpyKind, MemoryInfo, MemoryType, ModuleHandle, Outcome, PitchedCopy, Place, Priority,
-    Status, StreamHandle, VendorStatus,
+    StreamHandle, VendorStatus,
 };
 use anygpu::{Device, ErrorKind, Grid, Host, math};
 use num_complex::Complex32;
