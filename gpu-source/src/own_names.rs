@@ -2,8 +2,8 @@
 //!
 //! Those headers grow, and a source that compiles must keep its meaning. C++ lets ours give way to a
 //! function with the same parameters, but not to a variable, a type, a kernel, a more general
-//! template or a function of other numbers. So where the source declares one of those, ours gets another name. Under `as_cuda` the
-//! headers are CUDA's, and none of this is done.
+//! template or a function of other numbers. So where the source declares one of those, ours gets
+//! another name. Under `as_cuda` the headers are CUDA's, and none of this is done.
 
 use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;

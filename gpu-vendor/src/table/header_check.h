@@ -37,6 +37,9 @@ struct Matches : std::bool_constant<std::is_same_v<Rust, C> || stands_for_enum<R
 template <class Rust, class C>
 struct Matches<Rust*, C*> : std::bool_constant<matches<Rust, C>> {};
 
+template <class Rust, class C, std::size_t Length>
+struct Matches<Rust[Length], C[Length]> : std::bool_constant<matches<Rust, C>> {};
+
 template <class RustResult, class... Rust, class CResult, class... C>
 struct Matches<RustResult(Rust...), CResult(C...)> {
     static constexpr bool compare() {
