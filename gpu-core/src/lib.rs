@@ -36,6 +36,7 @@ mod state;
 pub mod steps;
 mod stream;
 pub mod texture;
+mod threads;
 mod trace;
 mod transfer;
 #[doc(hidden)]

@@ -11,7 +11,11 @@ pub struct Edits(BTreeMap<(usize, usize), String>);
 impl Edits {
     /// Puts `text` in the place of `range`.
     pub fn replace(&mut self, range: Range<usize>, text: impl Into<String>) {
-        self.0.entry((range.start, range.end)).or_insert_with(|| text.into());
+        self.add(range, text.into());
+    }
+
+    fn add(&mut self, range: Range<usize>, text: String) {
+        self.0.entry((range.start, range.end)).or_insert(text);
     }
 
     /// Puts `text` before the byte at `offset`.

@@ -45,7 +45,11 @@ impl Function {
         bytes
     }
 
-    pub(crate) fn from_bytes(mut bytes: &[u8]) -> Result<Self, String> {
+    /// Reads the stored form.
+    ///
+    /// # Errors
+    /// If the bytes are not one.
+    pub fn from_bytes(mut bytes: &[u8]) -> Result<Self, String> {
         Self::read(&mut bytes).ok_or_else(|| "the stored syntax is bad".to_owned())
     }
 }

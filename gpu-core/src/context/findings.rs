@@ -57,8 +57,8 @@ pub fn report_finding(finding: Status) -> Outcome<()> {
     // Closing a device here would wait for the very kernel that this thread is running.
     for context in devices.into_iter().filter_map(Arc::into_inner) {
         let context = std::mem::ManuallyDrop::new(context);
-        let _ = std::thread::Builder::new()
-            .spawn(move || drop(std::mem::ManuallyDrop::into_inner(context)));
+        let close = move || drop(std::mem::ManuallyDrop::into_inner(context));
+        let _ = crate::threads::spawn("anygpu-close", Box::new(close));
     }
     outcome
 }

@@ -50,8 +50,7 @@ fn parse(text: &str) -> Option<c_int> {
 fn listen(signal: c_int) -> Outcome<()> {
     // SAFETY: this runs once, before anything else uses the semaphore.
     unsafe { libc::sem_init(REQUESTS.as_ptr(), 0, 0) };
-    let thread = std::thread::Builder::new().name("anygpu-signal".to_owned());
-    thread.spawn(serve).map_err(|error| {
+    crate::threads::spawn("anygpu-signal", Box::new(serve)).map_err(|error| {
         let message = format!("cannot start a thread for ANYGPU_SIGNAL: {error}");
         Status::new(ErrorKind::OutOfMemory, message)
     })?;

@@ -71,8 +71,7 @@ impl StreamReport {
             *reply.0.lock().unwrap_or_else(PoisonError::into_inner) = true;
             reply.1.notify_one();
         };
-        let thread = std::thread::Builder::new().name("anygpu-report".to_owned());
-        if !fork::in_child() && thread.spawn(ask).is_ok() {
+        if !fork::in_child() && crate::threads::spawn("anygpu-report", Box::new(ask)).is_ok() {
             let is_answered = answer.0.lock().unwrap_or_else(PoisonError::into_inner);
             drop(answer.1.wait_timeout_while(is_answered, PATIENCE, |is_answered| !*is_answered));
         }

@@ -292,8 +292,9 @@ impl Queue {
     #[cold]
     fn start_timer(self: &Arc<Self>, call: DeviceCall<'_>, state: &mut QueueState) -> bool {
         let (queue, context) = (Arc::clone(self), call.context.weak());
-        let timer = std::thread::Builder::new().name("anygpu-batch".to_owned());
-        state.has_timer = timer.spawn(move || queue.keep_time(&context)).is_ok();
+        state.has_timer =
+            crate::threads::spawn("anygpu-batch", Box::new(move || queue.keep_time(&context)))
+                .is_ok();
         state.has_timer
     }
 

@@ -93,7 +93,7 @@ impl Waiter {
                 let _ = catch_unwind(AssertUnwindSafe(|| request.serve()));
             }
         };
-        match std::thread::Builder::new().name("anygpu-await".to_owned()).spawn(serve) {
+        match crate::threads::spawn("anygpu-await", Box::new(serve)) {
             Ok(_) => Ok(waiter),
             Err(error) => {
                 let message = format!("cannot start a thread to wait with: {error}");

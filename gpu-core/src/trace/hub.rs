@@ -1,6 +1,7 @@
 //! The process's recorders, and the ranges that are open. Every entry passes through here.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
+use std::hash::{BuildHasherDefault, DefaultHasher};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::Profile;
@@ -12,12 +13,13 @@ use crate::lock::Lock;
 
 /// Whether there is any recorder. It is written under the hub's lock.
 static RECORDING: AtomicBool = AtomicBool::new(false);
-static HUB: Lock<Hub> = Lock::new(Hub { sinks: Vec::new(), open: BTreeMap::new() });
+static HUB: Lock<Hub> =
+    Lock::new(Hub { sinks: Vec::new(), open: HashMap::with_hasher(BuildHasherDefault::new()) });
 
 struct Hub {
     sinks: Vec<Sink>,
     /// For each track, its ranges from the outermost in.
-    open: BTreeMap<(u64, u64), Vec<Entry>>,
+    open: HashMap<(u64, u64), Vec<Entry>, BuildHasherDefault<DefaultHasher>>,
 }
 
 /// What one recorder has gathered.

@@ -1,7 +1,7 @@
 //! Time on the device, added up by kernel.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::fmt;
 use std::time::Duration;
 
@@ -13,8 +13,8 @@ use crate::units::Bytes;
 /// Streams run side by side, so the times may add up to more than the time that passed.
 #[derive(Clone, Debug, Default)]
 pub struct Profile {
-    kernels: BTreeMap<&'static str, ProfileRow>,
-    transfers: BTreeMap<&'static str, ProfileRow>,
+    kernels: HashMap<&'static str, ProfileRow>,
+    transfers: HashMap<&'static str, ProfileRow>,
     untimed: u64,
 }
 
@@ -87,9 +87,9 @@ impl Profile {
     }
 }
 
-fn by_time<'a>(rows: &'a BTreeMap<&'static str, ProfileRow>) -> Vec<&'a ProfileRow> {
+fn by_time<'a>(rows: &'a HashMap<&'static str, ProfileRow>) -> Vec<&'a ProfileRow> {
     let mut rows: Vec<_> = rows.values().collect();
-    gpu_source::sort::by_key(&mut rows, |row| Reverse(row.total));
+    gpu_source::sort::by_key(&mut rows, |row| (Reverse(row.total), row.name.as_str()));
     rows
 }
 

@@ -2,7 +2,7 @@
 //!
 //! The records that it reads are written by the macros at the end of `launch.h`.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use gpu_core::backend::KernelAttributes;
@@ -64,8 +64,8 @@ pub(crate) struct VariableImage {
 struct Reader<'a> {
     file: ElfFile64<'a>,
     by_name: HashMap<&'a str, SymbolIndex>,
-    /// The thread-local variable that the code at each address refers to.
-    uses: BTreeMap<u64, SymbolIndex>,
+    /// The thread-local variable that the code at each address refers to, by rising address.
+    uses: Vec<(u64, SymbolIndex)>,
     /// What the loader puts into the pointer at each address.
     pointers: HashMap<u64, i64>,
     /// The names of the references that stand for dynamic shared memory.
@@ -155,12 +155,12 @@ impl<'a> Reader<'a> {
             let RelocationTarget::Symbol(index) = relocation.target() else { return None };
             (file.symbol_by_index(index).ok()?.kind() == SymbolKind::Tls).then_some((at, index))
         });
-        let mut sorted_uses = BTreeMap::new();
-        sorted_uses.extend(uses);
+        let mut uses = Vec::from_iter(uses);
+        gpu_source::sort::by_key(&mut uses, |(at, _)| *at);
         let pointers = file.dynamic_relocations().into_iter().flatten();
         let mut reader = Self {
             by_name: names.collect(),
-            uses: sorted_uses,
+            uses,
             pointers: pointers.map(|(at, relocation)| (at, relocation.addend())).collect(),
             references: HashSet::new(),
             file,
@@ -233,7 +233,9 @@ impl<'a> Reader<'a> {
     /// thread-local variables that it uses: its shared memory, and the markers of its launch bound
     /// and of the grid's barrier.
     fn attributes(&self, code: &ElfSymbol64<'a, '_>) -> Option<KernelAttributes> {
-        let uses = self.uses.range(code.address()..code.address().checked_add(code.size())?);
+        let ends = [code.address(), code.address().checked_add(code.size())?];
+        let [first, end] = ends.map(|end| self.uses.partition_point(|(at, _)| *at < end));
+        let uses = self.uses[first..end].iter();
         let mut attributes = KernelAttributes::default();
         attributes.max_threads_per_block = MAX_THREADS;
         for index in uses.map(|(_, index)| index.0).collect::<HashSet<_>>() {

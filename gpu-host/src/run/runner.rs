@@ -1,7 +1,7 @@
 //! One thread's share of a launch, and the calls that the kernel's runtime makes back to it.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
@@ -32,7 +32,7 @@ pub(crate) struct BlockRunner<'a> {
     pub(crate) memory: &'a mut ThreadMemory,
     context: &'a Context,
     /// The records that its permits point to, which must outlive a buffer that is freed meanwhile.
-    shadows: BTreeMap<usize, Arc<Shadow>>,
+    shadows: HashMap<usize, Arc<Shadow>>,
 }
 
 fn no_stacks() -> Status {
@@ -121,7 +121,7 @@ impl<'a> BlockRunner<'a> {
             worker.signals = watched.signals().as_ptr();
             worker.launch_has_fenced = &record.has_fenced;
         }
-        Some(Self { worker, launch, context, memory, shadows: BTreeMap::new() })
+        Some(Self { worker, launch, context, memory, shadows: HashMap::new() })
     }
 
     fn run(&mut self, pieces: impl Iterator<Item = std::ops::Range<u64>>) {

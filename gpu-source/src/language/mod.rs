@@ -1,7 +1,7 @@
 //! The kernel language: the prelude that goes around a back end's hooks, and the headers that a
 //! source may include.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use crate::lex::{Lexer, Token, TokenKind, UNNAMED, line_directive};
 
@@ -118,13 +118,16 @@ pub(crate) fn implied_includes(texts: &[&str]) -> String {
         }
     }
     // Sorting is slow, so it gets only the words that start as some prefix does.
-    let start = |word: &str| word.as_bytes().first_chunk::<2>().copied();
+    let start =
+        |word: &str| word.as_bytes().first_chunk().map(|two| usize::from(u16::from_le_bytes(*two)));
     let prefixes = own().flat_map(|header| header.prefixes.split_whitespace());
-    let starts: BTreeSet<_> = prefixes.filter_map(start).collect();
-    let may_match = |word: &&str| start(word).is_some_and(|it| starts.contains(&it));
-    let words: BTreeSet<_> = tokens.iter().copied().filter(may_match).collect();
+    let mut is_start = vec![false; 1 << u16::BITS];
+    prefixes.filter_map(start).for_each(|start| is_start[start] = true);
+    let may_match = |word: &&str| start(word).is_some_and(|start| is_start[start]);
+    let mut words = BTreeSet::new();
+    words.extend(tokens.iter().copied().filter(may_match));
     let calls = tokens.windows(2).filter(|pair| pair[1] == "(").map(|pair| pair[0]);
-    let called: BTreeSet<_> = calls.filter(may_match).collect();
+    let called: HashSet<_> = calls.filter(may_match).collect();
     let own_types = own_types(&tokens);
     let is_used = |prefix: &str| match prefix.strip_suffix('(') {
         Some(function) => called.contains(function),
@@ -137,7 +140,7 @@ pub(crate) fn implied_includes(texts: &[&str]) -> String {
 }
 
 /// The types that `words` define in the plainest ways. A header must not define them again.
-fn own_types<'a>(words: &[&'a str]) -> BTreeSet<&'a str> {
+fn own_types<'a>(words: &[&'a str]) -> HashSet<&'a str> {
     let is_typedef = |statement: &&[&str]| statement.contains(&"typedef");
     let typedefs = words.split(|word| matches!(*word, ";" | "{")).filter(is_typedef);
     let others = words.windows(3).filter_map(|three| match *three {

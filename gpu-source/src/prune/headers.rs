@@ -139,7 +139,8 @@ fn replacement(name: &str, is_found: &dyn Fn(&str) -> bool) -> Option<String> {
 /// Directives for the standard headers that the kept code uses, which it may not include itself.
 /// `standard` has the names that it takes from `std`.
 pub(super) fn indirect_includes(reached: &HashSet<Need<'_>>, standard: &BTreeSet<&str>) -> String {
-    let plain: BTreeSet<_> = reached.iter().filter_map(Need::name).collect();
+    let mut plain = BTreeSet::new();
+    plain.extend(reached.iter().filter_map(Need::name));
     let is_used = |start: &str| {
         let (names, start) =
             start.strip_prefix("std::").map_or((&plain, start), |it| (standard, it));

@@ -19,6 +19,8 @@ mod outline;
 mod words;
 
 pub(crate) use self::declaration::{Declaration, frame_end};
+use std::collections::BTreeSet;
+
 use self::expand::{Expanded, expand};
 use self::graph::Need;
 pub(crate) use self::headers::{Supplied, is_in_host_folder};
@@ -82,8 +84,9 @@ pub fn prune(
     let (kept, dropped): (Vec<_>, Vec<_>) =
         outline.parts.iter().partition(|part| reached.contains(&Need::Item(part.item)));
     let is_standard = |index: &usize| (words.before(*index), words.text(*index)) == ("std", "::");
-    let standard = kept.iter().flat_map(|part| part.words.clone()).filter(is_standard);
-    let standard = standard.map(|index| words.text(index + 1)).collect();
+    let qualifiers = kept.iter().flat_map(|part| part.words.clone()).filter(is_standard);
+    let mut standard = BTreeSet::new();
+    standard.extend(qualifiers.map(|index| words.text(index + 1)));
     let opening = headers::indirect_includes(&reached, &standard);
     Some(Pruned {
         text: opening + edits.apply(&blanked).get(defines.len()..)?,

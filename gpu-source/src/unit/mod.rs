@@ -9,7 +9,7 @@ mod lanes;
 mod name;
 mod rename;
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 pub use defines::{AS_CUDA, define_directives};
 use descriptor::Descriptions;
@@ -186,7 +186,7 @@ impl Unit<'_> {
             return Vec::new();
         }
         let members = self.scan.structs.iter().flat_map(|record| &record.members);
-        let mut seen = BTreeSet::new();
+        let mut seen = HashSet::new();
         let names = VECTOR_MEMBERS.into_iter().chain(members.map(|member| member.name.as_str()));
         names.filter(|name| seen.insert(*name)).take(MOST_MEMBER_NAMES).map(str::to_owned).collect()
     }

@@ -87,9 +87,12 @@ impl Search {
     /// Looks in these folders next.
     #[must_use]
     pub fn folders(self, folders: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
+        folders.into_iter().fold(self, |search, folder| search.folder(folder.as_ref()))
+    }
+
+    fn folder(self, folder: &Path) -> Self {
         let names = self.names;
-        let inside = |folder: PathBuf| names.iter().map(move |name| folder.join(name));
-        self.then(folders.into_iter().flat_map(|folder| inside(folder.as_ref().to_owned())))
+        self.then(names.iter().map(|name| folder.join(name)))
     }
 
     /// Looks next where the dynamic loader does.

@@ -25,8 +25,7 @@ type Stalls = HashMap<StreamHandle, (Instant, u32)>;
 pub(super) fn start(watchdog: &Arc<Watchdog>) {
     let tick = SHORTEST_TICK.max(watchdog.limit / TICKS_PER_LIMIT);
     let watchdog = Arc::downgrade(watchdog);
-    let thread = std::thread::Builder::new().name("anygpu-timeout".to_owned());
-    let _ = thread.spawn(move || keep_watch(&watchdog, tick));
+    let _ = crate::threads::spawn("anygpu-timeout", Box::new(move || keep_watch(&watchdog, tick)));
 }
 
 fn keep_watch(watchdog: &Weak<Watchdog>, tick: Duration) {
