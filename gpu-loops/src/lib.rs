@@ -14,6 +14,7 @@ pub mod __device;
 mod atomic;
 mod chain;
 mod closure;
+mod floats;
 mod for_each;
 mod grid;
 mod launch;
@@ -38,10 +39,9 @@ pub mod __algo {
     pub use crate::launch::kept::{Kept, Mailboxes, Posts};
 }
 
-#[doc(inline)]
-pub use __device::Float;
 pub use atomic::{Atomic, Atomics, atomic};
 pub use closure::{Closure, ClosureCode};
+pub use floats::Float;
 pub use gpu_macros::device;
 pub use gpu_translate::describe::{AtomicNumber, Number, Value};
 pub use grid::{

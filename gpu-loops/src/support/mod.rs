@@ -5,7 +5,6 @@
 mod complex;
 mod data;
 pub mod editor;
-mod floats;
 mod integers;
 mod iterators;
 #[cfg(feature = "glam")]
@@ -16,8 +15,8 @@ mod sorting;
 #[cfg(feature = "glam")]
 mod vectors;
 
+pub use crate::floats::Float;
 pub use data::{FromTwin, IntoTwin, Standard};
-pub use floats::Float;
 pub use gpu_macros::expand_kernel;
 pub use gpu_translate::describe::*;
 pub use gpu_translate::types::*;
@@ -35,7 +34,6 @@ pub mod twins {
         FunctionTwins as _, IntoTwin as _, OptionOfReferenceTwins as _, OptionTwins as _,
         OrdTwins as _, PointerTwins as _, RangeTwins as _, ResultTwins as _, SliceTwins as _,
     };
-    pub use super::floats::{BitTwins as _, Float as _, FloatTwins as _};
     pub use super::integers::{IntegerTwins as _, NumberTwins as _};
     pub use super::iterators::{DeviceIntoIterator as _, DeviceIterator as _, SliceIterators as _};
     #[cfg(feature = "glam")]
@@ -45,6 +43,7 @@ pub mod twins {
     pub use super::sorting::SortTwins as _;
     #[cfg(feature = "glam")]
     pub use super::vectors::{Vector2Twins as _, Vector3Twins as _, VectorTwins as _};
+    pub use crate::floats::{BitTwins as _, Float as _, FloatTwins as _};
     pub use crate::pointer::PtrTwins as _;
 }
 

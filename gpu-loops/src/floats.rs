@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use gpu_core::Real;
 use gpu_macros::intrinsics;
 
-use super::{DeviceType, Header};
+use crate::__device::{DeviceType, Header};
 
 macro_rules! floats {
     ($($name:ident($($argument:ident: $type:ty),*) -> $output:ty;)*) => {
