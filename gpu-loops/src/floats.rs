@@ -73,6 +73,7 @@ macro_rules! floats {
         }
 
         #[intrinsics("rs::floats", Header::NUMBERS)]
+        #[doc(hidden)]
         pub trait FloatTwins: Real {
             $(fn $name(self, $($argument: $type),*) -> $output;)*
             fn total_cmp(&self, other: &Self) -> Ordering;
@@ -120,6 +121,7 @@ const fn either<T: Real>(single: f32, double: f64) -> T {
 }
 
 #[intrinsics("rs::floats", Header::NUMBERS)]
+#[doc(hidden)]
 pub trait BitTwins: Real {
     type Bits: DeviceType;
 

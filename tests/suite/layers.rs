@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 /// From the bottom up, as in docs/internals/architecture.md.
-const LAYERS: &str = "lock steps units backend host_memory fork settings rank error data faulty placement compile \
-                      state trace context order pool stream memory transfer device kernel graph \
-                      texture raw kernels_macro macro_support";
+const LAYERS: &str = "lock threads steps units backend host_memory fork settings rank error data faulty \
+                      placement compile state trace context order pool stream memory transfer \
+                      device kernel graph texture raw kernels_macro macro_support";
 
 pub fn sources(path: &Path) -> Vec<PathBuf> {
     match path.read_dir() {
